@@ -1,0 +1,1 @@
+"""From the model's draft to a checked answer and its files."""

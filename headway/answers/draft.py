@@ -1,0 +1,31 @@
+"""An answer as the model gave it, before any check."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class CopiedTable:
+    """The result of the model's SELECT, run by code."""
+
+    columns: list[str]
+    rows: list[list[str]]
+    evidence: str  # the id of its computation, which knows the sources and the literals that the model typed
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    file: str
+    title: str
+    png: bytes
+    evidence: str  # the id of the computation that it draws
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str  # Markdown citing [E3], [E3, E4] or [memory]; tables in it were typed by the model
+    tables: list[CopiedTable] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    files: dict[str, str | None] = field(default_factory=dict)  # name to text; None stands for the answer
+    gaps: list[str] = field(default_factory=list)  # what was asked for and not found or not done
+    names: dict[str, str] = field(default_factory=dict)  # a name as the answer spells it, to the source's

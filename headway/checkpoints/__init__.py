@@ -1,0 +1,1 @@
+"""What is kept on disk: checkpoints, evidence, the list of runs and their locks."""

@@ -1,0 +1,28 @@
+"""Errors that reach the user. Each message names the cause and the remedy."""
+
+import importlib
+from types import ModuleType
+
+
+class HeadwayError(Exception):
+    """Something stands in the way of the request; nothing was lost."""
+
+    exit_code = 1
+
+
+class UsageError(HeadwayError, ValueError):
+    """The request itself is wrong: a bad setting, a missing folder, an unknown run."""
+
+    exit_code = 2
+
+
+def install_command(extra: str) -> str:
+    return f'pip install ".[{extra}]" (in Headway\'s checkout)'
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module that comes with an extra, or say how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise UsageError(f"This needs the '{extra}' extra. Install it: {install_command(extra)}") from error

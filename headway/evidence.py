@@ -1,0 +1,34 @@
+"""What tools find and answers cite."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+# passage: prose read from a page or document.
+# table: rows of a table. The text is a header line and then a line per row, cells joined by " | ".
+# snippet: a search engine's excerpt of a page that was not read.
+# result: what a service or one of the user's tools returned.
+# computation: the output of SQL (laid out as a table), `calculate` or `python`.
+Form = Literal["passage", "table", "snippet", "result", "computation"]
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    title: str
+    url: str  # http(s)://, file:// or tool:NAME
+    form: Form = "passage"
+    section: str = ""  # the headings above it, and a table's caption
+    page: int | None = None
+    read_at: str = ""  # ISO 8601, UTC; stamped when it becomes evidence
+
+    table: str = ""  # the name by which SQL reaches the whole table
+    about: str = ""  # for the model, and never support for a claim: a table's size and column types, caveats
+
+    computation: str = ""  # the SQL, expression or code
+    typed: list[str] = field(default_factory=list)  # literals that the model put into it
+    inputs: list[tuple[str, str]] = field(default_factory=list)  # (title, url) of each table it read
+
+
+Evidence = Mapping[str, Passage]
+"""A run's passages by id ("E1", "E2", ...), in the order found."""

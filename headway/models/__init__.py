@@ -1,0 +1,1 @@
+"""Talking to a chat model, or doing without one."""

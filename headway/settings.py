@@ -1,0 +1,126 @@
+"""Every setting, defined once: each is a keyword, a flag and a HEADWAY_* variable."""
+
+import os
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import AliasChoices, BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+SourceName = Literal["tavily", "serpapi", "searxng", "duckduckgo", "wikipedia", "arxiv", "weather"]
+
+
+def _split(value: object) -> object:
+    parts = [value] if isinstance(value, str) else value
+    if not isinstance(parts, list | tuple):
+        return value
+    return [piece.strip() for part in parts for piece in str(part).split(",") if piece.strip()]
+
+
+def _split_paths(value: object) -> object:
+    if isinstance(value, str):
+        return value.split(os.pathsep)
+    return [value] if isinstance(value, os.PathLike) else value
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+Sources = Annotated[list[SourceName] | None, NoDecode, BeforeValidator(_split)]
+Paths = Annotated[list[Path], NoDecode, BeforeValidator(_split_paths)]
+
+
+def _setting(default: Any, text: str, *, also: str = "", **limits: Any) -> Any:
+    """A field; `also` is the service's own customary variable, which is read after HEADWAY_`also`."""
+    alias = AliasChoices(f"HEADWAY_{also}", also) if also else None
+    return Field(default, description=text, validation_alias=alias, **limits)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="HEADWAY_",
+        env_file=".env",
+        env_ignore_empty=True,
+        extra="ignore",
+        populate_by_name=True,
+        frozen=True,
+    )
+
+    # The model
+    model: str | None = _setting(
+        None, "provider:name, local[:FILE or REPO], or none. Unset: OpenAI if its key is set, else none."
+    )
+    fallback_model: str | None = _setting(None, "The model that takes over when the first one fails.")
+    openai_base_url: str | None = _setting(None, "Any OpenAI-compatible server.", also="OPENAI_BASE_URL")
+    context_window: int | None = _setting(None, "The model's window in tokens, if it is not known.", ge=2048)
+    model_timeout: float = _setting(180.0, "Seconds that one model call may take.", gt=0)
+    persona: str = _setting("", "A persona or standing instructions for the model.", max_length=20_000)
+
+    # The answer
+    language: str | None = _setting(None, "The answer's language, whatever the goal's.")
+    words: int | None = _setting(None, "The answer's length (characters for unspaced scripts).", gt=0)
+    out: Path | None = _setting(None, "The folder for the run's files. Unset: one under the home folder.")
+    docx: bool = _setting(False, "Also save the answer as answer.docx.")
+    knowledge: bool = _setting(True, "Allow labelled claims from the model's memory when sources fail.")
+
+    # Where to look
+    docs: Paths = _setting([], "A local file or folder to research. Turns the web off.")
+    web: bool | None = _setting(None, "Use the web. Unset: yes, unless there are docs.")
+    sources: Sources = _setting(None, "Sources, in order. Unset: those that are configured or need no key.")
+    sites: Names = _setting([], "Use only these sites and their subdomains.")
+    exclude_sites: Names = _setting([], "Never use these sites.")
+    since: date | None = _setting(None, "Leave out results dated before this day (YYYY-MM-DD).")
+    until: date | None = _setting(None, "Leave out results dated after this day (YYYY-MM-DD).")
+    allow_hosts: Names = _setting([], "Private hosts that may be read.")
+    evidence_chars: int = _setting(24_000, "The most evidence that one prompt holds, in characters.", ge=500)
+    memory: str | None = _setting(None, "Recall and keep findings under this name, across runs.")
+    semantic: bool = _setting(False, "Recall from memory by meaning as well as by keyword.")
+
+    # Your own tools
+    tool: Names = _setting([], "A function or LangChain tool as module:name, or community:name.")
+    mcp: Path | None = _setting(None, "A JSON file of MCP servers whose tools may be used.")
+    python: bool = _setting(False, "Let the model run Python in a sandbox.")
+    tool_timeout: float = _setting(45.0, "Seconds that one tool call may take.", gt=0)
+
+    # The budget
+    max_calls: int = _setting(30, "The most model calls, the write-up included.", ge=1)
+    max_tool_calls: int = _setting(150, "The most tool calls.", ge=0)
+    max_cost: float = _setting(1.0, "The most US dollars, checked before each model call.", ge=0)
+    max_seconds: float | None = _setting(None, "The most seconds. Unset: 900, or 3600 for local.", gt=0)
+
+    # Steering
+    ask: bool = _setting(False, "Let the agent ask you questions, and ask before it falls back.")
+    approve: bool = _setting(False, "Accept, edit or comment on the plan and on each round.")
+
+    # This machine
+    home: Path = Field(
+        default_factory=lambda: user_data_path("headway"), description="The folder of the database."
+    )
+    browser: Path | None = _setting(None, "A Chromium for pages that need scripts. Unset: the one on PATH.")
+    contact: str = _setting("", "Your URL or email for the User-Agent; Wikipedia allows more with one.")
+    wikipedia_url: str = _setting("https://{lang}.wikipedia.org/w/api.php", "Wikipedia's api.php.")
+    searxng_url: str | None = _setting(None, "A SearXNG server with the JSON format on.")
+    duckduckgo_url: str | None = _setting(None, "DuckDuckGo's HTML search page.")
+    tavily_url: str = _setting("https://api.tavily.com", "Tavily's API.")
+    serpapi_url: str = _setting("https://serpapi.com/search.json", "SerpAPI's search endpoint.")
+    arxiv_url: str = _setting("https://export.arxiv.org/api/query", "arXiv's API.")
+    weather_url: str = _setting("https://api.open-meteo.com/v1/forecast", "Open-Meteo's forecasts.")
+    geocoding_url: str = _setting("https://geocoding-api.open-meteo.com/v1/search", "Open-Meteo's places.")
+
+    # Keys have no flag, since a command line is visible to other users, and are never stored.
+    openai_api_key: SecretStr | None = _setting(None, "OpenAI's key.", also="OPENAI_API_KEY")
+    anthropic_api_key: SecretStr | None = _setting(None, "Anthropic's key.", also="ANTHROPIC_API_KEY")
+    google_api_key: SecretStr | None = _setting(None, "Gemini's key.", also="GOOGLE_API_KEY")
+    tavily_api_key: SecretStr | None = _setting(None, "Tavily's key.", also="TAVILY_API_KEY")
+    serpapi_api_key: SecretStr | None = _setting(None, "SerpAPI's key.", also="SERPAPI_API_KEY")
+
+    @property
+    def uses_web(self) -> bool:
+        return not self.docs if self.web is None else self.web
+
+    def redact(self, text: str) -> str:
+        """The text without any configured key in it."""
+        for value in vars(self).values():
+            if isinstance(value, SecretStr) and len(secret := value.get_secret_value()) >= 8:
+                text = text.replace(secret, "[key]")
+        return text

@@ -1,0 +1,1 @@
+"""The tools, the services behind them, and the runner that calls them."""

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+CLOSED_PORT = "http://127.0.0.1:9"
+SERVICES = ["WIKIPEDIA", "DUCKDUCKGO", "TAVILY", "SERPAPI", "ARXIV", "WEATHER", "GEOCODING"]
+INHERITED = ("HEADWAY_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "TAVILY_", "SERPAPI_", "LANGSMITH_")
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, tmp_path, monkeypatch):
+    """Each test has its own home and folder, no keys, and every service at a closed loopback port."""
+    monkeypatch.chdir(tmp_path)
+    if not request.node.get_closest_marker("live"):
+        for name in list(os.environ):
+            if name.upper().startswith(INHERITED):
+                monkeypatch.delenv(name)
+        for service in SERVICES:
+            monkeypatch.setenv(f"HEADWAY_{service}_URL", f"{CLOSED_PORT}/{service.lower()}")
+    monkeypatch.setenv("HEADWAY_HOME", str(tmp_path / "home"))
