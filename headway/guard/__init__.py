@@ -1,0 +1,32 @@
+"""The loop guard: one pure function, `judge`, for the graph, `headway audit` and the middleware."""
+
+from headway.guard.calls import Call, Seen
+from headway.guard.counts import (
+    Counts,
+    Verdict,
+    no_counts,
+    refusal,
+    reinstate,
+    second_chance,
+    withdraw,
+    withdrawn_tools,
+)
+from headway.guard.identity import digest, fingerprint
+from headway.guard.rules import Limits, judge
+
+__all__ = [
+    "Call",
+    "Counts",
+    "Limits",
+    "Seen",
+    "Verdict",
+    "digest",
+    "fingerprint",
+    "judge",
+    "no_counts",
+    "refusal",
+    "reinstate",
+    "second_chance",
+    "withdraw",
+    "withdrawn_tools",
+]

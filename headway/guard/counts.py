@@ -1,0 +1,78 @@
+"""What the guard keeps between rounds, and what it has withdrawn."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+from headway.guard.arguments import hosts
+from headway.guard.identity import fingerprint
+
+MOST_KEPT = 40
+
+
+class Counts(TypedDict):
+    """Small, bounded and plain JSON, so that every checkpoint can hold it.
+
+    A key is "tool:NAME", "host:NAME", "failed:TOOL:FINGERPRINT" or "repeated:TOOL:FINGERPRINT".
+    """
+
+    found: bool  # whether any round has brought evidence
+    barren: int  # rounds in a row with nothing new
+    failures: dict[str, int]  # by tool or host: rounds in which it failed since it last answered
+    withdrawn: dict[str, str]  # the reason for each key
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: Literal["progress", "stuck", "exhausted"]
+    reason: str
+    withdraw: dict[str, str] = field(default_factory=dict)  # never with "progress"
+
+
+def no_counts() -> Counts:
+    return Counts(found=False, barren=0, failures={}, withdrawn={})
+
+
+def withdraw(counts: Counts, verdict: Verdict) -> Counts:
+    return {**counts, "withdrawn": bounded(counts["withdrawn"] | verdict.withdraw)}
+
+
+def refusal(counts: Counts, tool: str, args: Mapping[str, Any]) -> str | None:
+    """Why this call may not be made, or None if it may."""
+    call = f"{tool}:{fingerprint(tool, args)}"
+    keys = [f"tool:{tool}", *(f"host:{host}" for host in hosts(args)), f"failed:{call}", f"repeated:{call}"]
+    return next((counts["withdrawn"][key] for key in keys if key in counts["withdrawn"]), None)
+
+
+def withdrawn_tools(counts: Counts) -> list[str]:
+    return [key.removeprefix("tool:") for key in counts["withdrawn"] if key.startswith("tool:")]
+
+
+def reinstate(counts: Counts, tool: str) -> Counts:
+    """Offer a tool again, with a clean record."""
+    return forget(counts, lambda key: key == f"tool:{tool}" or key.startswith(f"failed:{tool}:"))
+
+
+def second_chance(counts: Counts) -> Counts:
+    """Let the run try again whatever failed. Calls that only repeated themselves stay withdrawn."""
+    return {**forget(counts, lambda key: not key.startswith("repeated:")), "barren": 0}
+
+
+def is_call(key: str) -> bool:
+    return key.startswith(("failed:", "repeated:"))
+
+
+def forget(counts: Counts, matches: Callable[[str], bool]) -> Counts:
+    return {
+        **counts,
+        "failures": {key: n for key, n in counts["failures"].items() if not matches(key)},
+        "withdrawn": {key: why for key, why in counts["withdrawn"].items() if not matches(key)},
+    }
+
+
+def bounded(entries: Mapping[str, Any]) -> dict[str, Any]:
+    """Single calls are forgotten first, then hosts, then tools; the oldest of each first."""
+    by_worth = sorted(entries, key=lambda key: (key.startswith("tool:"), key.startswith("host:")))
+    return {key: entries[key] for key in by_worth[-MOST_KEPT:]}
