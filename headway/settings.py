@@ -1,13 +1,17 @@
 """Every setting, defined once: each is a keyword, a flag and a HEADWAY_* variable."""
 
+import difflib
 import os
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from platformdirs import user_data_path
-from pydantic import AliasChoices, BeforeValidator, Field, SecretStr
+from pydantic import AliasChoices, BeforeValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from headway.errors import UsageError
+from headway.home import default_home
 
 SourceName = Literal["tavily", "serpapi", "searxng", "duckduckgo", "wikipedia", "arxiv", "weather"]
 
@@ -93,9 +97,7 @@ class Settings(BaseSettings):
     approve: bool = _setting(False, "Accept, edit or comment on the plan and on each round.")
 
     # This machine
-    home: Path = Field(
-        default_factory=lambda: user_data_path("headway"), description="The folder of the database."
-    )
+    home: Path = Field(default_factory=default_home, description="The folder of the database.")
     browser: Path | None = _setting(None, "A Chromium for pages that need scripts. Unset: the one on PATH.")
     contact: str = _setting("", "Your URL or email for the User-Agent; Wikipedia allows more with one.")
     wikipedia_url: str = _setting("https://{lang}.wikipedia.org/w/api.php", "Wikipedia's api.php.")
@@ -114,6 +116,14 @@ class Settings(BaseSettings):
     tavily_api_key: SecretStr | None = _setting(None, "Tavily's key.", also="TAVILY_API_KEY")
     serpapi_api_key: SecretStr | None = _setting(None, "SerpAPI's key.", also="SERPAPI_API_KEY")
 
+    @field_validator("home", "out", "mcp", "docs")
+    @classmethod
+    def _absolute(cls, value: Path | list[Path] | None) -> Path | list[Path] | None:
+        """A run may be resumed from another folder."""
+        if isinstance(value, list):
+            return [path.expanduser().resolve() for path in value]
+        return value and value.expanduser().resolve()
+
     @property
     def uses_web(self) -> bool:
         return not self.docs if self.web is None else self.web
@@ -124,3 +134,33 @@ class Settings(BaseSettings):
             if isinstance(value, SecretStr) and len(secret := value.get_secret_value()) >= 8:
                 text = text.replace(secret, "[key]")
         return text
+
+    def storable(self) -> dict[str, Any]:
+        """The settings that a run keeps: what was set, less keys and addresses that hold a password."""
+        values = self.model_dump(mode="json", exclude_unset=True, exclude={"home", *KEYS})
+        private = [name for name, url in values.items() if name.endswith("_url") and "@" in (url or "")]
+        return {name: value for name, value in values.items() if name not in private}
+
+
+KEYS = frozenset(name for name, field in Settings.model_fields.items() if field.annotation == SecretStr | None)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def read_settings(given: Mapping[str, Any]) -> Settings:
+    """The given settings, over the environment's, over the defaults."""
+    for name in given.keys() - Settings.model_fields.keys():
+        close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+        remedy = f"Did you mean '{close[0]}'?" if close else "`headway run --help` lists them."
+        raise UsageError(f"There is no setting '{name}'. {remedy}")
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0]).lower().removeprefix("headway_")
+        shown = "" if name in KEYS else f" to {str(fault['input'])[:80]!r}"
+        raise UsageError(
+            f"{flag(name)} (HEADWAY_{name.upper()}) cannot be set{shown}: {fault['msg']}."
+        ) from None

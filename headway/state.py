@@ -1,6 +1,9 @@
 """The graph's state and the records it is made of. All of it is plain JSON."""
 
-from typing import Any, Literal, NotRequired
+import math
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -76,3 +79,93 @@ class Source(TypedDict):
     snippet_only: bool
     pages: list[int]
     evidence: list[str]  # ids of the passages cited
+
+
+class Question(TypedDict):
+    """What a paused run wants from a person."""
+
+    # model: the model's own question. approve: a plan or round. fallback: before answering from
+    # memory. rerun: whether to repeat calls of the user's tools that were cut off.
+    kind: Literal["model", "approve", "fallback", "rerun"]
+    text: str
+    tasks: list[Task]
+
+
+class Halt(TypedDict):
+    """Why research ended before the model said that it was done."""
+
+    kind: Literal["budget", "stuck", "model_failed", "no_model"]
+    reason: str
+
+
+class Job(TypedDict):
+    """What one parallel branch is sent: a tool call, or a section to write."""
+
+    run_id: str
+    head: str
+    key: str  # under which its result is stored
+    usage: Usage
+    share: int  # how many branches divide the round's budget
+    task: NotRequired[Task]
+    refusal: NotRequired[str | None]
+    section: NotRequired[int]
+
+
+RECENT_STEPS = 4
+
+
+def _window(steps: list[str], new: list[str] | None) -> list[str]:
+    return [] if new is None else [*steps, *new][-RECENT_STEPS:]
+
+
+def _gather(keys: list[str], new: list[str] | None) -> list[str]:
+    return [] if new is None else [*keys, *new]
+
+
+class State(TypedDict, total=False):
+    """Small and bounded. Evidence, pages and the whole log are in the store, reached through `head`."""
+
+    goal: str
+    run_id: str
+    head: str  # the key of the latest entry in the run's journal
+    brief: Brief | None
+    tasks: list[Task]  # the open ones and the last few others
+    findings: list[str]  # the latest; the journal has them all
+    recent: Annotated[list[str], _window]
+    finished: Annotated[list[str], _gather]  # keys of results that parallel branches have stored
+    usage: Usage
+    guard: Any  # the guard's Counts
+    health: dict[str, float]  # provider to the time until which it rests
+    verdict: dict[str, Any] | None  # the guard's, until change_strategy has acted on it
+    calls: list[dict[str, Any]]  # the tool calls of the next round
+    sections: list[int]  # the sections of a long report to write next
+    question: Question | None
+    halt: Halt | None
+    drafted: bool  # an answer waits to be checked
+    repaired: bool
+    knowledge: bool  # False once a person has declined an answer from memory
+
+    status: Status
+    reason: str
+    answer: str
+    sources: list[Source]
+    files: list[str]
+
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def plain_json(value: Any, redact: Callable[[str], str] = str) -> Any:
+    """The value as every saver and store takes it: no NUL, lone surrogate, NaN or integer past 64 bits."""
+    match value:
+        case str():
+            return _UNSTORABLE.sub("\ufffd", redact(value))
+        case dict():
+            return {plain_json(str(key), redact): plain_json(item, redact) for key, item in value.items()}
+        case list() | tuple():
+            return [plain_json(item, redact) for item in value]
+        case int() if abs(value) >= 2**63:
+            return str(value)
+        case float() if not math.isfinite(value):
+            return str(value)
+    return value

@@ -1,0 +1,90 @@
+"""The SQLite file: its format version, its transactions, and what to say when it cannot be used."""
+
+import json
+import sqlite3
+import threading
+import weakref
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from headway.errors import HeadwayError
+
+FORMAT = 1
+BUSY_MS = 30_000
+
+
+class Database:
+    """One connection, shared by a process's threads. Other processes may have the same file open."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.path = home / "headway.db"
+        self.lock = threading.RLock()
+        with self.explained():
+            home.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self.connection = sqlite3.connect(
+                self.path, timeout=BUSY_MS / 1000, check_same_thread=False, isolation_level=None
+            )
+            weakref.finalize(self, self.connection.close)
+            # One statement, so that both are seen at one moment while another process creates the file.
+            self.version, tables = self.connection.execute(
+                "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+            ).fetchone()
+            if self.version > FORMAT:
+                raise HeadwayError(
+                    f"{self.path} has format {self.version}, and this Headway reads up to {FORMAT}. "
+                    "Upgrade Headway, or set HEADWAY_HOME to another folder. The file was left as it was."
+                )
+            if tables and not self.version:
+                raise sqlite3.DatabaseError("it was not made by Headway")
+            self.connection.execute("PRAGMA synchronous = NORMAL")
+
+    def stamp(self) -> None:
+        """Make a new file Headway's. The caller holds the set-up lock."""
+        self.connection.executescript(
+            f"PRAGMA auto_vacuum = INCREMENTAL; PRAGMA user_version = {FORMAT}; PRAGMA journal_mode = WAL"
+        )
+
+    @contextmanager
+    def explained(self) -> Generator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.OperationalError) as error:
+            raise HeadwayError(
+                f"Cannot use {self.path}: {error}. Check that the disk has room and that the folder can be "
+                "written, or set HEADWAY_HOME to another folder. All that was saved is still there."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise HeadwayError(
+                f"{self.path} is damaged or is not a Headway database ({error}). Restore it from a backup, "
+                "or set HEADWAY_HOME to another folder. The file was left as it was."
+            ) from error
+
+    @contextmanager
+    def transaction(self) -> Generator[sqlite3.Cursor]:
+        with self.lock, self.explained(), self.connection:
+            cursor = self.connection.execute("BEGIN")
+            try:
+                yield cursor
+            finally:
+                cursor.close()
+
+    def items(self, namespace: tuple[str, ...], key: str | None = None) -> dict[str, Any]:
+        """A namespace of the LangGraph store, or one key of it, read without loading LangGraph."""
+        with self.transaction() as cursor:
+            if not cursor.execute("SELECT 1 FROM sqlite_master WHERE name = 'store'").fetchone():
+                return {}
+            query = "SELECT key, value FROM store WHERE prefix = :prefix" + (" AND key = :key" if key else "")
+            rows = cursor.execute(query, {"prefix": ".".join(namespace), "key": key})
+            return {name: json.loads(value) for name, value in rows}
+
+    def trim(self) -> None:
+        """Give free pages and the write-ahead log back to the disk, unless another process is using them."""
+        with self.lock, self.explained():
+            self.connection.executescript("PRAGMA incremental_vacuum; PRAGMA busy_timeout = 0")
+            try:
+                self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            finally:
+                self.connection.execute(f"PRAGMA busy_timeout = {BUSY_MS}")

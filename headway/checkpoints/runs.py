@@ -1,0 +1,97 @@
+"""The list of runs: one small record each, in the store."""
+
+import time
+import uuid
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from headway.checkpoints.database import Database
+from headway.errors import UsageError
+from headway.state import Question, Status, Usage, no_usage
+
+RUNS = ("runs",)
+
+
+class Record(TypedDict):
+    id: str  # a UUID, and the thread's id too unless the thread had an earlier goal
+    thread: str
+    name: str
+    goal: str
+    status: Status
+    reason: str
+    question: Question | None
+    usage: Usage
+    created: float
+    updated: float
+    base: str  # the journal entry from which `plan` starts; a follow-up has its evidence there
+    head: str  # the latest journal entry
+    settings: dict[str, Any]
+    environment: dict[str, Any]  # the settings that came from variables, to tell when those have changed
+    objects: dict[str, list[str]]  # names of what was given in Python and cannot be stored: model, tools
+
+
+def new_record(run_id: str, goal: str, *, thread: str = "", name: str = "") -> Record:
+    now = time.time()
+    return Record(
+        id=run_id,
+        thread=thread or run_id,
+        name=name,
+        goal=goal,
+        status="running",
+        reason="",
+        question=None,
+        usage=no_usage(),
+        created=now,
+        updated=now,
+        base="",
+        head="",
+        settings={},
+        environment={},
+        objects={},
+    )
+
+
+def id_for(name: str) -> str:
+    """Studio takes only UUIDs, so any other name stands for one."""
+    try:
+        return str(uuid.UUID(name))
+    except ValueError:
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, f"headway:{name}"))
+
+
+def label(record: Record) -> str:
+    return record["name"] or record["id"]
+
+
+def all_runs(database: Database) -> list[Record]:
+    """Newest first."""
+    records: list[Record] = sorted(database.items(RUNS).values(), key=lambda record: -record["created"])
+    return [as_it_stands(database, record) for record in records]
+
+
+def as_it_stands(database: Database, record: Record) -> Record:
+    """A process that is killed cannot say so: a run that nobody holds is not running."""
+    if record["status"] != "running":
+        return record
+    from headway.checkpoints.lock import RunLock
+
+    if RunLock(database.home, record["id"]).is_held():
+        return record
+    return record | {"status": "interrupted", "reason": "It was stopped before it finished."}
+
+
+def find_run(database: Database, reference: str) -> Record:
+    """By id, given name, unique prefix of either, or `last`."""
+    if exact := database.items(RUNS, id_for(reference)):
+        return as_it_stands(database, *exact.values())
+    records = all_runs(database)
+    if reference == "last" and records:
+        return records[0]
+    found = [r for r in records if reference and any(r[key].startswith(reference) for key in ("id", "name"))]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        some = ", ".join(map(label, found[:5]))
+        raise UsageError(f"'{reference}' fits {len(found)} runs ({some}). Give more of the id.")
+    raise UsageError(f"There is no run '{reference}' in {database.home}. `headway runs` lists them.")

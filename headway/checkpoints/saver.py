@@ -1,0 +1,64 @@
+"""LangGraph's SQLite saver, made compact and fit for both `invoke` and `ainvoke`."""
+
+import asyncio
+import sqlite3
+import zlib
+from collections.abc import AsyncIterator, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from headway.checkpoints.database import Database
+
+COMPRESSED = "+zlib"
+
+
+class CompressingSerializer(JsonPlusSerializer):
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        kind, data = super().dumps_typed(obj)
+        return (kind + COMPRESSED, zlib.compress(data)) if len(data) > 200 else (kind, data)
+
+    def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        kind, body = data
+        if kind.endswith(COMPRESSED):
+            data = kind.removesuffix(COMPRESSED), zlib.decompress(body)
+        return super().loads_typed(data)
+
+
+class Saver(SqliteSaver):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database.connection, serde=CompressingSerializer())
+        self.database = database
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Generator[sqlite3.Cursor]:
+        with self.database.transaction() as cursor:
+            yield cursor
+
+    def get_next_version(self, current: str | None, channel: None) -> str:
+        """The usual form, less a random suffix that does not compress and that this saver never uses."""
+        return f"{int(str(current or 0).split('.')[0]) + 1:032}"
+
+    def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
+        """Read at once, since a half-read generator would hold the connection."""
+        return iter([*super().list(config, **options)])
+
+    async def alist(self, config: RunnableConfig | None, **options: Any) -> AsyncIterator[CheckpointTuple]:
+        for checkpoint in await asyncio.to_thread(self.list, config, **options):
+            yield checkpoint
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await asyncio.to_thread(self.get_tuple, config)
+
+    async def aput(self, *args: Any, **kwargs: Any) -> RunnableConfig:
+        return await asyncio.to_thread(self.put, *args, **kwargs)
+
+    async def aput_writes(self, *args: Any, **kwargs: Any) -> None:
+        await asyncio.to_thread(self.put_writes, *args, **kwargs)
+
+    async def adelete_thread(self, thread_id: str) -> None:
+        await asyncio.to_thread(self.delete_thread, thread_id)

@@ -1,0 +1,52 @@
+"""The saver and the store, on one database."""
+
+import asyncio
+import sqlite3
+from collections.abc import Generator, Iterable
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from langgraph.store.base import Op, Result
+from langgraph.store.sqlite import SqliteStore
+
+from headway.checkpoints.database import Database
+from headway.checkpoints.saver import Saver
+
+
+class Store(SqliteStore):
+    """LangGraph's SQLite store, fit for both `invoke` and `ainvoke`."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database.connection)
+        self.database = database
+
+    @contextmanager
+    def _cursor(self, *, transaction: bool = True) -> Generator[sqlite3.Cursor]:
+        with self.database.transaction() as cursor:
+            yield cursor
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await asyncio.to_thread(self.batch, ops)
+
+
+class Storage:
+    def __init__(self, home: Path) -> None:
+        self.database = Database(home)
+        self.saver = Saver(self.database)
+        self.store = Store(self.database)
+        with self.database.explained(), FileLock(home / "setup.lock"):
+            if not self.database.version:
+                self.database.stamp()
+            self.saver.setup()
+            self._set_up_store()
+
+    def _set_up_store(self) -> None:
+        """LangGraph's own set-up is not atomic: killed halfway, it fails at every later start."""
+        with self.database.transaction() as cursor:
+            cursor.execute("CREATE TABLE IF NOT EXISTS store_migrations (v INTEGER PRIMARY KEY)")
+        with self.database.transaction() as cursor:
+            (done,) = cursor.execute("SELECT count(*) FROM store_migrations").fetchone()
+            for version, statement in enumerate(Store.MIGRATIONS[done:], done):
+                cursor.execute(statement)
+                cursor.execute("INSERT INTO store_migrations VALUES (?)", (version,))
