@@ -12,12 +12,11 @@ from headway.guard.counts import (
     withdrawn_tools,
 )
 from headway.guard.identity import digest, fingerprint
-from headway.guard.rules import Limits, judge
+from headway.guard.rules import judge
 
 __all__ = [
     "Call",
     "Counts",
-    "Limits",
     "Seen",
     "Verdict",
     "digest",

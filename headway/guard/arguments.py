@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 QUERY_NAME = re.compile(r"(?:^|_)(?:q|query|queries|question|search|keywords?|topic)$")
@@ -16,6 +16,11 @@ FORMAL_TEXT = re.compile(
 )
 FILE_NAME = re.compile(r"(?:^|_)(?:path|file|filename|filepath|name)$")
 CONTENT_NAMES = ("content", "contents", "text", "file_text", "new_str", "new_string", "data")
+
+
+class Saved(NamedTuple):
+    name: str
+    text: str
 
 
 def is_query(tool: str, name: str, text: str) -> bool:
@@ -49,8 +54,8 @@ def is_lookup(tool: str, args: Mapping[str, Any]) -> bool:
     return any(as_url(text) or is_query(tool, name, text) for name, text in texts)
 
 
-def saved_content(args: Mapping[str, Any]) -> str | None:
-    """The text that the call puts into a file, if it does."""
-    if not any(FILE_NAME.search(name) for name in args):
-        return None
-    return next((args[name] for name in CONTENT_NAMES if isinstance(args.get(name), str)), None)
+def saved(args: Mapping[str, Any]) -> Saved | None:
+    """The file that the call writes to and the text that it puts there, if it does."""
+    name = next((value for key, value in args.items() if FILE_NAME.search(key)), None)
+    text = next((args[key] for key in CONTENT_NAMES if key in args), None)
+    return Saved(name, text) if isinstance(name, str) and isinstance(text, str) else None

@@ -11,8 +11,9 @@ from pydantic import BaseModel, ValidationError
 from headway.errors import UsageError
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import no_counts
+from headway.guard.limits import STEPWISE, Limits
 from headway.guard.observations import observed
-from headway.guard.rules import LIMITS, Limits, judge
+from headway.guard.rules import judge
 
 FORMAT = '{"id": "...", "steps": [{"tool": "...", "args": {...}, "observation": "...", "error": false}]}'
 
@@ -41,7 +42,7 @@ def audit(path: Path) -> Iterator[dict[str, Any]]:
             yield {"id": run.id, "stuck_at": stuck_at, "reason": reason}
 
 
-def first_alarm(calls: Iterable[Call], limits: Limits = LIMITS) -> tuple[int | None, str]:
+def first_alarm(calls: Iterable[Call], limits: Limits = STEPWISE) -> tuple[int | None, str]:
     counts, seen = no_counts(), Seen()
     for taken, call in enumerate(calls, 1):
         counts, verdict = judge(counts, seen, [call], limits)

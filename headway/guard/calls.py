@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from headway.guard.arguments import is_lookup, saved_content
+from headway.guard.arguments import Saved, is_lookup, saved
 from headway.guard.identity import digest, fingerprint
 from headway.state import Kind
+
+SHORTEST_COPY = 20  # characters; shorter files may be alike by chance
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,21 @@ class Call:
     def outcome(self) -> str:
         return digest(" ".join([self.kind, *sorted(self.results)]))
 
+    @cached_property
+    def is_lookup(self) -> bool:
+        return is_lookup(self.tool, self.args)
+
+    @cached_property
+    def saves(self) -> Saved | None:
+        return saved(self.args)
+
     @property
     def ok(self) -> bool:
         return self.kind == "ok" and not self.refused
 
     def __str__(self) -> str:
         text = f"{self.tool}({', '.join(f'{name}={value!r}' for name, value in self.args.items())})"
+        text = "".join(c if c.isprintable() else " " for c in text[:121])
         return text if len(text) <= 120 else f"{text[:118]}…)"
 
 
@@ -45,15 +56,21 @@ class Seen:
     results: set[str] = field(default_factory=set)
     lookups: dict[str, Counter[str]] = field(default_factory=dict)  # fingerprint -> how often each outcome
     others: dict[str, Counter[str]] = field(default_factory=dict)  # the same, since a file last changed
+    echoes: Counter[str] = field(default_factory=Counter)  # how often each outcome, from any call
+    files: dict[str, str] = field(default_factory=dict)  # name -> digest of what was last put there
+    first_names: dict[str, str] = field(default_factory=dict)  # digest -> the first file to hold it
 
     def add(self, call: Call) -> None:
         if call.refused:
             return
-        if self.changes_a_file(call):
+        if call.saves and self.changes_a_file(call):
             self.others.clear()
+            self.files[call.saves.name] = content = digest(call.saves.text)
+            self.first_names.setdefault(content, call.saves.name)
         self._book(call).setdefault(call.fingerprint, Counter())[call.outcome] += 1
         if call.ok:
             self.results.update(call.results)
+            self.echoes[call.outcome] += 1
 
     def outcomes(self, call: Call) -> Counter[str]:
         """How often this call has ended in each way."""
@@ -63,7 +80,17 @@ class Seen:
         return call.ok and not self.results.issuperset(call.results)
 
     def changes_a_file(self, call: Call) -> bool:
-        return self.is_news(call) and saved_content(call.args) is not None
+        return (
+            call.ok and call.saves is not None and self.files.get(call.saves.name) != digest(call.saves.text)
+        )
+
+    def saved_as(self, call: Call) -> str | None:
+        """The other file that already holds what this call saves."""
+        if call.saves is None or len(call.saves.text) < SHORTEST_COPY:
+            return None
+        content = digest(call.saves.text)
+        name = self.first_names.get(content, call.saves.name)
+        return name if name != call.saves.name and self.files[name] == content else None
 
     def _book(self, call: Call) -> dict[str, Counter[str]]:
-        return self.lookups if is_lookup(call.tool, call.args) else self.others
+        return self.lookups if call.is_lookup else self.others

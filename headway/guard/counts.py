@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -10,6 +10,8 @@ from headway.guard.arguments import hosts
 from headway.guard.identity import fingerprint
 
 MOST_KEPT = 40
+
+Value = TypeVar("Value")
 
 
 class Counts(TypedDict):
@@ -20,7 +22,9 @@ class Counts(TypedDict):
 
     found: bool  # whether any round has brought evidence
     barren: int  # rounds in a row with nothing new
-    failures: dict[str, int]  # by tool or host: rounds in which it failed since it last answered
+    vain_lookups: int  # those of them that looked something up
+    warnings: int  # those of them that were judged stuck
+    failures: dict[str, int]  # by tool, host or "arguments:TOOL": rounds failed since the last success
     withdrawn: dict[str, str]  # the reason for each key
 
 
@@ -32,7 +36,7 @@ class Verdict:
 
 
 def no_counts() -> Counts:
-    return Counts(found=False, barren=0, failures={}, withdrawn={})
+    return Counts(found=False, barren=0, vain_lookups=0, warnings=0, failures={}, withdrawn={})
 
 
 def withdraw(counts: Counts, verdict: Verdict) -> Counts:
@@ -52,12 +56,19 @@ def withdrawn_tools(counts: Counts) -> list[str]:
 
 def reinstate(counts: Counts, tool: str) -> Counts:
     """Offer a tool again, with a clean record."""
-    return forget(counts, lambda key: key == f"tool:{tool}" or key.startswith(f"failed:{tool}:"))
+    return forget(
+        counts, lambda key: key in (f"tool:{tool}", f"arguments:{tool}") or key.startswith(f"failed:{tool}:")
+    )
 
 
 def second_chance(counts: Counts) -> Counts:
     """Let the run try again whatever failed. Calls that only repeated themselves stay withdrawn."""
-    return {**forget(counts, lambda key: not key.startswith("repeated:")), "barren": 0}
+    return {
+        **forget(counts, lambda key: not key.startswith("repeated:")),
+        "barren": 0,
+        "vain_lookups": 0,
+        "warnings": 0,
+    }
 
 
 def is_call(key: str) -> bool:
@@ -72,7 +83,7 @@ def forget(counts: Counts, matches: Callable[[str], bool]) -> Counts:
     }
 
 
-def bounded(entries: Mapping[str, Any]) -> dict[str, Any]:
+def bounded(entries: Mapping[str, Value]) -> dict[str, Value]:
     """Single calls are forgotten first, then hosts, then tools; the oldest of each first."""
     by_worth = sorted(entries, key=lambda key: (key.startswith("tool:"), key.startswith("host:")))
     return {key: entries[key] for key in by_worth[-MOST_KEPT:]}

@@ -1,20 +1,79 @@
-"""Reading how a call ended from its text, for tools that do not report a typed outcome."""
+"""Reading how a call ended from its text, for tools that report no typed outcome."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from headway.guard.arguments import saved_content
+from headway.guard.arguments import hosts, is_lookup, saved
 from headway.guard.calls import Call
-from headway.guard.identity import digest
+from headway.guard.identity import digest, fingerprint
+from headway.state import Kind
 
-ERROR = re.compile(r"\W*(?:error|exception|failed|traceback)\b", re.I)
-NOTHING = re.compile(r"\W*(?:(?:none|null)?\W*$|no (?:\w+ ){0,3}(?:results?|match)|could not find)", re.I)
+OPENING = 400  # characters; a failure announces itself at the start
+ONE_LINE = 100  # a longer text that mentions an outage is more likely about one
+ACKNOWLEDGEMENT = 20
+
+ERROR = re.compile(
+    r"""\W{0,3}(?:
+        (?:\w+\ ){0,2}[\w.]*(?:error|exception|failed|failure)(?:\ \d{3})?\s*[:(\]]
+        | error\ (?:\w+ing|while|in\ tool|code)\b | an\ (?:error|exception)\ occurred | failed\ to\b
+        | traceback\ \( | error["']:\s*(?:true|["'{][^"'}])
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+NOTHING = re.compile(
+    r"""\W{0,3}(?:
+        (?:none|null)?\W*$ | (?:results?|items|hits)["']:\s*\[\]
+        | (?:no|0)\ (?:\w+\ ){0,4}(?:results?|match(?:es)?|hits|found)\b | nothing\ (?:was\ )?found
+        | (?:could\ not|couldn't|unable\ to)\ find\b
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def _status(codes: str) -> str:
+    """A bare number in an error may be a price or a line, so it must be called a status."""
+    return rf"(?:http|status|code|error)\W{{1,3}}(?:{codes})\b"
+
+
+SIGNS: Mapping[Kind, str] = {
+    "throttled": rf"rate.?limit(?!ing)|too many requests|throttled|quota exceeded|{_status('429')}",
+    "timed_out": r"timed out|timeout(?:error|exception|:| \d)",
+    "blocked": rf"forbidden|unauthori[sz]ed|access denied|captcha|api.key|{_status('40[13]')}",
+    "not_found": rf"404 not found|page not found|no such file|{_status('404|410')}",
+    "broken": (
+        r"connect(?:ion)? ?(?:error|refused|reset)|not installed|executable does ?n|no module named"
+        rf"|service unavailable|server error|bad gateway|name resolution|{_status('50[0-4]')}"
+    ),
+}
+CRASH = re.compile(r"\b(?:Runtime|OS|Import|ModuleNotFound|NotImplemented)Error\b|\bException:")
+OF_THE_SITE = re.compile(rf"connect|unavailable|server error|gateway|resolution|{_status('50[0-4]')}", re.I)
 
 
 def observed(tool: str, args: Mapping[str, Any], text: str, error: bool = False) -> Call:
-    if error or ERROR.match(text):
-        return Call(tool, args, "broken", [digest(text)])
-    if NOTHING.match(text[:200]):
+    """A call, judged by the text that it returned. `error` says that it is known to have failed."""
+    opening = text.strip()[:OPENING]
+    lookup = is_lookup(tool, args)
+    failed = error or bool(ERROR.match(opening))
+    if (failed or (lookup and len(opening) <= ONE_LINE)) and (kind := _sign(opening)):
+        return Call(tool, args, kind, [digest(text)], host=_host(args, kind, opening))
+    silent = opening.lower() in ("", "none", "null") and not (lookup or failed)  # many actions say nothing
+    if NOTHING.match(opening) and not silent:
         return Call(tool, args, "empty")
-    return Call(tool, args, "ok", [digest(saved_content(args) or text)])
+    if failed:
+        return Call(tool, args, "broken" if CRASH.search(opening) else "bad_arguments", [digest(text)])
+    if file := saved(args):
+        return Call(tool, args, "ok", [digest(file.text)])
+    if len(opening) <= ACKNOWLEDGEMENT and not lookup:
+        # "Sent" or "True" is news each time that it is said of something else.
+        return Call(tool, args, "ok", [digest(fingerprint(tool, args) + text)])
+    return Call(tool, args, "ok", [digest(text)])
+
+
+def _sign(opening: str) -> Kind | None:
+    return next((kind for kind, sign in SIGNS.items() if re.search(sign, opening, re.IGNORECASE)), None)
+
+
+def _host(args: Mapping[str, Any], kind: Kind, opening: str) -> str:
+    """The site to blame, unless it is the tool itself that broke."""
+    return next(iter(hosts(args)), "") if kind != "broken" or OF_THE_SITE.search(opening) else ""

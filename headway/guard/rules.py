@@ -2,139 +2,123 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
-from headway.guard.arguments import hosts, is_lookup, saved_content, site
+from headway.guard.arguments import hosts, site
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import Counts, Verdict, bounded, forget, is_call
-from headway.state import Kind
+from headway.guard.limits import PLANNED, Limits
+from headway.guard.repeats import is_draw, repetition, tally
 
 # These say something of the tool or host, and so are counted whatever was asked.
-OUTAGES: Mapping[Kind, str] = {
-    "throttled": "throttled",
-    "blocked": "blocked",
-    "broken": "broken",
-    "timed_out": "timed out",
-}
+OUTAGES = ("throttled", "blocked", "broken", "timed_out")
 # These say something only of what was asked.
-DEAD_ENDS: Mapping[Kind, str] = {
-    "empty": "found nothing",
-    "not_found": "asks for something that does not exist",
-    "bad_arguments": "has bad arguments",
-}
+DEAD_ENDS = {"empty": "found nothing", "not_found": "asks for something that is not there"}
 
-
-@dataclass(frozen=True)
-class Limits:
-    repeats: int = 3  # times that one call ends in the same way before it is withdrawn
-    failures: int = 3  # rounds that a tool or host fails before it is withdrawn; one fewer once stuck
-    stuck: int = 2  # rounds in a row with nothing new
-    exhausted: int = 4
-    exhausted_empty_handed: int = 3  # the same, for a run that has found nothing at all
-
-
-LIMITS = Limits()
+FAIR_CHANCE = 2  # rounds that a stuck run gets in which to change its strategy
+FEWEST_BARREN = 4  # a run that has found something is never exhausted sooner
 
 
 def judge(
-    counts: Counts, seen: Seen, round: Sequence[Call], limits: Limits = LIMITS
+    counts: Counts, seen: Seen, round: Sequence[Call], limits: Limits = PLANNED
 ) -> tuple[Counts, Verdict]:
     """Judge the latest round against the earlier ones in `seen`. Changes none of its arguments.
 
-    A call that can only fail again is withdrawn in the counts returned, without an alarm: one empty
-    search is part of healthy research. Whatever calls for a change of strategy is in the verdict.
+    A look-up that found nothing is withdrawn in the counts returned, without an alarm, as that is part of
+    healthy research. Whatever calls for a change of strategy is in the verdict.
     """
     sent = [call for call in round if not call.refused]
-    outcomes = _outcomes(seen, sent)
-    fruitful = [
-        call for call in sent if seen.is_news(call) or _is_draw(call, outcomes[call.fingerprint], limits)
-    ]
-    if any(seen.changes_a_file(call) for call in sent):
-        counts = forget(counts, is_call)
-    counts = Counts(
-        found=counts["found"] or bool(fruitful),
-        barren=0 if fruitful else counts["barren"] + 1,
-        failures=_failures(counts["failures"], sent),
-        withdrawn=bounded(counts["withdrawn"] | _dead_ends(sent)),
+    outcomes = tally(seen, sent)
+    fruitful = {
+        call.fingerprint
+        for call in sent
+        if seen.is_news(call) or is_draw(call, outcomes[call.fingerprint], limits)
+    }
+    if any(seen.changes_a_file(call) and not seen.saved_as(call) for call in sent):
+        counts = forget(counts, is_call)  # they may end differently now
+    counts = _count(counts, round, bool(fruitful))
+    adrift = (
+        counts["warnings"] > 0
+        or counts["barren"] >= limits.barren
+        or counts["vain_lookups"] >= limits.vain_lookups
     )
-    productive = {call.fingerprint for call in fruitful}
-    idle = [call for call in sent if call.fingerprint not in productive]
-    dead = _dead_sources(counts, sent, limits) | _repeated(idle, outcomes, limits)
+    dead = _dead_sources(counts, sent, limits.outages - adrift, limits.mistakes)
+    for call in sent:
+        if call.fingerprint not in fruitful and (
+            why := repetition(call, outcomes[call.fingerprint], seen, limits)
+        ):
+            dead[_key(call)] = why
+    if not fruitful and (adrift or dead):
+        counts["warnings"] += 1
     return counts, _verdict(counts, bounded(dead), limits)
 
 
-def _outcomes(seen: Seen, sent: Sequence[Call]) -> dict[str, Counter[str]]:
-    outcomes = {call.fingerprint: seen.outcomes(call) for call in sent}
-    for call in sent:
-        outcomes[call.fingerprint][call.outcome] += 1
-    return outcomes
+def _count(counts: Counts, round: Sequence[Call], fruitful: bool) -> Counts:
+    sent = [call for call in round if not call.refused]
+    return Counts(
+        found=counts["found"] or fruitful,
+        barren=0 if fruitful else counts["barren"] + 1,
+        vain_lookups=0 if fruitful else counts["vain_lookups"] + any(call.is_lookup for call in round),
+        warnings=0 if fruitful else counts["warnings"],
+        failures=_failures(counts["failures"], sent),
+        withdrawn=bounded(counts["withdrawn"] | _dead_ends(sent)),
+    )
 
 
-def _is_draw(call: Call, outcomes: Counter[str], limits: Limits) -> bool:
-    """Whether a result seen before may be chance, as when a die shows the same face again."""
-    if not (call.ok and call.results) or is_lookup(call.tool, call.args) or saved_content(call.args):
-        return False
-    if len(outcomes) > 1:
-        return outcomes.total() <= 5 * len(outcomes)  # enough for ten tosses of a coin
-    has_text = any(isinstance(value, str) for value in call.args.values())
-    return not has_text and outcomes.total() <= limits.repeats
+def _key(call: Call) -> str:
+    return f"{'repeated' if call.ok else 'failed'}:{call.tool}:{call.fingerprint}"
 
 
-def _source(call: Call) -> str:
+def _culprit(call: Call) -> str:
+    """The key under which a failure is counted."""
+    if call.kind == "bad_arguments":
+        return f"arguments:{call.tool}"
     return f"host:{site(call.host)}" if call.host else f"tool:{call.tool}"
 
 
 def _failures(before: Mapping[str, int], sent: Sequence[Call]) -> dict[str, int]:
     """Calls made side by side meet the same outage, so a round counts once."""
     failures = Counter(before)
-    failures.update(sorted({_source(call) for call in sent if call.kind in OUTAGES}))
+    failures.update(sorted({_culprit(call) for call in sent if call.kind in (*OUTAGES, "bad_arguments")}))
     for call in sent:
         if call.ok:
-            for key in (f"tool:{call.tool}", *(f"host:{host}" for host in hosts(call.args))):
+            for key in (f"tool:{call.tool}", f"arguments:{call.tool}"):
                 del failures[key]
+            for host in hosts(call.args):
+                del failures[f"host:{host}"]
     return bounded(failures)
 
 
 def _dead_ends(sent: Sequence[Call]) -> dict[str, str]:
     """Only look-ups: an empty inbox or a missing file may well be there the next time."""
     return {
-        f"failed:{call.tool}:{call.fingerprint}": f"{call} {DEAD_ENDS[call.kind]}."
+        _key(call): f"{call} {DEAD_ENDS[call.kind]}."
         for call in sent
-        if call.kind in ("empty", "not_found") and not call.tool_down and is_lookup(call.tool, call.args)
+        if call.kind in DEAD_ENDS and call.is_lookup and not call.tool_down
     }
 
 
-def _dead_sources(counts: Counts, sent: Sequence[Call], limits: Limits) -> dict[str, str]:
-    allowed = limits.failures - (counts["barren"] >= limits.stuck)
+def _dead_sources(counts: Counts, sent: Sequence[Call], outages: int, mistakes: int) -> dict[str, str]:
     dead = {}
     for call in sent:
-        failures = counts["failures"].get(_source(call), 0)
+        times = counts["failures"].get(_culprit(call), 0)
         if call.tool_down:
-            dead[f"tool:{call.tool}"] = f"Every provider behind {call.tool} is out of use."
-        elif call.kind in OUTAGES and failures >= allowed:
-            name = call.host or call.tool
-            dead[_source(call)] = f"{name} failed {failures} times in a row ({OUTAGES[call.kind]})."
+            dead[f"tool:{call.tool}"] = f"Every provider behind {call.tool!r} is out of use."
+        elif call.kind in OUTAGES and times >= outages:
+            how = call.kind.replace("_", " ")
+            dead[_culprit(call)] = f"{call.host or call.tool!r} failed {times} times in a row ({how})."
+        elif call.kind == "bad_arguments" and times >= mistakes:
+            dead[f"tool:{call.tool}"] = f"{call.tool!r} rejected {times} calls in a row."
     return dead
-
-
-def _repeated(idle: Sequence[Call], outcomes: Mapping[str, Counter[str]], limits: Limits) -> dict[str, str]:
-    repeated = {}
-    for call in idle:
-        times = outcomes[call.fingerprint][call.outcome]
-        if times >= limits.repeats and (call.results or not call.ok):
-            key = f"{'repeated' if call.ok else 'failed'}:{call.tool}:{call.fingerprint}"
-            repeated[key] = f"{call} ended the same way {times} times."
-    return repeated
 
 
 def _verdict(counts: Counts, dead: dict[str, str], limits: Limits) -> Verdict:
     barren = counts["barren"]
-    causes = list(dead.values())[-3:]
-    drought = f"{barren} rounds in a row brought {'nothing new' if counts['found'] else 'no evidence'}."
-    if barren >= (limits.exhausted if counts["found"] else limits.exhausted_empty_handed):
-        return Verdict("exhausted", " ".join([drought, *causes]), dead)
-    if barren >= limits.stuck:
-        return Verdict("stuck", " ".join([drought, *causes]), dead)
-    if dead:
-        return Verdict("stuck", " ".join(causes), dead)
-    return Verdict("progress", "This round brought nothing new." if barren else "This round made progress.")
+    lack = "nothing new" if counts["found"] else "no evidence"
+    drought = f"{barren} rounds in a row brought {lack}." if barren > 1 else f"This round brought {lack}."
+    reason = " ".join([drought] * (barren > 0) + list(dead.values())[-3:])
+    empty_handed = not counts["found"] and barren >= limits.empty_handed
+    if empty_handed or (counts["warnings"] > FAIR_CHANCE and barren >= FEWEST_BARREN):
+        return Verdict("exhausted", reason, dead)
+    if dead or counts["warnings"]:
+        return Verdict("stuck", reason, dead)
+    return Verdict("progress", reason or "This round made progress.")
