@@ -47,7 +47,9 @@ def bad_key():
 
 
 def no_quota():
-    return error(429, "You exceeded your current quota.", code="insufficient_quota", type="insufficient_quota")
+    return error(
+        429, "You exceeded your current quota.", code="insufficient_quota", type="insufficient_quota"
+    )
 
 
 def rate_limited(seconds=0):
@@ -116,5 +118,7 @@ class ModelServer(Server):
             if body.get(name) not in (None, False):
                 return error(400, f"Unsupported value: '{name}'.", code="unsupported_value", param=name)
         if body.get("response_format", {}).get("json_schema", {}).get("strict"):
-            return error(400, "Invalid schema: a strict object may not be free-form.", param="response_format")
+            return error(
+                400, "Invalid schema: a strict object may not be free-form.", param="response_format"
+            )
         return overflow(self.window) if self.window and size > self.window else None

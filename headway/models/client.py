@@ -1,0 +1,176 @@
+"""The model as the graph sees it: ask a question, get a valid reply or a failure with a kind."""
+
+import gc
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, overload
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
+from pydantic import BaseModel
+
+from headway.errors import UsageError
+from headway.models import local, providers
+from headway.models.asked import Allowance, Asked, Failure, Notify, Prompt
+from headway.models.describe import describe
+from headway.models.endpoint import Endpoint
+from headway.models.exchange import Exchange
+from headway.settings import Settings
+from headway.state import add_usage, no_usage
+
+__all__ = ["Allowance", "Asked", "Failure", "Model", "connect"]
+
+R = TypeVar("R", bound=BaseModel)
+
+_WRITE_UP_TOKENS = 2048
+_LOCAL_TIMEOUT = 900.0  # a CPU can take minutes just to read a prompt
+
+_opening = threading.Lock()
+_open: dict[tuple[object, ...], tuple[object, Endpoint]] = {}
+
+
+class Model:
+    """One run's model and its fallback."""
+
+    def __init__(self, endpoints: list[Endpoint], settings: Settings) -> None:
+        first = endpoints[0]
+        self.name = first.name
+        self.where = first.where + "".join(f" (if it fails, {e.name} at {e.where})" for e in endpoints[1:])
+        self.is_local = first.is_local
+        self._endpoints = endpoints
+        self._settings = settings
+
+    @property
+    def reply_tokens(self) -> int:
+        """How long a reply can be expected to fit."""
+        endpoint = self._endpoints[0]
+        return endpoint.reply_tokens(endpoint.manner.window)
+
+    def reserve(self, prompt_tokens: int) -> float:
+        """Dollars to keep back for one write-up; 0 if it is free or its price is unknown."""
+        price = self._endpoints[0].price
+        return price.worst(prompt_tokens, min(self.reply_tokens, _WRITE_UP_TOKENS)) if price else 0.0
+
+    @overload
+    async def ask(
+        self,
+        prompt: Prompt,
+        reply: type[R],
+        allowance: Allowance,
+        notify: Notify,
+        context: dict[str, Any] | None = None,
+    ) -> Asked[R]: ...
+
+    @overload
+    async def ask(
+        self,
+        prompt: Prompt,
+        reply: None,
+        allowance: Allowance,
+        notify: Notify,
+        context: dict[str, Any] | None = None,
+    ) -> Asked[str]: ...
+
+    async def ask(
+        self,
+        prompt: Prompt,
+        reply: type[BaseModel] | None,
+        allowance: Allowance,
+        notify: Notify,
+        context: dict[str, Any] | None = None,
+    ) -> Asked[Any]:
+        """An instance of `reply`, validated with `context`, or plain text if `reply` is None."""
+        usage, messages = no_usage(), []
+        endpoints = self._endpoints
+
+        def say(text: str) -> None:
+            notify(self._settings.redact(text))
+
+        for endpoint in endpoints:
+            timeout = self._timeout(endpoint)
+            asked = await Exchange(
+                endpoint, prompt, reply, context, allowance.less(usage), timeout, say
+            ).run()
+            usage = add_usage(usage, asked.usage)
+            if not (failure := asked.failure):
+                return Asked(asked.value, None, usage)
+            messages.append(failure.message)
+            if failure.kind == "budget" or endpoint is endpoints[-1]:
+                break
+            say(f"{failure.message} {endpoints[-1].name} takes over.")
+            if failure.kind in ("key", "quota", "down"):  # the next question would fare no better
+                self._endpoints = endpoints[1:]
+        assert failure
+        return Asked(None, Failure(failure.kind, self._settings.redact(" ".join(messages))), usage)
+
+    def _timeout(self, endpoint: Endpoint) -> float:
+        chosen = "model_timeout" in self._settings.model_fields_set
+        return _LOCAL_TIMEOUT if endpoint.is_local and not chosen else self._settings.model_timeout
+
+
+def connect(
+    settings: Settings,
+    model: BaseChatModel | None = None,
+    fallback: BaseChatModel | None = None,
+    notify: Notify = lambda text: None,
+) -> Model | None:
+    """The configured model, or None if there is none. Whatever is missing is a `UsageError`."""
+    default = providers.DEFAULT_MODEL if settings.openai_api_key else None
+    first = model if model is not None else _spec(settings.model or default)
+    second = fallback if fallback is not None else _spec(settings.fallback_model)
+    if first is None:
+        return None
+    endpoints = [_endpoint(choice, settings, notify) for choice in (first, second) if choice is not None]
+    if len(endpoints) == 2 and endpoints[0] is endpoints[1]:
+        endpoints.pop()
+    for endpoint in endpoints:
+        if "max_cost" in settings.model_fields_set and not (endpoint.price or endpoint.is_free):
+            notify(
+                f"The price of {endpoint.name} is unknown, so --max-cost cannot limit it; --max-calls does."
+            )
+    return Model(endpoints, settings)
+
+
+def _spec(text: str | None) -> str | None:
+    spec = (text or "").strip()
+    return None if spec.lower() in ("", "none") else spec
+
+
+def _endpoint(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> Endpoint:
+    key: tuple[object, ...] = (choice if isinstance(choice, str) else id(choice), settings.context_window)
+    if isinstance(choice, str) and not _is_local(choice):
+        keys = (settings.openai_api_key, settings.anthropic_api_key, settings.google_api_key)
+        key += (settings.openai_base_url, *keys, *map(os.environ.get, providers.VARIABLES))
+    with _opening:
+        if key not in _open:
+            # The choice is kept so that no other object can be given its id.
+            _open[key] = choice, _opened(choice, settings, notify)
+        return _open[key][1]
+
+
+def _is_local(spec: str) -> bool:
+    return spec.partition(":")[0].lower() == "local"
+
+
+def _opened(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> Endpoint:
+    if not isinstance(choice, str | Runnable):
+        raise UsageError(f"A model is provider:name or a LangChain chat model, not {type(choice).__name__}.")
+    if isinstance(choice, str) and _is_local(choice):
+        return local.load(choice.partition(":")[2], settings.context_window, notify)
+    with _collector_paused():
+        chat = providers.build(choice, settings) if isinstance(choice, str) else choice
+        return describe(chat, settings.context_window)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing a client and the price list makes many lasting objects, and no garbage worth a search."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

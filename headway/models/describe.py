@@ -1,0 +1,109 @@
+"""Find out what a LangChain chat model is: its dialect, address, window and price."""
+
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+
+from headway.models.endpoint import (
+    ASSUMED_WINDOW,
+    LOCAL_WINDOW,
+    THIS_MACHINE,
+    Dialect,
+    Endpoint,
+    Manner,
+    host_of,
+    is_loopback,
+    reply_room,
+)
+from headway.models.prices import Price, find_price
+
+# By name, so that no provider's package is imported to ask.
+_DIALECTS: dict[str, Dialect] = {
+    "BaseChatOpenAI": "openai",
+    "ChatAnthropic": "anthropic",
+    "ChatGoogleGenerativeAI": "gemini",
+    "ChatOllama": "ollama",
+}
+
+
+def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
+    """The user's own object is never changed; where it needs other settings, a copy gets them."""
+    dialect = next((_DIALECTS[c.__name__] for c in type(chat).__mro__ if c.__name__ in _DIALECTS), "other")
+    if dialect == "ollama":
+        return _ollama(chat, window)
+    traced = chat._get_ls_params() if hasattr(chat, "_get_ls_params") else {}
+    provider, model = traced.get("ls_provider", ""), traced.get("ls_model_name", "")
+    url = _address(chat, dialect)
+    price = find_price(provider, model, url) if model else None
+    profile = getattr(chat, "profile", None) or {}
+    if dialect == "openai" and getattr(chat, "use_responses_api", None):
+        dialect = "other"
+    # Anthropic's own option closes every object, which would leave a tool's arguments empty.
+    as_option = dialect in ("openai", "gemini")
+    return Endpoint(
+        chat=_without_retries(chat, dialect),
+        dialect=dialect,
+        name=f"{provider}:{model}" if model else type(chat).__name__,
+        where=host_of(url) if url else f"wherever {type(chat).__name__} sends them",
+        manner=Manner(
+            window=window or profile.get("max_input_tokens") or ASSUMED_WINDOW,
+            schema_as_option=as_option,
+            schema_in_prompt=not as_option,
+            cap_name=_cap_name(chat, dialect, price),
+        ),
+        price=price,
+        max_output=traced.get("ls_max_tokens") or profile.get("max_output_tokens"),
+        is_local=bool(url and is_loopback(url) and not price),
+    )
+
+
+def _ollama(chat: Any, window: int | None) -> Endpoint:
+    """Ollama silently drops what exceeds its small default window, and lets a reply run on."""
+    window = window or chat.num_ctx or LOCAL_WINDOW
+    max_output = chat.num_predict if (chat.num_predict or 0) > 0 else reply_room(window)
+    url = str(chat._async_client._client.base_url)
+    if chat.model.endswith((":cloud", "-cloud")):  # the local server only passes these on
+        url = "https://ollama.com"
+    return Endpoint(
+        chat=chat.model_copy(update={"num_ctx": window, "num_predict": max_output}),
+        dialect="ollama",
+        name=f"ollama:{chat.model}",
+        where=THIS_MACHINE if is_loopback(url) else host_of(url),
+        # The option only constrains sampling: the model does not see the schema.
+        manner=Manner(window, schema_as_option=True, schema_in_prompt=True),
+        price=None,
+        max_output=max_output,
+        is_local=is_loopback(url),
+        is_free=host_of(url) != "ollama.com",
+    )
+
+
+def _address(chat: Any, dialect: Dialect) -> str | None:
+    if dialect == "openai":
+        return str(chat.root_async_client.base_url) if chat.root_async_client else None
+    if dialect == "gemini":
+        return str(chat.client._api_client._http_options.base_url)
+    names = ("anthropic_api_url", "base_url", "endpoint_url", "endpoint", "api_base")
+    return next((url for name in names if isinstance(url := getattr(chat, name, None), str) and url), None)
+
+
+def _cap_name(chat: Any, dialect: Dialect, price: Price | None) -> str:
+    if dialect == "gemini":
+        return "max_output_tokens"
+    # Many compatible services silently ignore the newer name, which OpenAI's own models insist on.
+    if dialect == "openai" and ((price and price.provider in ("openai", "azure")) or chat.max_tokens):
+        return "max_completion_tokens"
+    return "max_tokens"
+
+
+def _without_retries(chat: Any, dialect: Dialect) -> Any:
+    """A client's own retries would go uncounted, and would repeat a request that can never succeed."""
+    if dialect == "openai" and chat.root_async_client and chat.max_retries != 0:
+        root = chat.root_async_client.with_options(max_retries=0)
+        clients = {"root_async_client": root, "async_client": root.chat.completions}
+        return chat.model_copy(update=clients | {"use_responses_api": False, "disable_streaming": True})
+    if dialect == "anthropic" and chat.max_retries != 0:
+        chat = chat.model_copy(update={"max_retries": 0, "disable_streaming": True})
+        for cached in ("_client_params", "_client", "_async_client"):
+            vars(chat).pop(cached, None)
+    return chat

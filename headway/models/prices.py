@@ -1,0 +1,54 @@
+"""What a call costs, from the data that ships with genai-prices."""
+
+from dataclasses import dataclass
+
+# Headroom for a tokenizer that spends more than the estimate.
+_MARGIN = 1.2
+
+
+@dataclass(frozen=True)
+class Price:
+    provider: str
+    model: str
+
+    def cost(self, read: int, written: int, cache_read: int = 0, cache_write: int = 0) -> float:
+        """Dollars for a call. `read` includes the cached tokens."""
+        from genai_prices import Usage, calc_price
+
+        usage = Usage(
+            input_tokens=max(read, cache_read + cache_write),
+            output_tokens=written,
+            cache_read_tokens=cache_read,
+            cache_write_tokens=cache_write,
+        )
+        return float(calc_price(usage, self.model, provider_id=self.provider).total_price)
+
+    def worst(self, prompt_tokens: int, written: int) -> float:
+        """The most that a call can cost. Some providers cache a prompt unasked, and charge extra for it."""
+        read = int(prompt_tokens * _MARGIN)
+        return max(self.cost(read, written), self.cost(read, written, cache_write=read))
+
+    def output_within(self, dollars: float, prompt_tokens: int) -> float:
+        """How many tokens of reply the money pays for, after the prompt."""
+        prompt = self.worst(prompt_tokens, 0)
+        each = (self.worst(prompt_tokens, 1000) - prompt) / 1000
+        if prompt > dollars:
+            return 0
+        return (dollars - prompt) / each if each else float("inf")
+
+
+def find_price(provider: str, model: str, url: str | None) -> Price | None:
+    """The price at that address if it is a known service, else the provider's, as behind a proxy."""
+    from genai_prices import Usage, calc_price
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        provider = get_snapshot().find_provider(None, None, url or "").id
+    except LookupError:
+        provider = "google" if provider.startswith("google") else provider
+    try:
+        found = calc_price(Usage(input_tokens=1000, output_tokens=1000), model, provider_id=provider)
+    except LookupError:
+        return None
+    # The data also lists models whose price it lacks.
+    return Price(found.provider.id, model) if found.total_price or model.endswith(":free") else None
