@@ -25,7 +25,7 @@ GRID = {
     "retries": (3, 4),
     "echoes": (3, 4, 5),
     "mistakes": (4, 5, 6),
-    "vain_lookups": (3, 4, 5),
+    "vain_lookups": (2, 3, 4),
     "barren": (5, 7, 9),
 }
 TUNING_ALARMS = 1.0  # per cent; under the 1.2 aimed at, to leave a margin for unseen runs

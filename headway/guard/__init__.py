@@ -4,6 +4,7 @@ from headway.guard.calls import Call, Seen
 from headway.guard.counts import (
     Counts,
     Verdict,
+    forbid,
     no_counts,
     refusal,
     reinstate,
@@ -11,7 +12,7 @@ from headway.guard.counts import (
     withdraw,
     withdrawn_tools,
 )
-from headway.guard.identity import digest, fingerprint
+from headway.guard.identity import digest, fingerprint, result_digest
 from headway.guard.rules import judge
 
 __all__ = [
@@ -21,10 +22,12 @@ __all__ = [
     "Verdict",
     "digest",
     "fingerprint",
+    "forbid",
     "judge",
     "no_counts",
     "refusal",
     "reinstate",
+    "result_digest",
     "second_chance",
     "withdraw",
     "withdrawn_tools",

@@ -1,6 +1,7 @@
 """Replaying recorded runs of any agent through the guard."""
 
 import gzip
+import json
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,7 +16,10 @@ from headway.guard.limits import STEPWISE, Limits
 from headway.guard.observations import observed
 from headway.guard.rules import judge
 
-FORMAT = '{"id": "...", "steps": [{"tool": "...", "args": {...}, "observation": "...", "error": false}]}'
+REMEDY = (
+    "Write one run a line: "
+    '{"id": "...", "steps": [{"tool": "...", "args": {...}, "observation": "...", "error": false}]}'
+)
 
 
 class RecordedStep(BaseModel):
@@ -63,8 +67,12 @@ def lines(path: Path) -> Iterator[str]:
 
 def _parse(line: str, where: str) -> RecordedRun:
     try:
-        return RecordedRun.model_validate_json(line)
+        return RecordedRun.model_validate(
+            json.loads(line)
+        )  # pydantic's parser refuses text cut inside an emoji
     except ValidationError as error:
         first = error.errors()[0]
         problem = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
-        raise UsageError(f"{where} is not a run ({problem}). Write one run a line: {FORMAT}") from error
+        raise UsageError(f"{where} is not a run ({problem}). {REMEDY}") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{where} is not JSON ({getattr(error, 'msg', error)}). {REMEDY}") from error

@@ -17,7 +17,7 @@ Value = TypeVar("Value")
 class Counts(TypedDict):
     """Small, bounded and plain JSON, so that every checkpoint can hold it.
 
-    A key is "tool:NAME", "host:NAME", "failed:TOOL:FINGERPRINT" or "repeated:TOOL:FINGERPRINT".
+    A key is "tool:NAME", "host:NAME" or "WHY:TOOL:FINGERPRINT", where WHY is failed, repeated or forbidden.
     """
 
     found: bool  # whether any round has brought evidence
@@ -43,10 +43,17 @@ def withdraw(counts: Counts, verdict: Verdict) -> Counts:
     return {**counts, "withdrawn": bounded(counts["withdrawn"] | verdict.withdraw)}
 
 
+def forbid(counts: Counts, tool: str, args: Mapping[str, Any], reason: str) -> Counts:
+    """Withdraw one call for good, as when a person has said no to it."""
+    key = f"forbidden:{tool}:{fingerprint(tool, args)}"
+    return {**counts, "withdrawn": bounded(counts["withdrawn"] | {key: reason})}
+
+
 def refusal(counts: Counts, tool: str, args: Mapping[str, Any]) -> str | None:
     """Why this call may not be made, or None if it may."""
     call = f"{tool}:{fingerprint(tool, args)}"
-    keys = [f"tool:{tool}", *(f"host:{host}" for host in hosts(args)), f"failed:{call}", f"repeated:{call}"]
+    keys = [f"tool:{tool}", *(f"host:{host}" for host in hosts(args))]
+    keys += [f"{why}:{call}" for why in ("forbidden", "failed", "repeated")]
     return next((counts["withdrawn"][key] for key in keys if key in counts["withdrawn"]), None)
 
 
@@ -62,13 +69,9 @@ def reinstate(counts: Counts, tool: str) -> Counts:
 
 
 def second_chance(counts: Counts) -> Counts:
-    """Let the run try again whatever failed. Calls that only repeated themselves stay withdrawn."""
-    return {
-        **forget(counts, lambda key: not key.startswith("repeated:")),
-        "barren": 0,
-        "vain_lookups": 0,
-        "warnings": 0,
-    }
+    """Let the run try again whatever failed. Repeated and forbidden calls stay withdrawn."""
+    counts = forget(counts, lambda key: not key.startswith(("repeated:", "forbidden:")))
+    return {**counts, "barren": 0, "vain_lookups": 0, "warnings": 0}
 
 
 def is_call(key: str) -> bool:
@@ -84,6 +87,8 @@ def forget(counts: Counts, matches: Callable[[str], bool]) -> Counts:
 
 
 def bounded(entries: Mapping[str, Value]) -> dict[str, Value]:
-    """Single calls are forgotten first, then hosts, then tools; the oldest of each first."""
-    by_worth = sorted(entries, key=lambda key: (key.startswith("tool:"), key.startswith("host:")))
+    """Failed and repeated calls are forgotten first, then hosts, then the rest; the oldest of each first."""
+    by_worth = sorted(
+        entries, key=lambda key: (key.startswith(("tool:", "forbidden:")), key.startswith("host:"))
+    )
     return {key: entries[key] for key in by_worth[-MOST_KEPT:]}

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from headway.guard.arguments import as_url, is_query
+from headway.guard.arguments import as_url, is_lookup, is_query
 
 TRACKING = re.compile(
     r"(?:utm_\w+|\w*clid|[gw]braid|mc_[ce]id|igshid|srsltid|ref_src|_ga|_gl|_hsenc|_hsmi|mkt_tok)(?:=|$)",
@@ -16,12 +16,13 @@ TRACKING = re.compile(
 URL_IN_TEXT = re.compile(r"""https?://[^\s"'<>)\]]+""")
 SPACED_OPERATOR = re.compile(r"(?<=[\d)]) ?([-+*/×÷%]) ?(?=[\d(-])")
 MEANINGFUL_PUNCTUATION = re.compile(
-    r"""( (?<!\w)[-(.]*\d[\d.,:()+*/×÷%-]*(?<![.,:])  # a number, a range, a date or a sum
+    r"""( (?<!\w)[-(.]{0,4}\d[\d.,:()+*/×÷%-]*(?<![.,:])  # a number, a range, a date or a sum
         | (?<!\S)-\w+                                 # a word to leave out
         | (?<!\w)\w\#                                 # C#
         )""",
     re.VERBOSE,
 )
+ACKNOWLEDGEMENT = 20  # characters; a longer text is a result in its own right
 DIRECTIONS = {"to", "from", "into", "than", "before", "after", "not", "without"}
 
 
@@ -35,6 +36,13 @@ def fingerprint(tool: str, args: Mapping[str, Any]) -> str:
 def digest(text: str) -> str:
     """A short hash of a result, whatever its spacing and the tracking parameters of its links."""
     return _hash(URL_IN_TEXT.sub(lambda link: _normal_url(link[0]), " ".join(text.split())))
+
+
+def result_digest(tool: str, args: Mapping[str, Any], text: str) -> str:
+    """The digest of what a tool said, where "Sent" or "True" is news if said of something else."""
+    if len(text.strip()) <= ACKNOWLEDGEMENT and not is_lookup(tool, args):
+        return digest(fingerprint(tool, args) + text)
+    return digest(text)
 
 
 def _hash(text: str) -> str:
@@ -73,7 +81,9 @@ def _normal_query(text: str) -> str:
     words = _words(" ".join(unicodedata.normalize("NFKC", text).casefold().split()))
     # "USD to EUR" and "EUR to USD" have the same words and opposite answers.
     pairs = zip(["", *words], words, strict=False)
-    return " ".join(sorted(f"{last}>{word}" if last in DIRECTIONS else word for last, word in pairs)) or text
+    bag = sorted(f"{last}>{word}" if last in DIRECTIONS else word for last, word in pairs)
+    # Numbers keep their order, as "10 minus 3" can be said in any language.
+    return " ".join(bag + [word for word in words if word[-1].isdigit()]) or text
 
 
 def _words(text: str) -> list[str]:

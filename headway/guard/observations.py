@@ -6,24 +6,25 @@ from typing import Any
 
 from headway.guard.arguments import hosts, is_lookup, saved
 from headway.guard.calls import Call
-from headway.guard.identity import digest, fingerprint
+from headway.guard.identity import digest, result_digest
 from headway.state import Kind
 
 OPENING = 400  # characters; a failure announces itself at the start
 ONE_LINE = 100  # a longer text that mentions an outage is more likely about one
-ACKNOWLEDGEMENT = 20
 
 ERROR = re.compile(
     r"""\W{0,3}(?:
-        (?:\w+\ ){0,2}[\w.]*(?:error|exception|failed|failure)(?:\ \d{3})?\s*[:(\]]
+        (?:(?:tool|http|api|client|server|connection|network|search)\ )?
+            [\w.]*(?:error|exception)(?:\ \d{3})?(?:\s*[:\]]|\()
+        | (?:\w+\ ){0,2}failed: | failure:
         | error\ (?:\w+ing|while|in\ tool|code)\b | an\ (?:error|exception)\ occurred | failed\ to\b
         | traceback\ \( | error["']:\s*(?:true|["'{][^"'}])
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
 NOTHING = re.compile(
-    r"""\W{0,3}(?:
-        (?:none|null)?\W*$ | (?:results?|items|hits)["']:\s*\[\]
+    r"""[\s\[\]{}()"']*$ | \W{0,3}(?:
+        (?:none|null)\W*$ | (?:results?|items|hits)["']:\s*\[\]
         | (?:no|0)\ (?:\w+\ ){0,4}(?:results?|match(?:es)?|hits|found)\b | nothing\ (?:was\ )?found
         | (?:could\ not|couldn't|unable\ to)\ find\b
     )""",
@@ -39,7 +40,7 @@ def _status(codes: str) -> str:
 SIGNS: Mapping[Kind, str] = {
     "throttled": rf"rate.?limit(?!ing)|too many requests|throttled|quota exceeded|{_status('429')}",
     "timed_out": r"timed out|timeout(?:error|exception|:| \d)",
-    "blocked": rf"forbidden|unauthori[sz]ed|access denied|captcha|api.key|{_status('40[13]')}",
+    "blocked": rf"(?:403|:) forbidden|401 unauthorized|access denied|invalid api.key|{_status('40[13]')}",
     "not_found": rf"404 not found|page not found|no such file|{_status('404|410')}",
     "broken": (
         r"connect(?:ion)? ?(?:error|refused|reset)|not installed|executable does ?n|no module named"
@@ -62,12 +63,8 @@ def observed(tool: str, args: Mapping[str, Any], text: str, error: bool = False)
         return Call(tool, args, "empty")
     if failed:
         return Call(tool, args, "broken" if CRASH.search(opening) else "bad_arguments", [digest(text)])
-    if file := saved(args):
-        return Call(tool, args, "ok", [digest(file.text)])
-    if len(opening) <= ACKNOWLEDGEMENT and not lookup:
-        # "Sent" or "True" is news each time that it is said of something else.
-        return Call(tool, args, "ok", [digest(fingerprint(tool, args) + text)])
-    return Call(tool, args, "ok", [digest(text)])
+    file = saved(args)
+    return Call(tool, args, "ok", [digest(file.text) if file else result_digest(tool, args, text)])
 
 
 def _sign(opening: str) -> Kind | None:

@@ -15,7 +15,6 @@ OUTAGES = ("throttled", "blocked", "broken", "timed_out")
 DEAD_ENDS = {"empty": "found nothing", "not_found": "asks for something that is not there"}
 
 FAIR_CHANCE = 2  # rounds that a stuck run gets in which to change its strategy
-FEWEST_BARREN = 4  # a run that has found something is never exhausted sooner
 
 
 def judge(
@@ -36,11 +35,7 @@ def judge(
     if any(seen.changes_a_file(call) and not seen.saved_as(call) for call in sent):
         counts = forget(counts, is_call)  # they may end differently now
     counts = _count(counts, round, bool(fruitful))
-    adrift = (
-        counts["warnings"] > 0
-        or counts["barren"] >= limits.barren
-        or counts["vain_lookups"] >= limits.vain_lookups
-    )
+    adrift = _is_adrift(counts, limits)
     dead = _dead_sources(counts, sent, limits.outages - adrift, limits.mistakes)
     for call in sent:
         if call.fingerprint not in fruitful and (
@@ -62,6 +57,11 @@ def _count(counts: Counts, round: Sequence[Call], fruitful: bool) -> Counts:
         failures=_failures(counts["failures"], sent),
         withdrawn=bounded(counts["withdrawn"] | _dead_ends(sent)),
     )
+
+
+def _is_adrift(counts: Counts, limits: Limits) -> bool:
+    lookups = limits.vain_lookups + (not counts["found"])  # the first searches have nothing to go on
+    return counts["warnings"] > 0 or counts["barren"] >= limits.barren or counts["vain_lookups"] >= lookups
 
 
 def _key(call: Call) -> str:
@@ -117,7 +117,7 @@ def _verdict(counts: Counts, dead: dict[str, str], limits: Limits) -> Verdict:
     drought = f"{barren} rounds in a row brought {lack}." if barren > 1 else f"This round brought {lack}."
     reason = " ".join([drought] * (barren > 0) + list(dead.values())[-3:])
     empty_handed = not counts["found"] and barren >= limits.empty_handed
-    if empty_handed or (counts["warnings"] > FAIR_CHANCE and barren >= FEWEST_BARREN):
+    if empty_handed or (counts["warnings"] > FAIR_CHANCE and barren >= limits.exhausted):
         return Verdict("exhausted", reason, dead)
     if dead or counts["warnings"]:
         return Verdict("stuck", reason, dead)
