@@ -1,0 +1,106 @@
+"""What one search gathers, and the outcome that it amounts to."""
+
+from dataclasses import dataclass, field
+
+from headway.evidence import Passage
+from headway.reading import rank, select
+from headway.reading.document import Document
+from headway.state import Kind
+from headway.tools.providers.provider import Hit
+from headway.tools.tool import Attempt, Outcome
+
+SNIPPET_CHARS = 600
+ANSWER_CHARS = 1500
+SNIPPET_SHARE = 0.2  # of the budget, when there are pages to fill the rest
+RELEVANT = 0.3  # of the best snippet's score
+
+
+@dataclass
+class Harvest:
+    hits: list[Hit] = field(default_factory=list)
+    documents: dict[str, Document] = field(default_factory=dict)  # by the hit's URL
+    providers: dict[str, Attempt] = field(default_factory=dict)
+    unopened: list[Attempt] = field(default_factory=list)
+    answered: bool = False  # some provider's word can be trusted, even if it was "nothing"
+
+    def asking(self, provider: str) -> None:
+        self.providers[provider] = Attempt(provider, "timed_out", f"{provider} had not answered in time.")
+
+    def failed(self, attempt: Attempt) -> None:
+        self.providers[attempt.provider] = attempt
+
+    def found(self, provider: str, hits: list[Hit], *, left_out: bool) -> None:
+        nothing = "nothing within the site and date limits" if left_out else "nothing"
+        detail = f"{provider} found {len(hits) or nothing}."
+        self.providers[provider] = Attempt(provider, "ok" if hits else "empty", detail)
+        self.hits += hits
+        self.answered = True
+
+    def outcome(self, question: str, budget: int) -> Outcome:
+        in_order = [self.documents[hit.url] for hit in self.hits if hit.url in self.documents]
+        documents = list({document.url: document for document in in_order}.values())
+        answers = _fitting([_answer(hit) for hit in self.hits if hit.is_answer], budget // 2)
+        snippets = self._snippets(question)
+        budget -= _size(answers)
+        reserved = _size(_fitting(snippets, int(budget * SNIPPET_SHARE)))
+        read = select(documents, question, budget - reserved) if documents else []
+        passages = answers + read + _fitting(snippets, budget - _size(read))
+
+        attempts = [*self.providers.values(), *self.unopened]
+        troubles = [attempt.detail for attempt in self.providers.values() if attempt.kind != "ok"]
+        if passages:
+            return Outcome(
+                "ok", " ".join(troubles), attempts=attempts, passages=passages, documents=documents
+            )
+        lead = "Nothing relevant was found." if self.answered else "No source could be searched."
+        # A page in another language shares no word with the query, and may be the right one all the same.
+        links = [f"{_cut(hit.title, 100)}: {hit.url}" for hit in self.hits[:3] if not hit.is_answer]
+        note = "\n".join(["Results that share no word with the query:", *links]) if links else ""
+        return Outcome(self._kind(), " ".join([lead, *troubles]), attempts=attempts, note=note)
+
+    def _kind(self) -> Kind:
+        if self.answered:
+            return "empty"
+        kinds = [attempt.kind for attempt in self.providers.values()]
+        if "throttled" in kinds or "empty" in kinds:
+            return "throttled"
+        return kinds[0] if kinds else "bad_arguments"  # No source covers the sites asked for.
+
+    def _snippets(self, question: str) -> list[Passage]:
+        """The providers' excerpts of the pages that were not read, most relevant first."""
+        read = self.documents.keys() | {document.url for document in self.documents.values()}
+        unread = {hit.url: hit for hit in self.hits if hit.text and not hit.is_answer and hit.url not in read}
+        passages = [
+            Passage(_cut(hit.text, SNIPPET_CHARS), hit.title or url, url, "snippet", about=_dated(hit))
+            for url, hit in unread.items()
+        ]
+        scores = rank([f"{passage.title} {passage.text}" for passage in passages], question)
+        ranked = sorted(zip(scores, passages, strict=True), key=lambda pair: -pair[0])
+        return [passage for score, passage in ranked if score > RELEVANT * ranked[0][0]]
+
+
+def _answer(hit: Hit) -> Passage:
+    return Passage(_cut(hit.text, ANSWER_CHARS), hit.title, hit.url, "result")
+
+
+def _dated(hit: Hit) -> str:
+    return f"dated {hit.day}" if hit.day else ""
+
+
+def _cut(text: str, limit: int) -> str:
+    """Cuts between words, since half of a number would be another number."""
+    text = " ".join(text.split())
+    return text if len(text) <= limit else text[: limit - 1].rsplit(" ", 1)[0].rstrip("0123456789.,") + "…"
+
+
+def _size(passages: list[Passage]) -> int:
+    return sum(len(passage.text) for passage in passages)
+
+
+def _fitting(passages: list[Passage], budget: int) -> list[Passage]:
+    kept = []
+    for passage in passages:
+        if len(passage.text) <= budget:
+            kept.append(passage)
+            budget -= len(passage.text)
+    return kept

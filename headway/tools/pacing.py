@@ -1,0 +1,58 @@
+"""How fast each service is asked, over all the tasks and runs of this process."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from headway.tools.web.failure import NotSent
+
+
+@dataclass(frozen=True)
+class Pace:
+    """At most `requests` in any `seconds`, and at most `at_once` in flight."""
+
+    requests: int = 1
+    seconds: float = 0.0
+    at_once: int = 32
+
+
+class Pacer:
+    def __init__(self, pace: Pace) -> None:
+        self.pace = pace
+        self.slots = asyncio.Semaphore(pace.at_once)
+        self.starts: deque[float] = deque(maxlen=pace.requests)
+
+    @asynccontextmanager
+    async def slot(self, by: float) -> AsyncIterator[None]:
+        """Holds one of the places in flight. `by` is the monotonic time at which to give up waiting."""
+        try:
+            async with asyncio.timeout(by - time.monotonic()):
+                await self.slots.acquire()
+        except TimeoutError:
+            raise _too_late() from None
+        try:
+            yield
+        finally:
+            self.slots.release()
+
+    async def start(self, by: float) -> None:
+        """Waits until the rate allows one more request, and counts it."""
+        while len(self.starts) == self.pace.requests:
+            free = self.starts[0] + self.pace.seconds
+            if free <= time.monotonic():
+                break
+            if free > by:
+                raise _too_late()
+            await asyncio.sleep(free - time.monotonic())
+        self.starts.append(time.monotonic())
+
+
+def _too_late() -> NotSent:
+    return NotSent("throttled", "was not asked, to stay within its rate limit")
+
+
+pacers: dict[str, Pacer] = {}
+"""By service address."""

@@ -1,0 +1,10 @@
+"""The web search providers, in their default order. Wikipedia is asked beside them, not in their place."""
+
+from headway.tools.providers import duckduckgo, searxng, serpapi, tavily
+
+PROVIDERS = [
+    tavily.PROVIDER,
+    serpapi.PROVIDER,
+    searxng.PROVIDER,
+    duckduckgo.PROVIDER,
+]

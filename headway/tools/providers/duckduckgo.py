@@ -1,0 +1,57 @@
+"""DuckDuckGo, and the other keyless engines of ddgs when it refuses.
+
+The engines are called one by one, since `DDGS.text` reports a refusal as "no results", and its threads
+hold up the process's exit.
+"""
+
+from typing import Any
+
+from headway.background import in_thread
+from headway.settings import Settings
+from headway.tools.health import patience
+from headway.tools.pacing import Pace
+from headway.tools.providers.provider import Hit, Provider, Query
+from headway.tools.web.failure import Failure
+from headway.tools.web.http import proxy_for
+
+ENGINES = ("duckduckgo", "yahoo", "startpage")
+
+
+async def search(query: Query, settings: Settings) -> list[Hit]:
+    failures = []
+    for name in ENGINES[:1] if settings.duckduckgo_url else ENGINES:
+        try:
+            return await in_thread(_ask, name, query, settings)
+        except Failure as failure:
+            failures.append(failure)
+            if failure.kind != "throttled":
+                break
+    raise failures[0]
+
+
+def _ask(name: str, query: Query, settings: Settings) -> list[Hit]:
+    from ddgs.engines import ENGINES as CLASSES
+    from ddgs.exceptions import DDGSException, TimeoutException
+    from lxml.etree import ParserError
+
+    if not (kind := CLASSES["text"].get(name)):
+        raise Failure("throttled", f"is not offered by the installed ddgs, which has no engine {name}")
+    url = settings.duckduckgo_url or kind.search_url
+    engine = kind(proxy=proxy_for(url), timeout=int(patience(settings)) + 1)
+    engine.search_url = url
+    try:
+        results: list[Any] | None = engine.search(
+            query.with_operators, timelimit=query.period and query.period[0]
+        )
+    except TimeoutException:
+        raise Failure("timed_out", "did not answer in time") from None
+    except (DDGSException, ParserError):
+        raise Failure("broken", "could not be reached, or broke off its answer") from None
+    if results is None:
+        raise Failure("throttled", "refused the search")
+    if not (hits := [Hit(r.title, r.href, r.body) for r in results if r.href]):
+        raise Failure("empty", "gave no results, which may mean that it is throttling")
+    return hits
+
+
+PROVIDER = Provider("duckduckgo", search, Pace(3, 3, at_once=2))

@@ -1,0 +1,64 @@
+"""Tavily, through its own client. It is used only with a key, though the client would work without."""
+
+from importlib import import_module
+
+from pydantic import BaseModel
+
+from headway.background import in_thread
+from headway.settings import Settings
+from headway.tools.pacing import Pace
+from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query, day_of
+from headway.tools.web.failure import Failure
+from headway.tools.web.http import proxy_for
+from headway.tools.web.response import Response
+
+KEY_REFUSED, QUOTA_SPENT = (401, 403), (432, 433)
+
+
+class Result(BaseModel):
+    url: str
+    title: str | None = None
+    content: str | None = None
+    published_date: str | None = None
+
+
+class Reply(BaseModel):
+    results: list[Result]
+
+
+async def search(query: Query, settings: Settings) -> list[Hit]:
+    import httpx
+
+    from headway.tools.web import transport
+
+    assert settings.tavily_api_key
+    checking = transport.Checked(transport.shared(proxy_for(settings.tavily_url)), _check)
+    tavily = await in_thread(import_module, "tavily")
+    client = tavily.AsyncTavilyClient(
+        api_key=settings.tavily_api_key.get_secret_value().strip(),
+        api_base_url=settings.tavily_url,
+        client=httpx.AsyncClient(transport=checking, headers={"Accept-Encoding": "gzip"}),
+    )
+    with transport.failures():
+        reply = await client.search(
+            query.text,
+            max_results=MAX_HITS,
+            include_domains=query.sites.only or None,
+            exclude_domains=query.sites.never or None,
+            start_date=query.since and query.since.isoformat(),
+            end_date=query.until and query.until.isoformat(),
+        )
+    results = Reply.model_validate(reply).results
+    return [Hit(r.title or "", r.url, r.content or "", day_of(r.published_date)) for r in results]
+
+
+def _check(response: Response) -> None:
+    """The client's own errors keep neither the status nor Retry-After, so it is shown only good answers."""
+    if response.status in KEY_REFUSED:
+        raise Failure("blocked", f"refused the key in TAVILY_API_KEY ({response.complaint})", of_key=True)
+    if response.status in QUOTA_SPENT:
+        raise Failure("blocked", f"has no credits left for this key ({response.complaint})", of_key=True)
+    response.parsed(Reply)
+
+
+PROVIDER = Provider("tavily", search, Pace(100, 60, at_once=8), needs="tavily_api_key")

@@ -1,0 +1,161 @@
+"""Wikipedia through the MediaWiki API: search with each article's opening, and whole articles with tables."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeVar
+from urllib.parse import quote, unquote, urlsplit
+
+from pydantic import BaseModel, model_validator
+
+from headway.settings import Settings
+from headway.tools.pacing import Pace
+from headway.tools.providers.provider import Hit
+from headway.tools.web import http
+from headway.tools.web.failure import Failure
+from headway.tools.web.urls import canonical, host_of
+
+NAME = "wikipedia"
+QUERY_CHARS = 300
+EDITION = re.compile(r"(?!www\.)([a-z-]+)\.(?:m\.)?wikipedia\.org")
+BUSY = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
+
+
+def is_anonymous(settings: Settings) -> bool:
+    """Wikimedia allows a client that names no contact a twentieth of the requests. A mirror does not care."""
+    return not settings.contact and ".wikipedia.org/" in settings.wikipedia_url
+
+
+def pace(settings: Settings) -> Pace:
+    return Pace(10 if is_anonymous(settings) else 200, 60, at_once=1)
+
+
+def api(language: str, settings: Settings) -> str:
+    return settings.wikipedia_url.replace("{lang}", language)
+
+
+@dataclass(frozen=True)
+class Article:
+    language: str
+    title: str
+    url: str
+
+
+def article_at(url: str, settings: Settings) -> Article | None:
+    """The article that a canonical URL shows, if the configured API can be asked for it."""
+    parts = urlsplit(url)
+    title = unquote(parts.path.removeprefix("/wiki/")).replace("_", " ")
+    if not parts.path.startswith("/wiki/") or not title or parts.query or title.startswith("Special:"):
+        return None
+    if edition := EDITION.fullmatch(parts.netloc):
+        language = edition[1]
+        fixed = EDITION.fullmatch(host_of(settings.wikipedia_url))
+        if fixed and fixed[1] != language:
+            return None
+        return Article(language, title, url_of(f"https://{language}.wikipedia.org/wiki/", title))
+    if parts.netloc == urlsplit(api("en", settings)).netloc:
+        return Article("en", title, url_of(url, title))
+    return None
+
+
+def url_of(sibling: str, title: str) -> str:
+    """An article's URL, given that of another in the same wiki."""
+    root, found, _ = sibling.partition("/wiki/")
+    return root + found + quote(title.replace(" ", "_"), safe=";@$!*(),/~:") if found else sibling
+
+
+class Error(BaseModel):
+    code: str
+    info: str = ""
+
+
+class Reply(BaseModel):
+    error: Error | None = None
+
+
+class Page(BaseModel):
+    title: str
+    fullurl: str
+    index: int = 0
+    extract: str = ""
+    pageprops: dict[str, object] = {}
+
+
+class Pages(BaseModel):
+    pages: list[Page] = []
+
+
+class Found(Reply):
+    query: Pages = Pages()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_an_answer(cls, fields: object) -> object:
+        if isinstance(fields, dict) and not fields.keys() & {"batchcomplete", "query", "error"}:
+            raise ValueError("not a search's answer")
+        return fields
+
+
+class Text(BaseModel):
+    title: str
+    text: str
+
+
+class Parsed(Reply):
+    parse: Text | None = None
+
+
+Shape = TypeVar("Shape", bound=Reply)
+
+
+async def search(terms: list[str], language: str, settings: Settings) -> list[tuple[Hit, Article]]:
+    """The articles that hold every term, best first, without disambiguation pages."""
+    words = " ".join(terms)
+    params = {
+        "action": "query",
+        "generator": "search",
+        "gsrsearch": words if len(words) <= QUERY_CHARS else words[:QUERY_CHARS].rsplit(" ", 1)[0],
+        "gsrlimit": 5,
+        "prop": "extracts|info|pageprops",
+        "exintro": 1,
+        "explaintext": 1,
+        "inprop": "url",
+        "ppprop": "disambiguation",
+    }
+    found = await _call(params, Found, language, settings)
+    return [
+        (Hit(page.title, url := canonical(page.fullurl), page.extract), Article(language, page.title, url))
+        for page in sorted(found.query.pages, key=lambda page: page.index)
+        if "disambiguation" not in page.pageprops
+    ]
+
+
+async def fetch(article: Article, settings: Settings) -> Text:
+    """The article's HTML, under the title that any redirect led to."""
+    params = {
+        "action": "parse",
+        "page": article.title,
+        "prop": "text",
+        "redirects": 1,
+        "disableeditsection": 1,
+    }
+    if text := (await _call(params, Parsed, article.language, settings)).parse:
+        return text
+    raise Failure("broken", "sent no article", retry_after=0)
+
+
+async def _call(params: dict[str, object], shape: type[Shape], language: str, settings: Settings) -> Shape:
+    params = params | {"format": "json", "formatversion": 2}
+    response = await http.get(api(language, settings), params, settings, keep=shape is Parsed)
+    if response.status in (403, 429) and not settings.contact:
+        kind = "blocked" if response.status == 403 else "throttled"
+        detail = f"{response.complaint}; it allows more if HEADWAY_CONTACT holds your URL or email"
+        raise Failure(kind, detail, retry_after=response.retry_after)
+    reply = response.parsed(shape)
+    if not (error := reply.error):
+        return reply
+    if error.code in ("missingtitle", "invalidtitle", "pagecannotexist"):
+        raise Failure("not_found", "has no article with that title; search for it instead")
+    if error.code in BUSY:
+        raise Failure("throttled", f"is busy ({error.code})", retry_after=response.retry_after or 1)
+    too_long = error.code == "cirrussearch-query-too-long"
+    raise Failure("bad_arguments" if too_long else "broken", f"reported {error.code}: {error.info}")

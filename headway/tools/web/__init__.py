@@ -1,0 +1,1 @@
+"""Getting bytes and pages from the network, safely."""

@@ -1,0 +1,86 @@
+"""From a URL to a document: by plain HTTP, through Wikipedia's API, or in the browser."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from headway.background import in_thread
+from headway.reading import parse
+from headway.reading.document import Document
+from headway.reading.failure import Unreadable
+from headway.settings import Settings
+from headway.tools.health import Service, patience
+from headway.tools.providers import wikipedia
+from headway.tools.providers.wikipedia import Article
+from headway.tools.web import http
+from headway.tools.web.failure import Failure
+from headway.tools.web.response import Response
+from headway.tools.web.urls import Sites, host_of
+
+
+class NeedsScripts(Failure):
+    def __init__(self, response: Response) -> None:
+        super().__init__("empty", "sent a page that shows nothing without scripts")
+        self.response = response
+
+
+@dataclass
+class Flight:
+    task: asyncio.Task[Document]
+    waiting: int = 0
+
+
+class Pages:
+    """Opens pages. Tasks that want the same page at the same time share one fetch and one parse."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.flights: dict[object, Flight] = {}
+
+    async def page(self, url: str, sites: Sites, *, seconds: float) -> Document:
+        async def download() -> Response:
+            response = await http.download(url, self.settings, sites)
+            response.check()
+            return response
+
+        async def fetch() -> Document:
+            site = Service.site(host_of(url), self.settings)
+            return await read(await site.ask(download, seconds=seconds, wait=seconds))
+
+        return await self._shared((url, sites, seconds), fetch)
+
+    async def article(self, article: Article, service: Service, *, wait: float) -> Document:
+        async def fetch() -> Document:
+            request = partial(wikipedia.fetch, article, self.settings)
+            text = await service.ask(request, seconds=patience(self.settings), wait=wait)
+            url = article.url if text.title == article.title else wikipedia.url_of(article.url, text.title)
+            response = Response(url, 200, {"content-type": "text/html; charset=utf-8"}, text.text.encode())
+            return await read(response, text.title)
+
+        return await self._shared((article.url, wait), fetch)
+
+    async def _shared(self, key: object, fetch: Callable[[], Coroutine[Any, Any, Document]]) -> Document:
+        if key not in self.flights:
+            self.flights[key] = Flight(asyncio.create_task(fetch()))
+        flight = self.flights[key]
+        flight.waiting += 1
+        try:
+            return await asyncio.shield(flight.task)
+        finally:
+            flight.waiting -= 1
+            if not flight.waiting:
+                self.flights.pop(key).task.cancel()
+
+
+async def read(response: Response, title: str = "") -> Document:
+    content_type = response.headers.get("content-type", "")
+    try:
+        return await in_thread(
+            partial(parse, response.body, url=response.url, content_type=content_type, title=title)
+        )
+    except Unreadable as unreadable:
+        if unreadable.needs_browser:
+            raise NeedsScripts(response) from None
+        raise Failure(unreadable.kind, f"sent nothing to read: {unreadable}") from None

@@ -1,0 +1,76 @@
+"""A whole HTTP response, and what its status means."""
+
+import json
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from headway.state import Kind
+from headway.tools.web.failure import Failure
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+KINDS: dict[int, Kind] = {
+    400: "bad_arguments",
+    401: "blocked",
+    402: "blocked",
+    403: "blocked",
+    404: "not_found",
+    410: "not_found",
+    414: "bad_arguments",
+    429: "throttled",
+    451: "blocked",
+}
+
+
+@dataclass(frozen=True)
+class Response:
+    url: str
+    status: int
+    headers: Mapping[str, str]  # looked up in lower case
+    body: bytes
+
+    @property
+    def retry_after(self) -> float | None:
+        value = self.headers.get("retry-after", "").strip()
+        if value.isdecimal():
+            return float(value)
+        with suppress(ValueError, OverflowError):
+            return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+        return None
+
+    @property
+    def complaint(self) -> str:
+        """The status, and the reason if the body gives one in any of the usual JSON forms."""
+        said: object = None
+        with suppress(ValueError, RecursionError):
+            said = json.loads(self.body[:10_000])
+        while isinstance(said, dict):
+            said = said.get("reason") or said.get("detail") or said.get("error")
+        return f"answered HTTP {self.status}" + (f": {said}" if said and isinstance(said, str) else "")
+
+    def check(self) -> None:
+        if 200 <= self.status < 300:
+            return
+        kind, wait = KINDS.get(self.status, "broken"), self.retry_after
+        if self.status >= 500:
+            kind, wait = ("broken", 0) if wait is None else ("throttled", wait)
+        raise Failure(kind, self.complaint, retry_after=wait)
+
+    def check_service(self) -> None:
+        if KINDS.get(self.status) == "not_found":
+            raise Failure("broken", f"{self.complaint}, so its address may be wrong")
+        self.check()
+
+    def parsed(self, shape: type[Shape]) -> Shape:
+        """A service's JSON answer."""
+        self.check_service()
+        try:
+            return shape.model_validate_json(self.body)
+        except ValidationError:
+            raise Failure("broken", "sent something other than its usual JSON", retry_after=0) from None

@@ -1,0 +1,144 @@
+"""One HTTP exchange on httpx's transports. Its client is left out, because that logs URLs, keys and all."""
+
+import ssl
+import zlib
+from base64 import b64encode
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import httpx
+from hishel import AsyncSqliteStorage, CacheOptions
+from hishel.httpx import AsyncCacheTransport
+
+from headway.tools.web.failure import Failure
+from headway.tools.web.response import Response
+
+MAX_BYTES = 30_000_000
+CACHE_BYTES = 256_000_000
+CACHE_SECONDS = 30 * 24 * 3600
+
+
+@cache
+def tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _connections(proxy: str | None) -> httpx.AsyncHTTPTransport:
+    try:
+        return httpx.AsyncHTTPTransport(verify=tls(), proxy=proxy)
+    except (ImportError, ValueError, httpx.InvalidURL):
+        raise Failure(
+            "broken", "cannot be reached: the proxy must be an http(s) URL, or SOCKS with socksio installed"
+        ) from None
+
+
+shared = cache(_connections)
+"""The kept-alive connections to services, or to a proxy."""
+
+
+class Pinned(httpx.AsyncBaseTransport):
+    """Connects to the given addresses only, while the Host header and the certificate go by the name.
+
+    Each serves one request: a pool would hand one site's connection to another at the same address.
+    """
+
+    def __init__(self, addresses: list[str]) -> None:
+        self.addresses = addresses
+        self.connections = _connections(None)
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        *earlier, last = self.addresses
+        for address in earlier:
+            try:
+                return await self._send(request, address)
+            except httpx.ConnectError:
+                continue
+        return await self._send(request, last)
+
+    async def _send(self, request: httpx.Request, address: str) -> httpx.Response:
+        pinned = httpx.Request(
+            request.method,
+            request.url.copy_with(host=address),
+            headers=request.headers,
+            stream=request.stream,
+            extensions={"sni_hostname": request.url.raw_host.decode()},
+        )
+        return await self.connections.handle_async_request(pinned)
+
+
+class Checked(httpx.AsyncBaseTransport):
+    """For a service's own client library: gives it the size limit, and a check that may raise Failure."""
+
+    def __init__(self, connections: httpx.AsyncBaseTransport, check: Callable[[Response], None]) -> None:
+        self.connections = connections
+        self.check = check
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        response = await exchange(self.connections, request, httpx.Cookies())
+        self.check(response)
+        return httpx.Response(200, content=response.body)
+
+
+@cache
+def _storage(path: Path) -> AsyncSqliteStorage:
+    return AsyncSqliteStorage(database_path=path, max_size=CACHE_BYTES, default_tti=CACHE_SECONDS)
+
+
+def cached(transport: httpx.AsyncBaseTransport, path: Path) -> httpx.AsyncBaseTransport:
+    return AsyncCacheTransport(transport, _storage(path), rfc=CacheOptions(shared=False))
+
+
+def build(method: str, url: str, headers: dict[str, str], body: bytes | None) -> httpx.Request:
+    with failures():
+        request = httpx.Request(method, url, headers=headers | {"Accept-Encoding": "gzip"}, content=body)
+    if request.url.username:
+        login = f"{request.url.username}:{request.url.password}".encode()
+        request.headers["Authorization"] = f"Basic {b64encode(login).decode()}"
+    return request
+
+
+async def exchange(
+    transport: httpx.AsyncBaseTransport, request: httpx.Request, cookies: httpx.Cookies
+) -> Response:
+    cookies.set_cookie_header(request)
+    with failures():
+        response = await transport.handle_async_request(request)
+        try:
+            body = b"".join([chunk async for chunk in _unpacked(response)])
+        finally:
+            await response.aclose()
+    response.request = request
+    cookies.extract_cookies(response)
+    return Response(str(request.url), response.status_code, response.headers, body)
+
+
+async def _unpacked(response: httpx.Response) -> AsyncIterator[bytes]:
+    """httpx would unpack each chunk whole, however large it turns out, before the limit could be applied."""
+    too_large = Failure("broken", f"sent more than the limit of {MAX_BYTES // 1_000_000} MB")
+    length = response.headers.get("content-length", "")
+    if length.isdecimal() and int(length) > MAX_BYTES:
+        raise too_large
+    packed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    unpacker, room = zlib.decompressobj(zlib.MAX_WBITS | 32), MAX_BYTES
+    async for raw in response.aiter_raw():
+        chunk = unpacker.decompress(raw, room + 1) if packed and not unpacker.eof else raw
+        if (room := room - len(chunk)) < 0:
+            raise too_large
+        yield chunk
+
+
+@contextmanager
+def failures() -> Iterator[None]:
+    """Turns the libraries' errors into failures. Those that could quote a URL or header lose their text."""
+    try:
+        yield
+    except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
+        raise Failure("bad_arguments", "cannot be asked: the URL or a header is malformed") from None
+    except httpx.TimeoutException:
+        raise Failure("timed_out", "did not answer in time") from None
+    except httpx.ConnectError as error:
+        raise Failure("broken", f"could not be reached ({error})", retry_after=0) from None
+    except (httpx.TransportError, ssl.SSLError, zlib.error) as error:
+        raise Failure("broken", f"failed to answer ({type(error).__name__})", retry_after=0) from None

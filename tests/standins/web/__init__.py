@@ -1,0 +1,6 @@
+"""One loopback server that plays every outside service, and a site."""
+
+from tests.standins.web.arxiv import Paper
+from tests.standins.web.server import SERVICES, SOURCES, Web
+
+__all__ = ["SERVICES", "SOURCES", "Paper", "Web"]
