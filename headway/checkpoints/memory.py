@@ -18,7 +18,7 @@ from langchain_core.embeddings import Embeddings
 from langgraph.store.base import BaseStore, GetOp, PutOp
 
 from headway.evidence import Passage
-from headway.reading.words import terms
+from headway.reading.words import question_terms
 
 MOST_FINDINGS = 20
 _EVERYTHING = 2**31 - 1  # pages of a search would overlap, as stores order them by a time that can tie
@@ -55,7 +55,7 @@ class Memory:
                 writes.append(PutOp(self._passages, key, {"run": run, "body": body}, index=False))
             finding = {
                 "run": run,
-                "terms": " ".join(dict.fromkeys(terms(" ".join([claim, *(p.title for p in passages)])))),
+                "terms": " ".join(question_terms(" ".join([claim, *(p.title for p in passages)]))),
                 "needs": json.dumps(_needs(passages, given)),
                 "passages": keys,
                 "read_at": max(passage.read_at for passage in passages),
@@ -78,7 +78,7 @@ class Memory:
         return [_as_recalled(passage) for passage in recalled.values()]
 
     def _relevant(self, goal: str, findings: list[Finding]) -> list[Finding]:
-        wanted = set(terms(goal))
+        wanted = set(question_terms(goal))
         scores = [_overlap(wanted, finding["terms"].split()) for finding in findings]
         for at, closeness in self._closeness(goal, findings).items():
             scores[at] += closeness if closeness >= _CLOSE else 0

@@ -1,11 +1,12 @@
 """What all of the user's tools share, however they were written: checked arguments and a citable result."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
 from headway.background import in_thread
+from headway.tools.own import values
 from headway.tools.own.results import Call, outcome_of
 from headway.tools.tool import Context, Outcome, Tool
 
@@ -34,7 +35,7 @@ def as_tool(callee: Callee) -> Tool:
             return Outcome("bad_arguments", problem)
         call = Call(callee.name, args, callee.read_only, callee.return_direct)
         try:
-            return await off_loop(outcome_of, await callee.call(args), call, context)
+            return await in_thread(outcome_of, await callee.call(args), call, context)
         except Failed as failure:
             return failure.outcome
 
@@ -51,7 +52,17 @@ async def off_loop(work: Callable[..., Any], *args: Any) -> Any:
             raise RuntimeError("StopIteration") from error
 
     value = await in_thread(guarded)
-    return await value if inspect.isawaitable(value) else value
+    value = await value if inspect.isawaitable(value) else value
+    return await _drained(value) if isinstance(value, AsyncIterator) else value
+
+
+async def _drained(stream: AsyncIterator[Any]) -> list[Any]:
+    items = []
+    async for item in stream:
+        items.append(item)
+        if len(items) > values.MAX_ITEMS:  # one too many, so that the result is refused
+            break
+    return items
 
 
 def _misfit(args: dict[str, Any], schema: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from inspect import Parameter
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ UNNAMED = "function"
 
 def from_function(function: Callable[..., Any], fallback_name: str = "") -> Callee:
     inner, bound = _unwrap(function)
-    name = getattr(function, "__name__", None) or getattr(inner, "__name__", type(inner).__name__)
+    name = getattr(inner, "__name__", type(inner).__name__)
     if name == "<lambda>" or (bound is not None and fallback_name):
         name = fallback_name or UNNAMED
     try:
@@ -35,8 +35,7 @@ def from_function(function: Callable[..., Any], fallback_name: str = "") -> Call
         values = _values(model.model_validate(args))
         leading = [values.pop(key) for key in positional if key in values]
         try:
-            value = await off_loop(functools.partial(function, *leading, **values))
-            return [item async for item in value] if isinstance(value, AsyncIterator) else value
+            return await off_loop(functools.partial(function, *leading, **values))
         except ValidationError as error:  # from the function's own work: the arguments have passed
             raise Failed(Outcome("broken", f"ValidationError: {error}")) from error
 

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
+from headway.errors import UsageError
 from headway.tools.own.adapter import Callee, Failed, off_loop
-from headway.tools.own.marks import is_read_only
 from headway.tools.own.failures import failure
+from headway.tools.own.marks import is_read_only
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -15,14 +16,17 @@ def from_langchain(tool: "BaseTool") -> Callee:
     from langchain_core.tools import ToolException
 
     schema = _schema(tool)
-    as_message = _needs_message(tool, schema)
+    injected = _injected(tool, schema)
+    # Only a ToolMessage tells of a handled error or an artifact, but it flattens the value to text.
+    handles_errors = tool.handle_tool_error or tool.handle_validation_error
+    as_message = injected or handles_errors or tool.response_format == "content_and_artifact"
 
     async def call(args: dict[str, Any]) -> object:
         tool_call = {"type": "tool_call", "name": tool.name, "args": dict(args), "id": uuid4().hex}
         try:
             return await _invoke(tool, tool_call if as_message else dict(args))
         except ToolException as error:
-            raise Failed(failure(str(error))) from error
+            raise Failed(failure(tool.name, args, str(error))) from error
 
     function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
     read_only = (tool.metadata or {}).get("read_only") is True or is_read_only(function)
@@ -38,12 +42,20 @@ def _schema(tool: "BaseTool") -> dict[str, Any]:
     return dict(convert_to_openai_function(tool)["parameters"])
 
 
-def _needs_message(tool: "BaseTool", schema: dict[str, Any]) -> bool:
-    """Only a ToolMessage tells of a handled error or an artifact, but it flattens the value to text."""
-    declared = getattr(tool.args_schema, "model_fields", {})
-    injected = declared.keys() - schema.get("properties", {}).keys()
-    handles_errors = tool.handle_tool_error or tool.handle_validation_error
-    return bool(injected or handles_errors or tool.response_format == "content_and_artifact")
+def _injected(tool: "BaseTool", schema: dict[str, Any]) -> list[str]:
+    """The arguments that the tool needs from its host. Of these, only a call's id can be given."""
+    from langchain_core.tools import InjectedToolCallId
+
+    fields = getattr(tool.args_schema, "model_fields", {})
+    names = [key for key in fields if key not in schema.get("properties", {}) and fields[key].is_required()]
+    for name in names:
+        marks = [mark if isinstance(mark, type) else type(mark) for mark in fields[name].metadata]
+        if InjectedToolCallId not in marks and not fields[name].alias:
+            raise UsageError(
+                f"The tool '{tool.name}' needs '{name}' from the agent that hosts it. "
+                "Wrap it in a function that supplies that."
+            )
+    return names
 
 
 async def _invoke(tool: "BaseTool", request: Any) -> object:

@@ -116,7 +116,7 @@ class Server:
 
     def _callee(self, tool: Any) -> Callee:
         async def call(args: dict[str, Any]) -> object:
-            return _value(await self._call(tool.name, args))
+            return _value(await self._call(tool.name, args), tool.name, args)
 
         read_only = bool(tool.annotations and tool.annotations.read_only_hint)
         return Callee(tool.name, tool.description or tool.name, tool.input_schema, call, read_only)
@@ -131,7 +131,7 @@ class Server:
             if error.code == INVALID_PARAMS:
                 raise Failed(Outcome("bad_arguments", str(error))) from error
             if error.code != CONNECTION_CLOSED:
-                raise Failed(failure(str(error))) from error
+                raise Failed(failure(name, args, str(error))) from error
             await self.disconnect()
             detail = f"The MCP server '{self.name}' stopped. The next call starts it afresh."
             raise Failed(Outcome("broken", detail)) from error
@@ -161,14 +161,12 @@ def _variable(match: re.Match[str]) -> str:
     return os.environ[match[1]]
 
 
-def _value(result: Any) -> object:
+def _value(result: Any, name: str, args: dict[str, Any]) -> object:
     blocks = [block.model_dump(mode="json") for block in result.content]
     if result.is_error:
-        raise Failed(failure(text_of(blocks) if blocks else "The tool failed and gave no reason."))
-    structured = result.structured_content
-    if structured is None:
-        return blocks or None
-    # Servers wrap a value that is not an object under this one key.
-    return (
-        structured["result"] if isinstance(structured, dict) and [*structured] == ["result"] else structured
-    )
+        raise Failed(failure(name, args, text_of(blocks or "The tool failed and gave no reason.")))
+    value = result.structured_content
+    if isinstance(value, dict) and [*value] == ["result"]:  # how servers wrap what is not an object
+        value = value["result"]
+    # The blocks are what a server means a model to see, but they scatter a list that could be a table.
+    return value if isinstance(value, list) or not blocks else blocks

@@ -37,14 +37,18 @@ class Call:
 def outcome_of(value: Any, call: Call, context: Context) -> Outcome:
     if hasattr(value, "tool_call_id"):  # a ToolMessage
         if value.status == "error":
-            return failure(values.text_of(value.content))
+            return failure(call.name, call.args, values.text_of(value.content))
         value = value.artifact if _documents(value.artifact) else value.content
+    if isinstance(value, bytes | bytearray) and values.decoded(value) is None:
+        return _nothing(call, f"It returned {len(value):,} bytes of binary data, which cannot be read.")
     try:
         if documents := _documents(value):
             return _from_documents(documents, call, context)
         return _from_data(values.plain(value), call, context)
-    except (values.TooLarge, Unreadable) as error:
-        return Outcome("broken", str(error))
+    except values.TooLarge as error:
+        return Outcome("bad_arguments", str(error))
+    except Unreadable as error:
+        return Outcome(error.kind, str(error))
 
 
 def _from_data(data: Any, call: Call, context: Context) -> Outcome:
@@ -55,10 +59,10 @@ def _from_data(data: Any, call: Call, context: Context) -> Outcome:
         return _nothing(call, "It returned only an image or a file, which cannot be read.")
     if data is None or not text.strip():
         return _nothing(call, "It returned nothing.")
-    data = _decoded(text) if isinstance(data, str) or values.is_blocks(data) else data
+    data = _from_json(text) if isinstance(data, str) or values.is_blocks(data) else data
     if data in ([], {}):
         return Outcome("empty", "The tool found nothing.")
-    if failed := failure_in(data):
+    if failed := failure_in(call.name, call.args, data):
         return failed
     passage = call.passage(text)
     if call.return_direct:
@@ -76,7 +80,7 @@ def _nothing(call: Call, detail: str) -> Outcome:
     return Outcome("empty", detail) if call.read_only else Outcome("ok", note=f"{call.name} ran. {detail}")
 
 
-def _decoded(text: str) -> Any:
+def _from_json(text: str) -> Any:
     """Many tools return JSON as text. Its fractions stay as they were written."""
     if not text.lstrip().startswith(("[", "{")):
         return text

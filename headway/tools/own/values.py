@@ -76,10 +76,15 @@ def _scalar(value: Any) -> Any:
         return format(value, "f") if abs(value.adjusted()) < 100 else str(value)
     if isinstance(value, date | time):
         return value.isoformat() if value == value else None  # pandas' missing date equals nothing
+    text = decoded(value)
+    return f"[{len(value)} bytes of binary data]" if text is None else text
+
+
+def decoded(data: bytes | bytearray | memoryview) -> str | None:
     try:
-        return storable(bytes(value).decode())
+        return storable(str(data, "utf-8"))
     except UnicodeDecodeError:
-        return f"[{len(value)} bytes of binary data]"
+        return None
 
 
 def _opened(value: Any) -> Any:
@@ -103,7 +108,11 @@ def _opened(value: Any) -> Any:
         return dict(value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=text_of)
-    return _items(value) if isinstance(value, Iterable) else str(value)
+    if isinstance(value, Iterable):
+        return _items(value)
+    if (text := str(value)) == object.__repr__(value):  # only an address, which says nothing
+        return {key: item for key, item in getattr(value, "__dict__", {}).items() if not key.startswith("_")}
+    return text
 
 
 def _items(values: Iterable[Any]) -> list[Any]:
@@ -116,7 +125,7 @@ def _items(values: Iterable[Any]) -> list[Any]:
 def _pandas_records(frame: Any) -> list[dict[str, Any]]:
     if not hasattr(frame, "columns"):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
-    if any(frame.index.names) or frame.index.dtype.kind != "i":  # the index holds data, not row numbers
+    if any(frame.index.names) or list(frame.index) != list(range(len(frame))):  # more than row numbers
         frame = frame.reset_index(allow_duplicates=True)
     columns: list[str] = []
     for label in frame.columns:
@@ -127,8 +136,8 @@ def _pandas_records(frame: Any) -> list[dict[str, Any]]:
 
 
 def records_of(data: Any) -> list[dict[str, Any]] | None:
-    """The rows, if plain data is a list of flat records. NaN is a missing cell."""
-    if not isinstance(data, list) or not data or is_blocks(data):
+    """The rows, if plain data is a list of several flat records. NaN is a missing cell."""
+    if not isinstance(data, list) or len(data) < 2 or is_blocks(data):
         return None
     if not all(isinstance(row, dict) and row for row in data):
         return None
