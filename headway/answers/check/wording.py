@@ -1,0 +1,58 @@
+"""The few turns of phrase that change what a sentence's facts commit it to."""
+
+import re
+
+
+def _pattern(words: str, unspaced: str = "(?!)") -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b|{unspaced}", re.IGNORECASE)
+
+
+CLAUSE_END = _pattern(
+    r"but|however|although|whereas|aber|sondern|pero|sino|mais|но|однако", r"[;。]| -- |但|지만|が、"
+)
+
+NOT_FOUND = _pattern(
+    r"(?:not|n't|never|unable to)(?: be| been| able to)? (?:find|found|locate|confirm|confirmed|verify|verified)"
+    r"|(?:sources?|evidence|passages?|documents?|pages?|tables?|results|data|reports?|search)\b[^,;]{0,40}"
+    r"(?:not|n't) (?:say|state|mention|give|list|include|cover|show|contain|specify|report|provide|name|return)"
+    r"|no (?:sources?|evidence|information|data|mention|figures?|records?|results?)|none of the \w+ (?:sources|say)"
+    r"|none of the (?:sources|passages|documents|pages)|not (?:available|mentioned|stated|listed|given|covered)"
+    r"|nicht (?:gefunden|finden|genannt)|keine (?:angaben|informationen|daten|quelle)"
+    r"|no (?:se )?(?:encontr|mencion|indica)\w+|pas (?:été )?trouvé\w*|aucune (?:source|information|donnée)"
+    r"|не (?:найден\w*|удалось|указан\w*|упомина\w+|сообща\w+)|нет (?:данных|сведений|информации)",
+    r"未找到|没有?找到|未能找到|找不到|未提[及到供]|没有提[及到供]|无法确认|見つかりま?せ|見つから|確認できま?せ|確認できな"
+    r"|記載(?:が|は|されて)(?:ありません|ない|いません|いない)|찾지 못|찾을 수 없|확인(?:되지 않|할 수 없|하지 못)|나와 있지 않",
+)
+
+NEGATION = _pattern(
+    r"not|\w+n't|never|neither|nicht|kein\w*|nunca|no (?:fue|gan\w+)|pas|не",
+    "没有|不是|并非|未能|なかった|ません|ではな|않|아니|못",
+)
+
+LOSS = _pattern(
+    r"los[et]|losing|loss|defeat|fell|beaten|defeated by|trail\w*|verlor\w*|unterlag|perd\w+|cay\w+|проигра\w+|уступ\w+",
+    "敗|负|负于|输|패|졌",
+)
+
+# A year or figure next to one of these is the edge of a span, which need not belong to any row that is named.
+BOUND_BEFORE = re.compile(
+    r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least|seit|zwischen|bis"
+    r"|desde|entre|hasta|depuis|с|после|до|между)|[自从至到~]|\d ?-|\d (?:to|по)) ?$",
+    re.IGNORECASE,
+)
+BOUND_AFTER = re.compile(r" ?[年년]? ?(?:부터|까지|이후|이래|から|まで|以降|以来|至|到|~|-\d|s\b|to \d)")
+
+# Between two facts: the second starts an aside, such as a comparison, and may belong to a row of its own.
+ASIDE = _pattern(
+    r"than|unlike|ahead|behind|followed|after|before|while|compared|versus|like|as did|als|que|чем",
+    r"[;:]|[,、] ?(?!(?:and|or|und|y|et|и|in|with|on|at|the)\b)[^\W\d]{2}|보다|より|比",
+)
+
+PRONOUN = _pattern(
+    r"he|she|it|they|his|her|its|their|er|sie|él|ella|su|il|elle|он|она|они|его|её", "[他她彼其]|그"
+)
+
+PLACEHOLDER = re.compile(
+    r"n/?a|none|no|yes|unknown|not .*|no .*|cancell?ed|postponed|tb[ad]|total|average|other|men|women",
+    re.IGNORECASE,
+)
