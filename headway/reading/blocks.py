@@ -1,0 +1,138 @@
+"""A document's content as a list of blocks: passages of prose, and tables."""
+
+import hashlib
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from headway.evidence import Passage
+from headway.reading.table import Table
+
+Block = Passage | Table
+
+PASSAGE_CHARS = 700
+_LONGEST_HEADING = 150
+# Control codes, direction overrides, soft hyphens, zero-width spaces, and halves of surrogate pairs.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
+)
+_BREAKS = [re.compile(p) for p in (r"\n", r"[.!?।؟][\"”’)]? |[。！？]", r"[;,] |[；，、]", " ")]
+
+
+def tidy(text: str) -> str:
+    """The text on one line, without characters that cannot be seen."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
+
+
+def pieces(text: str, limit: int = PASSAGE_CHARS) -> Iterator[str]:
+    """The text in pieces of about equal size, each ending at the strongest break near its end."""
+    start = 0
+    while (left := len(text) - start) > limit:
+        aim = start + left // math.ceil(left / limit)
+        end = start + limit
+        for pattern in _BREAKS:
+            if breaks := [found.end() for found in pattern.finditer(text, start + limit // 4, end)]:
+                end = min(breaks, key=lambda at: abs(at - aim))
+                break
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
+class Outline:
+    """Collects what a format's reader finds, in order, and cuts it into blocks."""
+
+    def __init__(self, title: str, url: str) -> None:
+        self.title = tidy(title)[: 2 * _LONGEST_HEADING]
+        self.url = url
+        self._blocks: list[Block] = []
+        self._headings: dict[int, str] = {}
+        self._bare_heading = False
+        self._page: int | None = None
+        self._pending = ""
+
+    def heading(self, level: int, text: str) -> None:
+        text = tidy(text)
+        if len(text) > _LONGEST_HEADING:
+            self.paragraph(text)
+        elif text:
+            self._close_section(level)
+            self._headings = {above: name for above, name in self._headings.items() if above < level}
+            self._headings[level] = text
+            self._bare_heading = True
+
+    def page(self, number: int) -> None:
+        self._flush()
+        self._page = number
+
+    def paragraph(self, text: str) -> None:
+        self._add(tidy(text))
+
+    def lines(self, text: str) -> None:
+        """Add text whose line breaks and indentation mean something."""
+        self._add("\n".join(line.rstrip() for line in _INVISIBLE.sub("", text).splitlines()).strip("\n"))
+
+    def table(self, header: Sequence[str], rows: list[list[str]], caption: str = "") -> None:
+        """Add a table whose cells are tidy and whose rows are as wide as its header."""
+        self._flush()
+        self._bare_heading = False
+        if len(caption) > _LONGEST_HEADING:
+            self.paragraph(caption)
+            self._flush()
+        columns = _unique(header)
+        section = self._section(caption[:_LONGEST_HEADING])
+        name = _table_name(section.rpartition(" > ")[2], columns, rows)
+        self._blocks.append(Table(name, columns, rows, len(rows), self.title, self.url, section, self._page))
+
+    def finish(self) -> list[Block]:
+        self._close_section(0)
+        return self._blocks
+
+    def _add(self, text: str) -> None:
+        if not text:
+            return
+        self._bare_heading = False
+        for piece in filter(None, map(str.rstrip, pieces(text))):
+            if len(self._pending) + len(piece) >= PASSAGE_CHARS:
+                self._flush()
+            self._pending = f"{self._pending}\n{piece}" if self._pending else piece
+
+    def _close_section(self, level: int) -> None:
+        # A heading with nothing under it, such as a headline in a list, would otherwise be lost.
+        if self._bare_heading and level <= max(self._headings):
+            self._add(self._headings.pop(max(self._headings)))
+        self._flush()
+
+    def _flush(self) -> None:
+        if self._pending:
+            passage = Passage(self._pending, self.title, self.url, section=self._section(), page=self._page)
+            self._blocks.append(passage)
+            self._pending = ""
+
+    def _section(self, caption: str = "") -> str:
+        names = dict.fromkeys([*self._headings.values(), caption])
+        return " > ".join(name for name in names if name and name != self.title)
+
+
+def _unique(header: Sequence[str]) -> list[str]:
+    """Column names that SQL can tell apart, which it does without regard to case."""
+    names: dict[str, str] = {}
+    uses: dict[str, int] = {}
+    for position, given in enumerate(header, 1):
+        name = base = given or f"column {position}"
+        while name.casefold() in names:
+            uses[base] = uses.get(base, 1) + 1
+            name = f"{base} {uses[base]}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _table_name(label: str, columns: list[str], rows: list[list[str]]) -> str:
+    plain = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode().lower()
+    slug = "_".join(re.findall("[a-z0-9]+", plain)[:3])[:24].rstrip("_")
+    if not slug[:1].isalpha():
+        slug = f"table_{slug}".rstrip("_")
+    content = "\n".join(map("\t".join, [columns, *rows]))
+    return f"{slug}_{hashlib.sha256(content.encode()).hexdigest()[:6]}"

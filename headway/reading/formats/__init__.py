@@ -1,0 +1,1 @@
+"""One reader for each format, from its bytes or text to blocks."""

@@ -1,0 +1,107 @@
+"""Taking out of a page what its reader would not see, or would not read."""
+
+from collections.abc import Iterable
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_NEVER_TEXT = set(
+    ["script", "style", "template", "noscript", "svg", "iframe", "canvas", "audio", "video", "select", "button", "dialog", "rt", "rp", "annotation"]
+)
+_NAVIGATION_ROLES = {
+    "navigation",
+    "banner",
+    "contentinfo",
+    "search",
+    "menu",
+    "menubar",
+    "dialog",
+    "alertdialog",
+}
+# MediaWiki's, which serves most pages that a search opens, and the usual names for screen-reader text.
+_UNSEEN_NAMES = set(
+    """navbox vertical-navbox navbar toc catlinks mw-editsection mw-jump-link mw-indicators printfooter noprint
+    references reflist reference sortkey ambox hatnote dablink rellink sistersitebox
+    sr-only visually-hidden screen-reader-text skip-link""".split()  # noqa: SIM905
+)
+# A restaurant has a menu too, so these go only where they are mostly links.
+_MENU_NAMES = set(
+    """nav navigation menu main-menu topnav sidebar header footer site-header site-footer breadcrumb
+    breadcrumbs pagination related share social""".split()  # noqa: SIM905
+)
+_CONSENT_NAMES = ("cookie", "consent", "onetrust", "gdpr")
+_LONGEST_NOTICE = 2000
+
+
+def visible(tree: LexborHTMLParser) -> LexborNode:
+    """The body without scripts, controls, hidden text and footnote marks."""
+    body = tree.body or tree.create_node("body")  # A frameset has none.
+    _drop(body.css(",".join([*_NEVER_TEXT, '[hidden]:not([hidden="until-found"])'])), body)
+    _drop(filter(_is_hidden, body.css('[style*="none" i],[style*="hidden" i]')), body)
+    _drop(filter(_is_footnote_mark, body.css("sup")), body)
+    return body
+
+
+def content_of(tree: LexborHTMLParser) -> LexborNode:
+    """The visible part of a page that is not its site's navigation or notices."""
+    body = visible_body = tree.body or tree.create_node("body")
+    _drop(
+        filter(
+            _is_clutter,
+            body.css("nav,footer,header,aside,[role],[class]:not(a,td,th,tr,img),div[id],ul[id],table[id]"),
+        ),
+        body,
+    )
+    visible(tree)
+    mains = body.css('main,[role="main"]')
+    if len(mains) == 1 and 4 * _size(mains[0]) >= _size(visible_body):
+        return mains[0]
+    return body
+
+
+def _drop(nodes: Iterable[LexborNode], root: LexborNode) -> None:
+    for node in reversed(list(nodes)):
+        if node.mem_id != root.mem_id:
+            node.decompose(recursive=False)
+
+
+def _is_hidden(node: LexborNode) -> bool:
+    style = node.attrs.sget("style").lower().replace(" ", "")
+    return "display:none" in style or "visibility:hidden" in style
+
+
+def _is_footnote_mark(node: LexborNode) -> bool:
+    return node.text().lstrip().startswith("[") or node.css_first('a[href^="#"]') is not None
+
+
+def _is_clutter(node: LexborNode) -> bool:
+    tag, attributes = node.tag, node.attributes
+    label = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
+    names = label.split()
+    if tag == "nav" or attributes.get("role") in _NAVIGATION_ROLES or not _UNSEEN_NAMES.isdisjoint(names):
+        return not _holds_content(node)
+    if tag == "footer":
+        return not _is_inside(node, ("article", "blockquote", "figure", "section", "main"))
+    if tag in ("header", "aside") or not _MENU_NAMES.isdisjoint(names):
+        return not _holds_content(node) and 2 * sum(map(_size, node.css("a"))) > _size(node)
+    if tag in ("div", "section") and any(name in label for name in _CONSENT_NAMES):
+        return (
+            node.css_first("button") is not None
+            and _size(node) < _LONGEST_NOTICE
+            and not _holds_content(node)
+        )
+    return False
+
+
+def _holds_content(node: LexborNode) -> bool:
+    return node.css_first("main,h1") is not None
+
+
+def _is_inside(node: LexborNode, tags: tuple[str, ...]) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag not in tags:
+        parent = parent.parent
+    return parent is not None
+
+
+def _size(node: LexborNode) -> int:
+    return len(node.text(strip=True))

@@ -1,0 +1,101 @@
+"""HTML as headings, paragraphs and tables.
+
+Walking a page's nodes in Python would cost more than parsing it. So marks are put into the tree where
+the text divides, and the parser gives all of the text in one call.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from headway.reading.blocks import Block, Outline, tidy
+from headway.reading.formats import clutter, junk
+from headway.reading.formats.grid import Grid, read_grid
+
+_BREAK = "\u2029"  # White space, so inside a cell or heading it becomes a space.
+_SLOT = "\0"  # No parsed text holds it.
+_PARAGRAPHS = (
+    "p,div,li,dt,br,hr,blockquote,section,article,aside,header,figcaption,summary,address,center,dl,ul,ol"
+)
+_HEADINGS = "h1,h2,h3,h4,h5,h6"
+
+
+def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
+    """A web page's own content. Raises Unreadable for a page that only stands in front of one."""
+    tree = LexborHTMLParser(html, encoding=True)
+    signs = junk.Signs.of(tree)
+    root = clutter.content_of(tree)
+    heading = root.css_first("h1")
+    blocks = _blocks(
+        root, Outline(signs.title or tidy(heading.text() if heading else "") or title, url), False
+    )
+    signs.check(blocks)
+    return blocks
+
+
+def read_markup(html: str, title: str, url: str, *, first_row_is_header: bool = False) -> list[Block]:
+    """HTML that was made from another format, and so has no site around it."""
+    root = clutter.visible(LexborHTMLParser(html))
+    return _blocks(root, Outline(title, url), first_row_is_header)
+
+
+def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> list[Block]:
+    _mark_text(root)
+    slots: list[Callable[[], None]] = []
+
+    def replace(node: LexborNode, add: Callable[[], None]) -> None:
+        node.replace_with(f"{_SLOT}{len(slots)}{_SLOT}")
+        slots.append(add)
+
+    inner: set[int] = set()
+    for table in root.css("table"):
+        if table.mem_id in inner:
+            continue
+        if grid := read_grid(table, first_row_is_header):
+            inner.update(node.mem_id for node in table.css("table"))
+            replace(table, partial(_add_grid, outline, grid))
+    for node in root.css("td,th,caption"):  # of the tables that only arrange the page
+        node.insert_after(" ")
+    for node in root.css("tr"):
+        node.insert_before(_BREAK)
+        node.insert_after(_BREAK)
+    for node in reversed(root.css(f"{_HEADINGS},pre")):
+        if _SLOT in (text := node.text()):
+            continue  # A tag left open has swallowed a table.
+        if node.tag == "pre":
+            replace(node, partial(outline.lines, text))
+        else:
+            replace(node, partial(outline.heading, int(str(node.tag)[1]), text))
+
+    for position, text in enumerate(root.text().split(_SLOT)):
+        if position % 2:
+            slots[int(text)]()
+        else:
+            for paragraph in text.split(_BREAK):
+                outline.paragraph(paragraph)
+    return outline.finish()
+
+
+def _mark_text(root: LexborNode) -> None:
+    """Write into the text what the markup means, where losing that would change what it says."""
+    for node in root.css(f"{_PARAGRAPHS},dd,sup,del,s,strike"):
+        if (tag := node.tag) == "sup":
+            if node.text().strip().lstrip("-−+").isdigit():
+                node.insert_before("^")  # 10^6 is not 106.
+        elif tag in ("del", "s", "strike"):
+            node.insert_before("~~")
+            node.insert_after("~~")
+        else:
+            node.insert_before(_BREAK)
+            node.insert_after(_BREAK)
+    for node in root.css(
+        "math[alttext],img.tex,img.mwe-math-fallback-image-inline,img.mwe-math-fallback-image-display"
+    ):
+        node.replace_with(f" {node.attrs.get('alttext') or node.attrs.get('alt') or ''} ")
+
+
+def _add_grid(outline: Outline, grid: Grid) -> None:
+    outline.table(grid.header, grid.rows, grid.caption)
+    for note in grid.notes:
+        outline.paragraph(note)

@@ -1,0 +1,17 @@
+"""Markdown, with its tables."""
+
+import re
+
+from headway.reading.blocks import Block
+from headway.reading.formats.html import read_markup
+
+_FRONT_MATTER = re.compile(r"\A---\r?\n(\w[\w-]*:.{0,4000}?)\n---\r?\n", re.DOTALL)
+
+
+def read_markdown(text: str, title: str, url: str) -> list[Block]:
+    from markdown_it import MarkdownIt
+
+    # Left as it is, front matter would be read as a heading.
+    text = _FRONT_MATTER.sub(lambda found: f"```\n{found[1]}\n```\n", text)
+    markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
+    return read_markup(markup, title, url)

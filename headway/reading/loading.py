@@ -1,0 +1,128 @@
+"""From a file or a download to a document: which format it is, and whether it is within the limits."""
+
+import mimetypes
+from email.message import Message
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from headway.reading.blocks import Block, tidy
+from headway.reading.document import Document
+from headway.reading.failure import Unreadable
+
+DOCUMENT_LIMIT = 200_000_000
+DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+
+_HEAD = 4096
+_BY_SUFFIX = {
+    **{suffix: suffix for suffix in (*DATA_SUFFIXES, ".html", ".pdf", ".docx", ".json", ".md", ".txt")},
+    **{".htm": ".html", ".xhtml": ".html", ".markdown": ".md"},
+    **dict.fromkeys((".jsonl", ".ndjson", ".geojson"), ".json"),
+}
+_BY_MEDIA_TYPE = {
+    "text/html": ".html",
+    "application/xhtml+xml": ".html",
+    "application/pdf": ".pdf",
+    "application/json": ".json",
+    "application/x-ndjson": ".json",
+    "text/markdown": ".md",
+    "text/csv": ".csv",
+    "text/tab-separated-values": ".tsv",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
+}
+
+
+def load(path: str | Path) -> Document:
+    """Read a local file. Of a large data file, only the columns and first rows are held."""
+    path = Path(path).expanduser().resolve()
+    name, url = tidy(path.name), path.as_uri()
+    try:
+        if not path.is_file():
+            raise Unreadable(f"There is no file at {tidy(str(path))}.", "not_found")
+        if path.suffix.lower() in DATA_SUFFIXES:
+            from headway.reading.data.files import tables_in_file
+
+            return Document(name, url, list(tables_in_file(path)))
+        with path.open("rb") as file:
+            _format(file.read(_HEAD), path.suffix, "", name)  # A film is refused without being loaded.
+        _check_size(path.stat().st_size, name)
+        data = path.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"{name} cannot be opened: {error.strerror}.") from error
+    return parse(data, url=url)
+
+
+def parse(data: bytes | str, *, url: str, content_type: str = "", title: str = "") -> Document:
+    """Read a download. `title` is used where the content gives itself none."""
+    address = urlsplit(url)
+    file = PurePosixPath(tidy(unquote(address.path)))
+    name = file.name or address.netloc or url
+    header = Message()
+    header["content-type"] = content_type or "application/octet-stream"
+    charset = header.get_content_charset("")
+    if isinstance(data, str):
+        data, charset = data.encode(errors="replace"), "utf-8"
+    _check_size(len(data), name)
+    kind = _format(data[:_HEAD], file.suffix, header.get_content_type(), name)
+    blocks = _read(kind, data, charset, tidy(title) or name, url)
+    if not blocks:
+        raise Unreadable(f"{name} holds no text.", "empty")
+    return Document(blocks[0].title, url, blocks)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > DOCUMENT_LIMIT:
+        raise Unreadable(
+            f"{name} is over the limit of {DOCUMENT_LIMIT // 10**6} MB for a document. Split it."
+        )
+
+
+def _format(head: bytes, suffix: str, media_type: str, name: str) -> str:
+    """The format's usual suffix. Servers mislabel files, so what the content shows comes first."""
+    named = _BY_SUFFIX.get(suffix.lower())
+    stated = ".json" if media_type.endswith("+json") else _BY_MEDIA_TYPE.get(media_type, named)
+    start = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if start.startswith(b"%pdf-"):
+        return ".pdf"
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if office := next((kind for kind in (stated, named) if kind in (".docx", *DATA_SUFFIXES[2:])), None):
+            return office
+        if not suffix and (b"word/" in head or b"xl/" in head):
+            return ".docx" if b"word/" in head else ".xlsx"
+    if start.startswith((b"<!doctype html", b"<html")) and stated != ".md":
+        return ".html"  # also the sign-in page that is served in place of a PDF or CSV
+    if stated not in (".pdf", ".docx", *DATA_SUFFIXES) and _is_binary(head):
+        what = mimetypes.guess_type(name)[0] or "binary"
+        raise Unreadable(f"{name} is not a document that can be read ({what}). Use PDF, DOCX, HTML or text.")
+    if stated in (None, ".txt", ".html") and start.startswith((b"{", b"[")):
+        return ".json"
+    return stated or (".html" if start.startswith(b"<") and not start.startswith(b"<?xml") else ".txt")
+
+
+def _is_binary(head: bytes) -> bool:
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 is full of zero bytes.
+        return False
+    controls = len(head) - len(head.translate(None, bytes([*range(9), *range(14, 26), *range(28, 32)])))
+    return controls > 1 + len(head) // 100
+
+
+def _read(kind: str, data: bytes, charset: str, title: str, url: str) -> list[Block]:
+    # Each reader is imported when it is needed, with its library.
+    if kind in DATA_SUFFIXES:
+        from headway.reading.data.files import tables_in_bytes
+
+        return list(tables_in_bytes(data, kind, title=title, url=url))
+    if kind == ".pdf":
+        from headway.reading.formats.pdf import read_pdf
+
+        return read_pdf(data, title, url)
+    if kind == ".docx":
+        from headway.reading.formats.docx import read_docx
+
+        return read_docx(data, title, url, DOCUMENT_LIMIT)
+    from headway.reading.formats import html, json, markdown, text
+
+    if kind == ".html":
+        return html.read_page(text.decode(data, charset) if charset else data, title, url)
+    read = {".json": json.read_json, ".md": markdown.read_markdown, ".txt": text.read_text}[kind]
+    return read(text.decode(data, charset), title, url)

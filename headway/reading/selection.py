@@ -1,0 +1,182 @@
+"""Choosing what to show: the passages and table rows that bear on a question, within a budget."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from headway.reading.blocks import pieces
+from headway.reading.ranking import Entry, P, Weights, rank, score, score_rows, weigh
+from headway.reading.showing import Pick, frame_size, line, part_of
+from headway.reading.table import Table
+
+SMALL_TABLE = 6_000
+_LARGE_TABLE_SHARE = 4_000
+_OPENING_ROWS = 5
+_ON_TOPIC = 0.5  # of the question, against the document that covers most of it
+
+Wish = tuple[float, int, int]
+"""How much a line is wanted, its entry, and its row (0 for prose)."""
+
+
+class Basket:
+    """The lines chosen so far, and what is left of the budget."""
+
+    def __init__(self, entries: Sequence[Entry], budget: int, *, framed: bool = False) -> None:
+        self._entries = entries
+        self._framed = framed
+        self._rows: dict[int, set[int]] = {}
+        self.left = budget
+
+    def add(self, index: int, rows: Iterable[int]) -> bool:
+        """Take all of these lines of an entry, or none if they do not fit."""
+        entry = self._entries[index]
+        new = set(rows).difference(self._rows.get(index, ()))
+        is_table = isinstance(entry.block, Table)
+        cost = sum(len(entry.lines[row]) + is_table for row in new)
+        if index not in self._rows:
+            cost += frame_size(entry.block) if self._framed else 0
+            cost += len(line(entry.block.columns)) if isinstance(entry.block, Table) else 0
+        if cost > self.left:
+            return False
+        self.left -= cost
+        self._rows.setdefault(index, set()).update(new)
+        return True
+
+    def add_whole(self, index: int) -> bool:
+        return self.add(index, range(len(self._entries[index].lines)))
+
+    def picks(self) -> list[Pick]:
+        return [Pick(self._entries[index].block, sorted(rows)) for index, rows in sorted(self._rows.items())]
+
+
+def from_one(entries: Sequence[Entry], question: str, budget: int, *, framed: bool = False) -> list[Pick]:
+    """The whole document if it fits, else what bears on the question, else how it begins."""
+    basket = Basket(entries, budget, framed=framed)
+    if all(basket.add_whole(index) for index in range(len(entries))):
+        return basket.picks()
+    weights = weigh(entries, question)
+    wishes = _wishes(entries, weights) or _opening(entries, budget)
+    return _grant(entries, wishes, question, budget, framed)
+
+
+def from_many(documents: Sequence[Sequence[Entry]], question: str, budget: int) -> list[Pick]:
+    """What bears on the question, from those documents that are about it."""
+    weights = weigh([entry for document in documents for entry in document], question)
+    covered = [_coverage(document, weights) for document in documents]
+    if not any(covered):
+        return []
+    if len(documents) == 1:
+        return from_one(documents[0], question, budget)
+    least = _ON_TOPIC * max(covered)
+    entries = _distinct(
+        e for document, share in zip(documents, covered, strict=True) if share >= least for e in document
+    )
+    return _grant(entries, _wishes(entries, weights), question, budget, framed=False)
+
+
+def _coverage(document: Sequence[Entry], weights: Weights) -> float:
+    return sum(
+        weight for term, weight in weights.items() if any(e.holds(term) or term in e.title for e in document)
+    )
+
+
+def _distinct(entries: Iterable[Entry]) -> list[Entry]:
+    first: dict[str, Entry] = {}
+    for entry in entries:
+        first.setdefault(entry.block.name if isinstance(entry.block, Table) else entry.block.text, entry)
+    return list(first.values())
+
+
+def _wishes(entries: Sequence[Entry], weights: Weights) -> list[Wish]:
+    scores = _with_neighbours(entries, score(entries, weights))
+    best = max(scores, default=0)
+    wishes: list[Wish] = []
+    for index, (entry, value) in enumerate(zip(entries, scores, strict=True)):
+        if isinstance(entry.block, Table):
+            if value > P["tfloor"] * best:
+                wishes += [(value * share, index, row) for row, share in _row_shares(entry, weights)]
+        elif value > P["floor"] * best:
+            wishes.append((value, index, 0))
+    return sorted(wishes, key=lambda wish: -wish[0])
+
+
+def _with_neighbours(entries: Sequence[Entry], scores: list[float]) -> list[float]:
+    """A block gains from the one beside it in its section, which often names what it only calls "it"."""
+    shared = scores.copy()
+    for _, group in groupby(range(len(entries)), lambda i: (entries[i].block.url, entries[i].block.section)):
+        section = list(group)
+        for i in section:
+            beside = [scores[j] for j in (i - 1, i + 1) if section[0] <= j <= section[-1]]
+            shared[i] += P["near"] * max(0, max(beside, default=0) - scores[i])
+    return shared
+
+
+def _row_shares(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
+    """The rows worth showing, best first: matches, then their neighbours and the table's ends, then the rest."""
+    scores = score_rows(entry, weights)
+    best = max(scores, default=0) or 1
+    padded = [0, *scores, 0]
+    last = len(scores) - 1
+    interest = [
+        max(
+            value / best,
+            P["rnear"] * max(padded[row], padded[row + 2]) / best,
+            P["edge"] * (row in (0, 1, last)),
+        )
+        for row, value in enumerate(scores)
+    ]
+    room = SMALL_TABLE if _is_small(entry) else _LARGE_TABLE_SHARE
+    used = 0
+    for row in sorted(range(len(scores)), key=lambda row: -interest[row]):
+        yield row, (P["base"] + (1 - P["base"]) * interest[row]) / (1 + P["decay"] * used / 1000)
+        used += len(entry.lines[row]) + 1
+        if used > room:
+            return
+
+
+def _is_small(entry: Entry) -> bool:
+    return sum(map(len, entry.lines)) + len(entry.lines) <= SMALL_TABLE
+
+
+def _opening(entries: Sequence[Entry], budget: int) -> list[Wish]:
+    """Half a budget of the first prose, the top of each table, and then the rest in order."""
+    wishes: list[Wish] = []
+    for index, entry in enumerate(entries):
+        if isinstance(entry.block, Table):
+            rows = len(entry.lines) if _is_small(entry) else min(len(entry.lines), 10 * _OPENING_ROWS)
+            wishes += [(2 if row < _OPENING_ROWS else 1, index, row) for row in range(rows)]
+        else:
+            wishes.append((3 if budget > 0 else 1, index, 0))
+            budget -= 2 * len(entry.lines[0])
+    return sorted(wishes, key=lambda wish: -wish[0])
+
+
+def _grant(
+    entries: Sequence[Entry], wishes: list[Wish], question: str, budget: int, framed: bool
+) -> list[Pick]:
+    basket = Basket(entries, budget, framed=framed)
+    seen: set[int] = set()
+    texts: set[str] = set()
+    for _, index, row in wishes:
+        entry = entries[index]
+        if not isinstance(entry.block, Table):
+            if entry.block.text not in texts and basket.add(index, [row]):
+                texts.add(entry.block.text)
+        elif index in seen or not (
+            _is_small(entry)
+            and sum(map(len, entry.lines)) <= P["whole"] * basket.left
+            and basket.add_whole(index)
+        ):
+            basket.add(index, [row])
+        seen.add(index)
+    if not (picks := basket.picks()) and wishes:
+        _, index, row = wishes[0]
+        return _best_part(entries[index], row, question, budget - framed * frame_size(entries[index].block))
+    return picks
+
+
+def _best_part(entry: Entry, row: int, question: str, budget: int) -> list[Pick]:
+    if budget < 1:
+        return []
+    parts = list(pieces(entry.lines[row], budget))
+    scores = rank(parts, question)
+    return [part_of(entry.block, parts[scores.index(max(scores))])]
