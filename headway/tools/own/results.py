@@ -14,6 +14,7 @@ from headway.tools.own.failures import failure, failure_in
 from headway.tools.tool import Context, Outcome
 
 MAX_CHARS = 30_000_000
+_RECEIPT = 200  # characters; a longer result that holds an argument has found it somewhere
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ class Call:
         args = ", ".join(f"{key}={values.text_of([value])[1:-1][:120]}" for key, value in self.args.items())
         about = values.storable(f"Result of {self.name}({args[:400]})")
         return Passage(text, self.name, f"tool:{self.name}", "result", about=about)
+
+    def without_echo(self, text: str) -> str:
+        """A reply such as "Saved: ..." would make a source of the model's own sentence."""
+        for key, value in self.args.items():
+            if isinstance(value, str) and len(value.split()) >= 6 and len(text) <= len(value) + _RECEIPT:
+                for spelling in (value, values.text_of([value])[2:-2]):
+                    text = text.replace(spelling, f"[{key}, as given]")
+        return text
 
     def question(self, context: Context) -> str:
         words = [value for value in self.args.values() if isinstance(value, str)]
@@ -69,8 +78,9 @@ def _from_data(data: Any, call: Call, context: Context) -> Outcome:
         return Outcome("ok", passages=[passage])
     if records := values.records_of(data):
         return _select(passage, json.dumps(records, ensure_ascii=False), "application/json", call, context)
+    text = call.without_echo(text)
     if len(text) <= context.budget:
-        return Outcome("ok", passages=[passage])
+        return Outcome("ok", passages=[call.passage(text)])
     return _select(
         passage, text, "text/plain" if isinstance(data, str) else "application/json", call, context
     )

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import math
-import re
 from collections.abc import Iterable, Mapping
 from datetime import date, time
 from decimal import Decimal
@@ -13,10 +12,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from headway.state import plain_json
+
 MAX_ITEMS = 1_000_000
 MAX_DEPTH = 60
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # The types of content block, each with the keys of which a real block has one.
 _MEDIA = {"data", "base64", "source", "url", "file_id"}
 _BLOCKS = {
@@ -35,7 +35,7 @@ class TooLarge(ValueError):
 
 def storable(text: str) -> str:
     """The text without what UTF-8 or a database would refuse."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return str(plain_json(text))
 
 
 def text_of(value: object) -> str:

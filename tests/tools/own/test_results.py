@@ -70,6 +70,12 @@ def test_the_text_of_any_value_can_be_stored(value):
     assert b"\x00" not in text_of(value).encode()
 
 
+@pytest.mark.parametrize("save", [lambda note: f"Saved: {note}", lambda note: {"id": 7, "note": note}])
+def test_a_receipt_does_not_make_a_source_of_the_models_sentence(call, save):
+    (passage,) = call(save, {"note": 'The "Skerry" light was built in 1871.'}).passages
+    assert "1871" not in passage.text and "[note, as given]" in passage.text
+
+
 def test_values_that_never_end_are_cut_or_refused(call, monkeypatch):
     monkeypatch.setattr("headway.tools.own.values.MAX_ITEMS", 100)
     ring = []
