@@ -1,0 +1,80 @@
+"""A checked answer, as the rest of Headway and its users see it."""
+
+from dataclasses import asdict, dataclass, field, replace
+from html import escape
+from typing import Any, Literal, Self
+
+from headway.answers.spreadsheet import as_numbers
+from headway.errors import UsageError
+from headway.state import Source
+
+AnswerStatus = Literal["complete", "partial", "unverified", "excerpts", "failed"]
+
+_PREVIEW_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Problem:
+    text: str  # what the model is told for its repair
+    claim: str = ""  # the draft's sentence or row, verbatim
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    evidence: list[str]
+
+
+@dataclass(frozen=True)
+class AnswerTable:
+    name: str  # of its file
+    columns: list[str]
+    rows: list[list[str]]
+
+    def to_pandas(self) -> Any:
+        """A DataFrame in which a column is numeric if every cell is a number; "007" stays text."""
+        try:
+            import pandas  # type: ignore[import-untyped]
+        except ImportError as error:
+            raise UsageError("to_pandas() needs pandas. Install it: pip install pandas") from error
+        cells = [[row[at] for row in self.rows] for at in range(len(self.columns))]
+        frame = pandas.DataFrame({at: as_numbers(column) or column for at, column in enumerate(cells)})
+        return frame.set_axis(self.columns, axis="columns")
+
+    def _repr_html_(self) -> str:
+        def line(cells: list[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        shown = self.rows[:_PREVIEW_ROWS]
+        size = f" ({len(shown)} of {len(self.rows):,} rows)" if len(shown) < len(self.rows) else ""
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(self.name)}{size}</caption>'
+            f"<thead>{line(self.columns, 'th')}</thead>"
+            f"<tbody>{''.join(line(row, 'td') for row in shown)}</tbody></table>"
+        )
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str  # Markdown, with its source list
+    status: AnswerStatus
+    reason: str
+    problems: list[Problem] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    tables: list[AnswerTable] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict, repr=False)
+    language: str = "en"
+    body: str = field(default="", repr=False)  # the text with each citation still tied to its passage
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the files, as plain JSON values."""
+        data = asdict(replace(self, files={}))
+        del data["files"]
+        return data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        records = {"problems": Problem, "tables": AnswerTable, "findings": Finding}
+        lists: dict[str, Any] = {key: [kind(**item) for item in data[key]] for key, kind in records.items()}
+        return cls(**data | lists)

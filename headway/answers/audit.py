@@ -1,0 +1,179 @@
+"""The verdict on each claim of a draft, and the tally from which the answer's status follows."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
+
+from headway.answers import inline
+from headway.answers.answer import Finding, Problem
+from headway.answers.check import Checker, Support
+from headway.answers.marks import Marks, Verdict, take_marks
+from headway.answers.sheet import Sheet
+from headway.evidence import Evidence
+
+_FOOTNOTE = re.compile(
+    r"(?P<code>`[^`\n]*+`)|(?<![ \t])[ \t]*+\\?[\[【]{1,2}(?:\^\w{1,20}|(?:source |ref\.? ?)?"
+    r"(?P<numbers>[1-9]\d{0,2}(?: ?[-–,] ?[1-9]\d{0,2})*+)"
+    r"(?:, p\. \d+|†[^\]】\n]{0,40})?)\\?[\]】]{1,2}(?!\()",
+    re.I,
+)
+_NO_PROBLEM = Support([], [], 0)
+
+
+@dataclass(frozen=True)
+class Claim:
+    raw: str  # as the model wrote it
+    markdown: str  # safe to show, without marks or addresses
+    text: str  # the same without Markdown
+    marks: Marks
+    unread: tuple[str, ...] = ()  # the addresses in it that the run never read
+
+
+class Audit:
+    """With no checker, nothing is fact-checked, and only the model's own [memory] marks count."""
+
+    def __init__(
+        self,
+        checker: Checker | None,
+        evidence: Evidence,
+        *,
+        given: str,
+        knowledge: bool,
+        names: Mapping[str, str],
+    ) -> None:
+        self.checker, self.evidence, self.knowledge, self.names = checker, evidence, knowledge, names
+        self.sheets: list[Sheet] = []
+        self.problems: list[Problem] = []
+        self.findings: list[Finding] = []
+        self.cited: dict[str, None] = {}
+        self.facts = self.unsupported = self.memory = self.withheld = 0
+        self.seen = "\n".join(
+            [given, *(each.text for each in evidence.values() if each.form != "computation")]
+        )
+        self._mentioned = {_address(url) for url in inline.URL.findall(self.seen)}
+        self._read: dict[str, list[str]] = {}
+        for id_, passage in evidence.items():
+            self._read.setdefault(_address(passage.url), []).append(id_)
+
+    def read(self, markdown: str) -> Claim:
+        """A piece of the model's Markdown. A link to a page that was read counts as citing that page."""
+        rest, marks = take_marks(markdown, self.evidence)
+        unread: list[str] = []
+
+        def unlink(label: str, url: str) -> str:
+            nonlocal marks
+            label = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
+            if not inline.URL.match(url):
+                return label
+            if (ids := self._read.get(_address(url))) and not marks.ids:
+                marks |= Marks(tuple(ids))
+            if ids or _address(url) in self._mentioned or not self.checker:
+                return (
+                    f"{label} ({inline.code_span(url)})"
+                    if label and not ids
+                    else label or inline.code_span(url)
+                )
+            unread.append(url)
+            return label
+
+        rest = inline.replace_addresses(re.sub(r"<br ?/?>", " ", rest), unlink)
+        if self.checker:
+            rest = _FOOTNOTE.sub(self._unless_footnote, rest)
+        safe = inline.defuse(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
+        return Claim(markdown.strip(), safe, inline.as_text(safe), marks, tuple(unread))
+
+    def read_literal(self, text: str) -> Claim:
+        """A line of code or a cell of a data file, in which only citation marks are special."""
+        rest, marks = take_marks(text, self.evidence)
+        urls = inline.URL.findall(rest) if self.checker else []
+        unread = [
+            url for url in urls if _address(url) not in self._read and _address(url) not in self._mentioned
+        ]
+        return Claim(text.strip(), inline.escape(rest), rest, marks, tuple(unread))
+
+    def sentence(self, claim: Claim, around: Marks) -> Verdict:
+        """`around` holds the marks nearby, which speak for a claim that has none and fails without them."""
+        checked = inline.URL.sub("", claim.text).strip()
+        return self._judge(claim, around, lambda checker, ids: checker.claim(checked, ids))
+
+    def title(self, claim: Claim, around: Marks) -> Verdict:
+        """A heading or a header row. It can fail, but it is cited only if the model cited it."""
+        words = re.findall(r"[^\W\d_]{4,}", claim.text)
+        if all(word[0].isupper() for word in words) or " | " in claim.text:
+            claim = replace(claim, text=claim.text.lower())  # in Title Case, a capital does not show a name
+        holds = not claim.unread and not (self.checker and self.checker.claim(claim.text, []).problems)
+        return Verdict() if holds and not claim.marks else self.sentence(claim, around)
+
+    def row(self, cells: Sequence[Claim], header: Sequence[str], around: Marks, raw: str) -> Verdict:
+        marks = Marks()
+        for cell in cells:
+            marks |= cell.marks
+        texts = [inline.URL.sub("", cell.text).strip() for cell in cells]
+        unread = tuple(url for cell in cells for url in cell.unread)
+        said = "; ".join(
+            f"{name}: {text}" if name else text for name, text in zip(header, texts, strict=True) if text
+        )
+        claim = Claim(raw, "", said, marks or (Marks() if around.memory and around.ids else around), unread)
+        return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, list(header)))
+
+    def computation(self, id_: str, what: str) -> Verdict:
+        return self._judge(
+            Claim("", "", "", Marks((id_,))), Marks(), lambda checker, _: checker.computation(id_), what
+        )
+
+    def twin(self, sheet: Sheet) -> Sheet | None:
+        return next((other for other in self.sheets if sheet.repeats(other, self.names)), None)
+
+    def keep(self, sheet: Sheet) -> Sheet:
+        """The one copy of this table that the answer will hold."""
+        twin = self.twin(sheet)
+        if sheet.rows and not twin:
+            self.sheets.append(sheet)
+        return twin or sheet
+
+    def _judge(
+        self, claim: Claim, around: Marks, check: Callable[[Checker, list[str]], Support], what: str = ""
+    ) -> Verdict:
+        if claim.marks.memory:
+            return self._from_memory(claim)
+        known = [each for each in claim.marks.ids if each in self.evidence]
+        support = check(self.checker, known) if self.checker else _NO_PROBLEM
+        problems = [
+            *(f"{each} is not an evidence id." for each in claim.marks.ids if each not in self.evidence),
+            *(f"The address {url} was never read, so it cannot be given or cited." for url in claim.unread),
+            *support.problems,
+        ]
+        self.facts += support.facts
+        if (
+            around.memory
+            and not claim.marks
+            and (problems or (around == Marks(memory=True) and not support.facts))
+        ):
+            return self._from_memory(claim)
+        if problems:
+            self.unsupported += 1
+            self.problems.append(Problem(what + " ".join(problems), claim.raw))
+            return Verdict(flag="unsupported")
+        backing = tuple(support.evidence or known)
+        self.cited |= dict.fromkeys(backing)
+        if backing and claim.text:
+            self.findings.append(Finding(claim.text, list(backing)))
+        return Verdict(backing)
+
+    def _from_memory(self, claim: Claim) -> Verdict:
+        if self.knowledge:
+            self.memory += 1
+            return Verdict(flag="memory")
+        self.withheld += 1
+        text = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
+        self.problems.append(Problem(text, claim.raw))
+        return Verdict(withheld=True)
+
+    def _unless_footnote(self, match: re.Match[str]) -> str:
+        several = match["numbers"] and not match["numbers"].isdigit()
+        return match[0] if match["code"] or (several and match[0].strip() in self.seen) else ""
+
+
+def _address(url: str) -> str:
+    return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(url).split("#")[0].casefold()).rstrip("/")

@@ -1,0 +1,119 @@
+"""Markdown as a flat list of blocks that can be changed one by one and written back."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import takewhile
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+
+@dataclass(frozen=True, eq=False)
+class Container:
+    """A list item or a quotation. Blocks are in the same one only if they hold the same object."""
+
+    marker: str  # "- ", "2. " or "> "
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Literal["paragraph", "heading", "code", "table", "rule"]
+    text: str = ""
+    tag: str = ""  # a heading's "##", or the language of code
+    cells: list[list[str]] = field(default_factory=list)  # a table's header, then its rows
+    inside: tuple[Container, ...] = ()
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """The user's documents are cited by file: address, which the default refuses."""
+        return bool(re.match(r"https?://|file:///|[^:/\\]*$", url, re.I))
+
+
+@cache
+def parser() -> MarkdownIt:
+    return _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+
+
+def parse(markdown: str) -> list[Block]:
+    blocks: list[Block] = []
+    inside: tuple[Container, ...] = ()
+    tokens = iter(parser().parse(markdown))
+    for token in tokens:
+        match token.type:
+            case "list_item_open":
+                inside += (Container(f"{token.info}. " if token.info else "- "),)
+            case "blockquote_open":
+                inside += (Container("> "),)
+            case "list_item_close" | "blockquote_close":
+                inside = inside[:-1]
+            case "paragraph_open":
+                blocks.append(Block("paragraph", next(tokens).content, inside=inside))
+            case "heading_open":
+                text = next(tokens).content.replace("\n", " ")
+                blocks.append(Block("heading", text, "#" * int(token.tag[1]), inside=inside))
+            case "fence" | "code_block":
+                language = re.split(r"[^\w+#.-]", token.info.strip())[0]
+                blocks.append(Block("code", token.content.rstrip("\n"), language, inside=inside))
+            case "table_open":
+                blocks.append(Block("table", cells=_cells(tokens), inside=inside))
+            case "hr":
+                blocks.append(Block("rule", inside=inside))
+    return blocks
+
+
+def _cells(tokens: Iterator[Token]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for token in takewhile(lambda token: token.type != "table_close", tokens):
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":
+            rows[-1].append(token.content)
+    return rows
+
+
+def write(blocks: Sequence[Block]) -> str:
+    lines: list[str] = []
+    before: tuple[Container, ...] = ()
+    for block in blocks:
+        shared = sum(a is b for a, b in zip(before, block.inside, strict=False))
+        opened = block.inside[shared:]
+        if lines and not (opened and _in_list(before) and _in_list(opened[:1])):
+            lines.append(_indent(block.inside[:shared]).rstrip())
+        first = _indent(block.inside[:shared]) + "".join(container.marker for container in opened)
+        for at, line in enumerate(_lines(block)):
+            prefix = _indent(block.inside) if at else first
+            lines.append(prefix + line if line else prefix.rstrip())
+        before = block.inside
+    return "\n".join(lines)
+
+
+def _in_list(inside: tuple[Container, ...]) -> bool:
+    return bool(inside) and inside[-1].marker != "> "
+
+
+def _indent(inside: tuple[Container, ...]) -> str:
+    return "".join("> " if each.marker == "> " else " " * len(each.marker) for each in inside)
+
+
+def _lines(block: Block) -> list[str]:
+    match block.kind:
+        case "heading":
+            return [f"{block.tag} {block.text}"]
+        case "code":
+            fence = backticks(block.text, at_least=3)
+            return [fence + block.tag, *block.text.split("\n"), fence]
+        case "table":
+            rows = [block.cells[0], ["---"] * len(block.cells[0]), *block.cells[1:]]
+            return ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
+        case "rule":
+            return ["---"]
+    return block.text.split("\n")
+
+
+def backticks(code: str, at_least: int = 1) -> str:
+    """A run of backticks that nothing in the code can close."""
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -1,0 +1,140 @@
+"""From the model's draft to a checked answer with its files."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import quote
+
+from headway.answers.answer import Answer, AnswerStatus, Problem
+from headway.answers.audit import Audit
+from headway.answers.brief import length, unmet
+from headway.answers.check import Checker
+from headway.answers.contents import Contents, check_contents
+from headway.answers.draft import Draft
+from headway.answers.export import export
+from headway.answers.inline import defuse, escape_line, label
+from headway.answers.labels import Labels, labels_for
+from headway.answers.language import language_code, language_of
+from headway.answers.marks import take_marks
+from headway.answers.names import ANSWER, safe_name, suffix
+from headway.answers.plain import one_line
+from headway.answers.prose import as_markdown
+from headway.answers.sources import SourceList, noted, with_sources
+from headway.evidence import Evidence
+from headway.state import Brief
+
+_LONGEST_APOLOGY = 120
+
+
+def compose(
+    draft: Draft, brief: Brief, evidence: Evidence, *, given: str, knowledge: bool, notes: Sequence[str] = ()
+) -> Answer:
+    """Check a draft against evidence and brief. `given` is what the user said, which needs no source."""
+    wanted = list(dict.fromkeys(map(safe_name, brief["files"])))
+    checker = None
+    if brief["needs_sources"] or _cites(draft, evidence):
+        own = [
+            *wanted,
+            *draft.files,
+            *(table.file for table in draft.tables),
+            *(chart.file for chart in draft.charts),
+            *brief["columns"],
+        ]
+        checker = Checker(evidence, given="\n".join([given, *own]), names=draft.names)
+    audit = Audit(checker, evidence, given=given, knowledge=knowledge, names=draft.names)
+    contents = check_contents(draft, wanted, audit)
+    language = language_code(brief["language"]) or language_of(draft.text or given)
+    gaps = [text for gap in draft.gaps if (text := audit.read(one_line(gap)).text)]
+    faults = unmet(brief, contents, audit, wanted, given)
+    status, reason, objection = _status(contents, audit, gaps, faults, language)
+    problems = list(dict.fromkeys([*audit.problems, *([Problem(objection)] if objection else []), *faults]))
+    labels = labels_for(language)
+    if status == "failed":
+        body = _join(f"**{labels.nothing}**", _closing(gaps or [reason], notes, labels))
+        text = with_sources(body, SourceList(evidence), labels)
+        return Answer(
+            text, status, reason, problems, files={ANSWER: text.encode()}, language=language, body=body
+        )
+
+    banner = "" if status != "unverified" else f"> **⚠ {labels.unbacked if checker else labels.unsourced}**"
+    closing = _closing([*gaps, *(fault.text for fault in faults)], notes, labels)
+    body = _join(banner, _main(contents, labels), closing)
+    sources = SourceList(evidence)
+    text = with_sources(body, sources, labels, also=list(audit.cited))
+    unbacked = bool(checker) and status == "unverified"
+    tables = [sheet.table(labels, unbacked=unbacked) for sheet in audit.sheets]
+    answer = Answer(
+        text, status, reason, problems, sources.sources, tables, audit.findings, {}, language, body
+    )
+    return replace(answer, files=export(answer, contents, evidence, banner=banner, unbacked=unbacked))
+
+
+def _cites(draft: Draft, evidence: Evidence) -> bool:
+    texts = [draft.text, *filter(None, draft.files.values())]
+    ids = [id_ for text in texts for id_ in take_marks(text, evidence)[1].ids]
+    outside_code = take_marks(re.sub(r"```.*?```|`[^`\n]*`", "", draft.text, flags=re.S), evidence)[1].ids
+    return bool(draft.tables or draft.charts or outside_code or any(id_ in evidence for id_ in ids))
+
+
+def _status(
+    contents: Contents, audit: Audit, gaps: Sequence[str], faults: Sequence[Problem], language: str
+) -> tuple[AnswerStatus, str, str]:
+    """The status, its reason, and what to tell the model if no single claim is to blame."""
+    missing = "; ".join(gap.rstrip(".。") for gap in gaps) + "."
+    empty = not (
+        contents.answer.parts or any(each is not contents.answer for each in contents.files.values())
+    )
+    uncited = "" if audit.problems or not audit.evidence else "The answer cites no evidence. Cite it as [E1]."
+    if gaps and (empty or _only_apologises(contents, audit, language)):
+        return "failed", missing, ""
+    if empty and not audit.withheld:
+        return "failed", "The model's answer was empty.", "The answer is empty. Write it, or name the gaps."
+    if empty or (audit.checker and not audit.cited and not audit.knowledge):
+        return "failed", "No source backs an answer, and the model's memory is not allowed.", uncited
+    if not audit.checker:
+        return "unverified", "The goal needed no sources, so the answer was not fact-checked.", ""
+    if not audit.cited:
+        reason = "No source backs the answer; it comes from the model's memory."
+        return "unverified", reason, "" if audit.memory else uncited
+    shortfalls = [
+        _claims(audit.unsupported, "could not be found in the sources"),
+        _claims(audit.memory, "came from the model's memory"),
+        _claims(audit.withheld, "from the model's memory had to be left out"),
+        *(fault.text.rstrip(".") for fault in faults[:1]),
+        f"Not found or not done: {missing[:-1]}" if gaps else "",
+    ]
+    if any(shortfalls):
+        return "partial", "; ".join(filter(None, shortfalls)) + ".", ""
+    return "complete", "The brief is met and every check passed.", ""
+
+
+def _only_apologises(contents: Contents, audit: Audit, language: str) -> bool:
+    answer = contents.answer
+    claims = audit.cited or audit.unsupported or audit.memory or not audit.checker
+    alone = all(each is answer for each in contents.files.values())
+    return not claims and alone and length(answer, language) <= _LONGEST_APOLOGY
+
+
+def _claims(count: int, what: str) -> str:
+    return f"{count} claim{'s' * (count > 1)} {what}" if count else ""
+
+
+def _main(contents: Contents, labels: Labels) -> str:
+    text = as_markdown(contents.answer.parts, labels)
+    if renamed := {asked: name for asked, name in contents.renamed.items() if suffix(asked)}:
+        mention = rf"(?<![A-Za-z0-9_./-])(?:{'|'.join(map(re.escape, renamed))})(?![A-Za-z0-9])"
+        text = re.sub(mention, lambda match: defuse(renamed[match[0]]), text)
+    charts = (
+        f"![{label(each.title)}]({quote(each.file)})\n{escape_line(each.title)} {each.verdict.tag}"
+        for each in contents.figures
+    )
+    return _join(text, *charts)
+
+
+def _closing(gaps: Sequence[str], notes: Sequence[str], labels: Labels) -> str:
+    listed = "\n".join(f"- {escape_line(gap)}" for gap in dict.fromkeys(gaps))
+    return _join(listed and f"## {labels.gaps}\n\n{listed}", noted(notes, labels))
+
+
+def _join(*sections: str) -> str:
+    return "\n\n".join(filter(None, sections))

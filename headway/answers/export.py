@@ -1,0 +1,86 @@
+"""The bytes of each file, in the format that its name promises."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from headway.answers.answer import Answer
+from headway.answers.blocks import parse, write
+from headway.answers.contents import DELIMITERS, Content, Contents, Figure, Prose
+from headway.answers.inline import as_text, code_span
+from headway.answers.labels import labels_for
+from headway.answers.names import ANSWER, suffix
+from headway.answers.prose import as_markdown
+from headway.answers.sheet import Sheet
+from headway.answers.sources import SourceList, with_sources
+from headway.answers.spreadsheet import csv_bytes
+from headway.evidence import Evidence
+from headway.state import no_usage
+
+
+def export(
+    answer: Answer, contents: Contents, evidence: Evidence, *, banner: str, unbacked: bool
+) -> dict[str, bytes]:
+    labels = labels_for(answer.language)
+    charts = {figure.file: figure.png for figure in contents.figures}
+
+    def own_document(prose: Prose) -> Answer:
+        body = f"{banner}\n\n{as_markdown(prose.parts, labels)}".lstrip()
+        sources = SourceList(evidence)
+        return replace(answer, text=with_sources(body, sources, labels), body=body, sources=sources.sources)
+
+    def encode(content: Content, ending: str) -> bytes:
+        if isinstance(content, Figure):
+            return content.png
+        if isinstance(content, Prose):
+            return _document(
+                answer if content is contents.answer else own_document(content), ending, evidence, charts
+            )
+        if not isinstance(content, Sheet):
+            return content.text(labels, unbacked=unbacked).encode(errors="replace")
+        table = content.table(labels, unbacked=unbacked)
+        if ending in DELIMITERS:
+            return csv_bytes(table.columns, table.rows, DELIMITERS[ending])
+        records = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+        return (json.dumps(records, ensure_ascii=False, indent=2) + "\n").encode()
+
+    return {ANSWER: answer.text.encode()} | {
+        name: encode(each, suffix(name)) for name, each in contents.files.items()
+    }
+
+
+def _document(answer: Answer, ending: str, evidence: Evidence, charts: Mapping[str, bytes]) -> bytes:
+    if ending == ".docx":
+        from headway.answers.docx import to_docx
+
+        return to_docx(answer, charts)
+    if ending in (".html", ".htm"):
+        from headway.answers.report import report
+
+        return report(answer, goal="", evidence=evidence, steps=[], usage=no_usage(), charts=charts).encode()
+    return (answer.text if ending in (".md", ".markdown") else _plain_text(answer)).encode()
+
+
+def _plain_text(answer: Answer) -> str:
+    """Without Markdown, and with each address written out in the source list."""
+    urls = {str(source["n"]): source["url"] for source in answer.sources}
+
+    def strip(markdown: str) -> str:
+        markdown = re.sub(r"\[(\[\d+(?:, p\. \d+)?\])\]", r"\1", markdown)
+        return as_text(
+            re.sub(
+                r"^\[(.*)\]\[(\d+)\] · ",
+                lambda link: f"{link[1]} · {code_span(urls.get(link[2], ''))} · ",
+                markdown,
+            )
+        )
+
+    blocks = []
+    for block in parse(answer.text):
+        text = block.text if block.kind == "code" else strip(block.text)
+        kind = "paragraph" if block.kind in ("heading", "code") else block.kind
+        blocks.append(
+            replace(block, kind=kind, text=text, cells=[list(map(strip, row)) for row in block.cells])
+        )
+    return write(blocks) + "\n"

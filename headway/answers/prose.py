@@ -1,0 +1,171 @@
+"""Checking a Markdown text block by block, and putting our marks where the model's were."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+
+from headway.answers.audit import Audit, Claim
+from headway.answers.bibliography import without_bibliography
+from headway.answers.blocks import Block, parse, write
+from headway.answers.labels import Labels
+from headway.answers.marks import Marks, Verdict, sentences, take_marks
+from headway.answers.sheet import Sheet
+
+Part = Block | Sheet
+
+_CLOSING = re.compile(r"(?<![.!?:;…])(?:[.:]|[。：]|[!?！？])$")
+
+
+def check_prose(markdown: str, audit: Audit) -> list[Part]:
+    blocks = parse(markdown)
+    if len(blocks) == 1 and blocks[0].tag in ("markdown", "md"):
+        blocks = parse(blocks[0].text)
+    if audit.checker:
+        blocks = without_bibliography(blocks, audit.evidence)
+    parts: list[Part] = []
+    heading = lead = Marks()
+    for at, block in enumerate(blocks):
+        if block.kind == "heading":
+            heading = lead = Marks(memory=_marks([block], audit).memory)
+            parts += _heading(block, audit)
+        elif block.kind == "paragraph":
+            parts += _paragraph(block, audit, lead if block.inside else heading)
+            if not block.inside:
+                lead = Marks(memory=heading.memory or _marks([block], audit).memory)
+        elif block.kind == "rule":
+            parts.append(block)
+        else:
+            around = (
+                _marks([*blocks[max(at - 1, 0) : at], *blocks[at + 1 : at + 2]], audit, edges=at > 0)
+                or heading
+            )
+            parts += _table(block, audit, around) if block.kind == "table" else _code(block, audit, around)
+    return parts
+
+
+def check_rows(cells: Sequence[Sequence[Claim]], audit: Audit, around: Marks, raws: Sequence[str]) -> Sheet:
+    """A table that the model typed, header first. A column that held nothing but marks is left out."""
+    header, *rows = cells
+    names = [cell.text.strip() for cell in header]
+    around = reduce(or_, (cell.marks for cell in header), Marks()) or around
+    kept = [
+        at
+        for at in range(len(names))
+        if any(row[at].text.strip() for row in rows) or not any(row[at].raw for row in rows)
+    ] or [0]
+    columns, texts = [names[at] for at in kept], [[row[at].text.strip() for at in kept] for row in rows]
+    if twin := audit.twin(Sheet(columns, texts, [])):
+        return twin
+    title = Claim(
+        raws[0], "", " | ".join(names), Marks(), tuple(url for cell in header for url in cell.unread)
+    )
+    caption = audit.title(title, around)
+    sheet = Sheet(columns, [], [], caption=caption if caption.flag else Verdict())
+    numbered = all(row[0].text.strip(" .") == str(n) for n, row in enumerate(rows, 1))
+    skip = int(numbered and len(names) > 1 and len(rows) > 2 and not any(map(str.isdigit, names[0])))
+    for row, text, raw in zip(rows, texts, raws[1:], strict=True):
+        checked = [replace(row[0], text=""), *row[1:]] if skip else row
+        verdict = audit.row(checked, names, around, raw)
+        if not verdict.withheld:
+            sheet.rows.append(text)
+            sheet.verdicts.append(verdict)
+    return audit.keep(sheet)
+
+
+def check_csv(text: str, audit: Audit, around: Marks, delimiter: str) -> Sheet:
+    # "[E1, E2]" in an unquoted cell must not be split in two.
+    text = re.sub(r"(?<=\d), ?(?=E\d+(?:, ?E\d+){0,50}\])", " ", text)
+    rows = [
+        row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if any(map(str.strip, row))
+    ] or [[""]]
+    width = max(map(len, rows))
+    cells = [[audit.read_literal(cell) for cell in row + [""] * (width - len(row))] for row in rows]
+    return check_rows(cells, audit, around, [delimiter.join(row) for row in rows])
+
+
+def check_lines(text: str, audit: Audit, around: Marks) -> list[tuple[str, Verdict]]:
+    """Code or bare values, which must keep their exact form."""
+    lines = []
+    for line in text.split("\n"):
+        claim = audit.read_literal(line)
+        verdict = audit.sentence(claim, around) if any(map(str.isalnum, claim.text)) else Verdict()
+        if not verdict.withheld:
+            lines.append((claim.text, verdict))
+    return lines
+
+
+def as_markdown(parts: Sequence[Part], labels: Labels) -> str:
+    blocks: list[Block] = []
+    for at, part in enumerate(parts):
+        if isinstance(part, Block):
+            blocks.append(part)
+        elif part not in parts[:at]:
+            blocks += part.blocks(labels)
+    return write(blocks)
+
+
+def _marks(blocks: Sequence[Block], audit: Audit, *, edges: bool = False) -> Marks:
+    """The marks in the lines that touch a table. The next paragraph's count if the last one has none."""
+    for at, block in enumerate(blocks):
+        lines = block.text.split("\n") if block.kind in ("paragraph", "heading") else [""]
+        if marks := take_marks(lines[0 if at or not edges else -1], audit.evidence)[1]:
+            return marks
+    return Marks()
+
+
+def _heading(block: Block, audit: Audit) -> list[Part]:
+    claim = audit.read(block.text)
+    verdict = audit.title(claim, Marks())
+    if verdict.withheld or not claim.markdown:
+        return []
+    return [replace(block, text=f"{claim.markdown} {verdict.tag}".strip())]
+
+
+def _paragraph(block: Block, audit: Audit, around: Marks) -> list[Part]:
+    pieces = sentences(block.text)
+    claims = [audit.read(piece) for piece in pieces]
+    following = []
+    for claim in reversed(claims):
+        around = Marks(memory=claim.marks.memory) if claim.marks else around
+        following.append(around)
+    text = ""
+    for piece, claim, nearby in zip(pieces, claims, reversed(following), strict=True):
+        worded = any(map(str.isalnum, claim.text)) or claim.unread
+        verdict = audit.sentence(claim, nearby) if worded else Verdict()
+        if not verdict.withheld:
+            text += _tagged(claim.markdown, verdict) + piece[len(piece.rstrip()) :]
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    return [replace(block, text="\n".join(lines))] if lines else []
+
+
+def _tagged(sentence: str, verdict: Verdict) -> str:
+    if not verdict.tag:
+        return sentence
+    closing = _CLOSING.search(sentence)
+    at = closing.start() if closing and not sentence[: closing.start()].endswith("\\") else len(sentence)
+    return f"{sentence[:at].rstrip()} {verdict.tag}{sentence[at:]}"
+
+
+def _table(block: Block, audit: Audit, around: Marks) -> list[Part]:
+    cells = [[audit.read(cell) for cell in row] for row in block.cells]
+    sheet = check_rows(cells, audit, around, [f"| {' | '.join(row)} |" for row in block.cells])
+    return [sheet] if sheet.rows else []
+
+
+def _code(block: Block, audit: Audit, around: Marks) -> list[Part]:
+    if not audit.checker:
+        return [block]
+    if block.tag in ("csv", "tsv") and "\n" in block.text:
+        sheet = check_csv(block.text, audit, around, "," if block.tag == "csv" else "\t")
+        return [sheet] if sheet.rows else []
+    lines = check_lines(block.text, audit, around)
+    if not lines:
+        return []
+    cited = Verdict(tuple(dict.fromkeys(id_ for _, verdict in lines for id_ in verdict.evidence)))
+    tags = " ".join(sorted({cited.tag, *(verdict.tag for _, verdict in lines if verdict.flag)})).strip()
+    code = replace(block, text="\n".join(line for line, _ in lines))
+    return [code, Block("paragraph", f"↑ {tags}", inside=block.inside)] if tags else [code]

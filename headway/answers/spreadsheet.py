@@ -1,0 +1,39 @@
+"""Cells as a spreadsheet reads them."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+_NUMBER = re.compile(
+    r"[-+−]?(?:0|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?"
+)
+_SIGNED_AMOUNT = re.compile(r"[-+][$€£¥₩]?[0-9.][0-9., \u00a0\u202f]*+(?:[eE][-+]?[0-9]+)?[%$€£¥₩]?|-+")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def csv_bytes(columns: Sequence[str], rows: Sequence[Sequence[str]], delimiter: str = ",") -> bytes:
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter).writerows([_inert(cell) for cell in row] for row in (columns, *rows))
+    text = out.getvalue()
+    # Excel needs the byte order mark to read UTF-8. Other readers trip on it, so ASCII goes without.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _inert(cell: str) -> str:
+    runs = cell.lstrip().startswith(_FORMULA_STARTS) and not _SIGNED_AMOUNT.fullmatch(cell.strip())
+    return f"'{cell}" if runs else cell
+
+
+def as_numbers(cells: Sequence[str]) -> list[int | float | None]:
+    """A column's values, with None for a blank; an empty list unless all the others are numbers."""
+    values: list[int | float | None] = []
+    for cell in map(str.strip, cells):
+        if match := _NUMBER.fullmatch(cell):
+            digits = cell.replace(",", "").replace("−", "-")
+            values.append(float(digits) if any(match.groups()) else int(digits))
+        elif cell:
+            return []
+        else:
+            values.append(None)
+    return values if any(value is not None for value in values) else []

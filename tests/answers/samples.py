@@ -1,0 +1,48 @@
+"""Evidence and a short way to compose against it."""
+
+import csv
+import io
+
+from headway.answers.compose import compose
+from headway.answers.draft import CopiedTable, Draft
+from headway.evidence import Passage
+from headway.state import Brief
+
+READ = "2026-03-04T05:06:07+00:00"
+CUP = "https://sport.example/wiki/World_Cup_(men)"
+FINALS = [["1994", "Brazil", "0–0"], ["1998", "France", "3–0"], ["2002", "Brazil", "2–0"]]
+COLUMNS = ["Year", "Winner", "Score"]
+LAID_OUT = "\n".join(" | ".join(row) for row in [COLUMNS, *FINALS])
+
+EVIDENCE = {
+    "E1": Passage("Brazil won the 1994 final in Pasadena before 94,194 people.", "World Cup", CUP, read_at=READ),
+    "E2": Passage(LAID_OUT, "World Cup", CUP, "table", "Finals", read_at=READ, table="finals"),
+    "E3": Passage("Sales should reach 4,200 units in May.", "Forecast", "file:///docs/plan.pdf", page=7, read_at=READ),
+    "E4": Passage("Zidane scored twice in the 1998 final ...", "Match", "https://news.example/z", "snippet", read_at=READ),
+    "E5": Passage(
+        LAID_OUT,
+        "SQL",
+        "tool:sql",
+        "computation",
+        read_at=READ,
+        computation="SELECT * FROM finals",
+        inputs=[("World Cup", CUP)],
+    ),
+}
+COPIED = CopiedTable(COLUMNS, FINALS, "E5")
+WON = "Brazil won the 1994 final [E1]."
+
+
+def composed(draft, *, evidence=EVIDENCE, knowledge=True, notes=(), given="Who won?", **wishes):
+    brief = Brief(**{"language": "en", "words": None, "columns": [], "files": [], "needs_sources": True} | wishes)
+    draft = Draft(draft) if isinstance(draft, str) else draft
+    return compose(draft, brief, evidence, given=given, knowledge=knowledge, notes=notes)
+
+
+def typed(rows, mark=""):
+    lines = [COLUMNS, ["---"] * 3, *([*row[:-1], row[-1] + mark] for row in rows)]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def read_csv(content, delimiter=","):
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig")), delimiter=delimiter))

@@ -1,0 +1,231 @@
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
+
+from headway.answers.answer import Answer
+from headway.answers.draft import Draft
+from headway.answers.labels import translations
+from headway.evidence import Passage
+from tests.answers.samples import COPIED, CUP, EVIDENCE, FINALS, WON, composed, read_csv, typed
+
+MARKED = "unverified: not found in the sources"
+MEMORY = "unverified: from the model's memory"
+
+
+def rendered(markdown):
+    """As a viewer that allows raw HTML would show it."""
+    return LexborHTMLParser(MarkdownIt("commonmark").enable("table").render(markdown))
+
+
+def test_a_supported_claim_gets_a_clickable_citation_and_a_dated_source():
+    answer = composed(WON)
+    assert (answer.status, answer.problems) == ("complete", [])
+    assert answer.text.startswith("Brazil won the 1994 final [[1]].")
+    assert "read 2026-03-04 05:06 UTC" in answer.text
+    assert [link.attributes["href"] for link in rendered(answer.text).css("a")] == [CUP, CUP]
+    assert [(each.text, each.evidence) for each in answer.findings] == [("Brazil won the 1994 final.", ["E1"])]
+    assert answer.files == {"answer.md": answer.text.encode()}
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        " [E1][E2].",
+        " [E1, E2].",
+        " (E1).",
+        "【E1】.",
+        " [E1-E2].",
+        ". [E1]",
+        ".[e1]",
+        " [^E1].",
+        " [E1], [E2].",
+        " [[E1]].",
+        " `[E1]`.",
+        " \\[E1\\].",
+        " [E1](https://made.example/up).",
+        f" [1]({CUP}).",
+        " [7].",
+        ".",
+    ],
+)
+def test_every_spelling_of_a_mark_gives_the_same_answer(ending):
+    answer = composed(f"Brazil won in 1994{ending} Sales should reach 4,200 units [E3].")
+    assert answer.text.startswith("Brazil won in 1994 [[1]]. Sales should reach 4,200 units [[2, p. 7]].")
+    assert answer.status == "complete"
+
+
+def test_pages_snippets_and_computations_show_in_the_source_list():
+    answer = composed(Draft("Sales reach 4,200 [E3]. Zidane scored twice [E4].", tables=[COPIED]))
+    assert "[1, p. 7]: file:///docs/plan.pdf#page=7" in answer.text
+    assert "search snippet only" in answer.text
+    assert "4. Computed: `SELECT * FROM finals` ← [[3]]" in answer.text
+    assert [(each["snippet_only"], each["pages"]) for each in answer.sources[:2]] == [(False, [7]), (True, [])]
+    assert answer.sources[2]["url"] == CUP
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The crowd was 94,194 [E3].",
+        "Brazil won in 1994 [E9].",
+        "Brazil won in 1994 ([report](https://never.example/read)).",
+        "It drew 77,777 people.",
+    ],
+)
+def test_invented_support_is_marked_and_sent_back_verbatim(claim):
+    answer = composed(f"{WON} {claim}")
+    assert answer.status == "partial"
+    assert [problem.claim for problem in answer.problems] == [claim]
+    assert answer.text.count(MARKED) == 1
+    assert "never.example" not in answer.text
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["## A Crowd Of 77,777", "- a\n  1. It drew 77,777.", "> It drew 77,777.", "```\ncrowd = 77777\n```", "    77777"],
+)
+def test_no_kind_of_block_hides_a_claim(place):
+    assert MARKED in composed(f"{WON}\n\n{place}").text
+
+
+def test_ordinary_structure_passes_and_keeps_its_shape():
+    text = "# Key Findings\n\n- **Brazil** won in 1994 [E1].\n  - It was played in Pasadena [E1].\n- France won in 1998 [E2]."
+    answer = composed(text)
+    assert answer.status == "complete"
+    assert answer.text.startswith(text.replace("[E1]", "[[1]]").replace("[E2]", "[[1]]"))
+
+
+def test_abbreviations_do_not_end_a_sentence():
+    claim = "Dr. J. Smith saw 3.5 goals in the U.S. final [E1]."
+    assert [problem.claim for problem in composed(claim).problems] == [claim]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "## Sources\n\n1. Made Up Press, https://made.example/a\n2. Another, 1977",
+        "**References:**\n[1] Made Up Press",
+        "---\nSources:\n- [Made Up](https://made.example/a)",
+        "Source: https://made.example/a",
+        "[1]: https://made.example/a",
+        "![Made Up](https://made.example/a.png)",
+    ],
+)
+def test_the_models_own_sources_do_not_survive(ending):
+    assert composed(f"{WON}\n\n{ending}").text == composed(WON).text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [typed(FINALS, " [E2]"), f"The finals [E2]:\n\n{typed(FINALS)}", f"{typed(FINALS)}\n\nSource: [E2]", typed(FINALS)],
+)
+def test_a_typed_table_is_cited_from_a_cell_or_a_neighbouring_line(text):
+    answer = composed(text)
+    assert answer.status == "complete"
+    assert read_csv(answer.files["table.csv"])[1:] == answer.tables[0].rows == FINALS
+
+
+def test_a_row_mixed_from_two_rows_is_marked_in_the_text_and_the_csv():
+    answer = composed(typed([FINALS[0], ["1998", "Brazil", "2–0"]], " [E2]"))
+    assert [problem.claim for problem in answer.problems] == ["| 1998 | Brazil | 2–0 [E2] |"]
+    assert [row[-1] for row in read_csv(answer.files["table.csv"])] == ["Note", "", MARKED]
+
+
+def test_a_guess_passed_through_sql_marks_every_row():
+    evidence = EVIDENCE | {"E5": replace(EVIDENCE["E5"], typed=["77777"])}
+    answer = composed(Draft(WON, tables=[COPIED]), evidence=evidence)
+    assert answer.status == "partial"
+    assert {row[-1] for row in answer.tables[0].rows} == {MARKED}
+
+
+def test_memory_is_labelled_and_covers_the_sentences_that_lead_up_to_it():
+    answer = composed(f"{WON} Italy won in 2006. Spain won in 2010 [memory].")
+    assert (answer.status, answer.problems, answer.text.count(MEMORY)) == ("partial", [], 2)
+
+
+def test_memory_is_left_out_when_it_is_not_allowed():
+    answer = composed(f"{WON} Spain won in 2010 [memory].\n\n{typed([['2006', 'Italy', '1–1']], '[memory]')}", knowledge=False)
+    assert (answer.status, len(answer.problems), list(answer.files)) == ("partial", 2, ["answer.md"])
+    assert "Spain" not in answer.text and "Italy" not in answer.text
+
+
+@pytest.mark.parametrize("mark", ["", " [memory]"])
+def test_with_no_evidence_the_answer_and_every_file_say_so(mark):
+    files = {"a.txt": "Spain won the final in 2010.", "b.json": '{"winner": "Spain"}', "c.txt": "4\n5", "d.py": "x = 1"}
+    answer = composed(Draft(f"결과입니다{mark}.\n\n{typed(FINALS)}", files=files), evidence={}, language="Korean")
+    assert answer.status == "unverified"
+    assert answer.text.startswith("> **⚠ 미검증 (unverified)")
+    assert len(answer.files) == 6 and all(b"unverified" in content for content in answer.files.values())
+    assert all("unverified" in row[-1] for row in read_csv(answer.files["table.csv"])[1:])
+    assert json.loads(answer.files["b.json"])
+
+
+def test_with_no_evidence_and_no_knowledge_the_claims_are_withheld():
+    answer = composed(Draft("Spain won in 2010.", files={"a.txt": "Spain"}), evidence={}, knowledge=False)
+    assert (answer.status, list(answer.files)) == ("failed", ["answer.md"])
+    assert "Spain" not in answer.text
+
+
+def test_a_goal_that_needs_no_sources_is_labelled_and_its_code_stays_usable():
+    code = "if a[1] < b:\n    print('<b>', 77777)"
+    draft = Draft(f"Sorted, it is [1, 2, 3].\n\n```python\n{code}\n```", files={"sort.py": code})
+    answer = composed(draft, evidence={}, needs_sources=False, knowledge=False)
+    assert (answer.status, answer.problems) == ("unverified", [])
+    assert all(part in answer.text for part in ("Unsourced", code, "[1, 2, 3]"))
+    assert answer.files["sort.py"].decode() == code + "\n"
+
+
+@pytest.mark.parametrize("text", ["", "I could not find who won in 2020."])
+def test_gaps_and_no_claim_are_a_failure_that_names_the_gaps(text):
+    answer = composed(Draft(text, gaps=["The 2020 winner"]), notes=["Wikipedia was down."])
+    assert (answer.status, answer.reason) == ("failed", "The 2020 winner.")
+    assert "Wikipedia was down." in answer.text
+
+
+@pytest.mark.parametrize("text", ["", " \n", "[E1]", "---", "# Answer", "... [E1]", "![a](https://a.example/a.png)"])
+def test_a_blank_answer_is_never_a_success(text):
+    answer = composed(text)
+    assert answer.status == "failed" and answer.problems
+
+
+def test_a_gap_makes_a_sourced_answer_partial():
+    answer = composed(Draft(WON, gaps=["The referee"]))
+    assert (answer.status, answer.problems) == ("partial", [])
+    assert "## Gaps\n\n- The referee" in answer.text
+
+
+def test_every_warning_holds_the_english_word():
+    assert len(translations()) >= 12
+    for labels in translations().values():
+        assert all("unverified" in each.lower() for each in (labels.memory, labels.unsupported, labels.unbacked))
+        assert "x.csv" in labels.rows.format(shown=1, total=2, file="x.csv")
+
+
+def test_an_answer_survives_json_without_its_files():
+    answer = composed(Draft(f"{WON} It drew 77,777.", tables=[COPIED]))
+    assert Answer.from_json(json.loads(json.dumps(answer.to_json()))) == replace(answer, files={})
+
+
+PIECES = [
+    *("<script>", "<img src=x>", "![a](http://evil.example/a)", "[a](javascript:x)", "<http://evil.example>"),
+    *("[a]: http://evil.example", "\x1b[2J", "\x1b]8;;x\x07", "\ufdd0E1\ufdd1", "\ud800", "[E1]", "[memory]", "[1]"),
+    *("`", "```", "~~~", "\\", "\n", "\n\n", "    ", "| a |\n|-|\n", "|", "- ", "> ", "# ", "[", "]", "(", ")", "!", "<"),
+    *("b>", ". ", "A", "*", "&lt;"),
+]
+
+
+@settings(max_examples=250)
+@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join), st.booleans())
+def test_text_from_anywhere_stays_text(text, needs_sources):
+    evidence = EVIDENCE | {"E6": Passage("Italy won in 2006.", text, "https://odd.example/a b)<i>", section=text)}
+    draft = Draft(f"{text}\n\nItaly won in 2006{' [E6]' * needs_sources}.", gaps=[text])
+    answer = composed(draft, evidence=evidence, notes=[text], needs_sources=needs_sources)
+    page = rendered(answer.text)
+    assert not page.css("script, img, b, i")
+    assert all(link.attributes["href"].startswith((CUP, "https://odd.", "table")) for link in page.css("a"))
+    assert not set(answer.text) & {"\x1b", "\x07", "\ufdd0"}
