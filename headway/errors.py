@@ -8,6 +8,7 @@ class HeadwayError(Exception):
     """Something stands in the way of the request; nothing was lost."""
 
     exit_code = 1
+    run_id: str | None = None  # of the run that it stopped, which can be resumed
 
 
 class UsageError(HeadwayError, ValueError):

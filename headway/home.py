@@ -14,3 +14,11 @@ def default_home() -> Path:
 def find_home(given: Path | None = None) -> Path:
     home = given or os.environ.get("HEADWAY_HOME") or dotenv_values(".env").get("HEADWAY_HOME")
     return Path(home or default_home()).expanduser().resolve()
+
+
+def index_path(home: Path) -> Path:
+    return home / "index.db"
+
+
+def files_folder(home: Path, run_id: str) -> Path:
+    return home / "files" / run_id

@@ -142,7 +142,9 @@ class Settings(BaseSettings):
         return {name: value for name, value in values.items() if name not in private}
 
 
-KEYS = frozenset(name for name, field in Settings.model_fields.items() if field.annotation == SecretStr | None)
+KEYS = frozenset(
+    name for name, field in Settings.model_fields.items() if field.annotation == SecretStr | None
+)
 
 
 def flag(name: str) -> str:

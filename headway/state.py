@@ -2,15 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
+
+from headway.errors import UsageError
 
 Kind = Literal["ok", "empty", "throttled", "blocked", "not_found", "bad_arguments", "broken", "timed_out"]
 Status = Literal[
     "complete", "excerpts", "partial", "unverified", "waiting", "interrupted", "failed", "running"
 ]
+TaskStatus = Literal["open", "ready", "done", "failed", "dropped"]
 
 
 class Usage(TypedDict):
@@ -55,7 +58,7 @@ class Task(TypedDict):
     args: dict[str, Any] | None  # None until they are known
     after: list[str]
     times: int
-    status: Literal["open", "done", "failed", "dropped"]
+    status: TaskStatus
 
 
 class Step(TypedDict):
@@ -94,7 +97,7 @@ class Question(TypedDict):
 class Halt(TypedDict):
     """Why research ended before the model said that it was done."""
 
-    kind: Literal["budget", "stuck", "model_failed", "no_model"]
+    kind: Literal["budget", "step_limit", "stuck", "model_failed", "no_model"]
     reason: str
 
 
@@ -104,22 +107,26 @@ class Job(TypedDict):
     run_id: str
     head: str
     key: str  # under which its result is stored
+    goal: str
     usage: Usage
     share: int  # how many branches divide the round's budget
     task: NotRequired[Task]
-    refusal: NotRequired[str | None]
+    refusal: NotRequired[str | None]  # why the guard has withdrawn the task's call
+    health: NotRequired[dict[str, float]]
     section: NotRequired[int]
+    brief: NotRequired[Brief]
 
 
 RECENT_STEPS = 4
+AFRESH = ""  # first in an update of `recent` or `finished`, it empties the list
 
 
-def _window(steps: list[str], new: list[str] | None) -> list[str]:
-    return [] if new is None else [*steps, *new][-RECENT_STEPS:]
+def _gather(old: list[str], new: list[str]) -> list[str]:
+    return new[1:] if new[:1] == [AFRESH] else [*old, *new]
 
 
-def _gather(keys: list[str], new: list[str] | None) -> list[str]:
-    return [] if new is None else [*keys, *new]
+def _window(old: list[str], new: list[str]) -> list[str]:
+    return _gather(old, new)[-RECENT_STEPS:]
 
 
 class State(TypedDict, total=False):
@@ -137,7 +144,6 @@ class State(TypedDict, total=False):
     guard: Any  # the guard's Counts
     health: dict[str, float]  # provider to the time until which it rests
     verdict: dict[str, Any] | None  # the guard's, until change_strategy has acted on it
-    calls: list[dict[str, Any]]  # the tool calls of the next round
     sections: list[int]  # the sections of a long report to write next
     question: Question | None
     halt: Halt | None
@@ -169,3 +175,20 @@ def plain_json(value: Any, redact: Callable[[str], str] = str) -> Any:
         case float() if not math.isfinite(value):
             return str(value)
     return value
+
+
+LONGEST_GOAL = 20_000
+
+
+def checked_goal(goals: str | Sequence[str]) -> str:
+    """One goal, or several as a numbered list."""
+    parts = [goal.strip() for goal in ([goals] if isinstance(goals, str) else goals) if goal.strip()]
+    if not parts:
+        raise UsageError('The goal is empty. Say what to find out, such as "Who designed the Eiffel Tower?"')
+    goal = parts[0] if len(parts) == 1 else "\n".join(f"{n}. {part}" for n, part in enumerate(parts, 1))
+    if len(goal) > LONGEST_GOAL:
+        raise UsageError(
+            f"The goal has {len(goal):,} characters, and the limit is {LONGEST_GOAL:,}. "
+            "Save the long part as a file and give it with --docs."
+        )
+    return str(plain_json(goal))

@@ -5,6 +5,7 @@ past, also after a crash, a fork, or a replay in Studio, and each result is stor
 """
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NotRequired
 
@@ -19,7 +20,7 @@ class CallRecord(TypedDict):
     tool: str
     args: dict[str, Any]
     kind: Kind
-    detail: NotRequired[str]
+    failed: NotRequired[list[list[str]]]  # each provider or host that failed, and how
     host: NotRequired[str]
     tool_down: NotRequired[bool]
     refused: NotRequired[bool]
@@ -41,6 +42,7 @@ class Entry(TypedDict, total=False):
     reply: dict[str, Any]  # the model's
     section: dict[str, Any]  # index, text
     problems: list[dict[str, str]]  # what the check sent back for repair: text, claim
+    direct: list[str]  # evidence that is the answer as it stands, from a `return_direct` tool
     exchange: dict[str, str]  # kind, question, answer
     earlier: list[dict[str, str]]  # for a follow-up: goal, answer
 
@@ -56,7 +58,8 @@ def chain(entries: Mapping[str, Entry], head: str) -> list[Entry]:
 
 
 def to_stored(passage: Passage) -> dict[str, Any]:
-    return {name: value for name, value in vars(passage).items() if value or name in ("text", "title", "url")}
+    stamped = vars(passage) | {"read_at": passage.read_at or datetime.now(UTC).isoformat(timespec="seconds")}
+    return {name: value for name, value in stamped.items() if value or name in ("text", "title", "url")}
 
 
 class Journal:
@@ -130,7 +133,9 @@ class Journal:
         files: dict[str, str] = {}
         for entry in self.having("call"):
             if write := entry["call"].get("write"):
-                files[write["name"]] = (files.get(write["name"], "") if write["append"] else "") + write["text"]
+                files[write["name"]] = (files.get(write["name"], "") if write["append"] else "") + write[
+                    "text"
+                ]
         return files
 
     @property

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 from headway.checkpoints.journal import Entry, Journal, chain
-from headway.checkpoints.runs import RUNS, Record
+from headway.checkpoints.records import RUNS, Record
 from headway.state import plain_json
 
 if TYPE_CHECKING:

@@ -1,0 +1,149 @@
+"""The Python interface."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from headway.background import Stopped, in_thread
+from headway.checkpoints.records import Record, all_runs, find_run
+from headway.checkpoints.storage import Storage
+from headway.events import Event
+from headway.graph.host import Host
+from headway.nodes.session import split
+from headway.runs import forking, prompting, resuming, starting
+from headway.runs.driver import Drive, Engine
+from headway.runs.progress import progress
+from headway.runs.run import Run
+from headway.settings import read_settings
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.language_models import BaseChatModel
+
+Goal = str | Sequence[str]
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the run that it stopped."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(f"Go on with agent.resume({run.id!r}) or: {run.resume_command}")
+        self.run = run
+
+
+class Agent:
+    """A research agent. Every setting is a keyword here, and on each method for that run alone.
+
+    Args:
+        model: `provider:name`, `local`, `none`, or any LangChain chat model. `fallback_model` is alike.
+        tools: your own functions and LangChain tools.
+        embeddings: any LangChain embeddings, with which `memory` is recalled by meaning.
+        progress: whether to show live progress; by default, in a notebook or at a terminal.
+    """
+
+    def __init__(
+        self,
+        model: "str | BaseChatModel | None" = None,
+        *,
+        tools: Sequence[object] | None = None,
+        embeddings: "Embeddings | None" = None,
+        progress: bool | None = None,
+        **settings: Any,
+    ) -> None:
+        host = Host(model=model, tools=tools, embeddings=embeddings, **settings)
+        self.settings = read_settings(split(host.given)[0])
+        self.progress = progress
+        host.given["home"] = self.settings.home
+        self._engine = Engine(host, Storage(self.settings.home))
+        self.graph = self._engine.graph
+
+    def run(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
+        """Research a goal, or several as one. A run that fails is returned too, with its reason."""
+        return self._follow(starting.start(self._engine, goal, id, settings), settings)
+
+    async def arun(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
+        """Like `run`. Cancelling it stops the run, which can then be resumed."""
+        return await self._afollow(lambda: starting.start(self._engine, goal, id, settings))
+
+    def stream(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Iterator[Event]:
+        """Yield a run's events. The last has the `run`; leaving the loop before it stops the run."""
+        return starting.start(self._engine, goal, id, settings).events()
+
+    def resume(self, run: Run | str = "last", answer: str | None = None, **settings: Any) -> Run:
+        """Go on after a pause, a crash, an outage or a spent budget. A finished run is returned as it is."""
+        return self._follow(resuming.resume(self._engine, _named(run), answer, settings), settings)
+
+    async def aresume(self, run: Run | str = "last", answer: str | None = None, **settings: Any) -> Run:
+        return await self._afollow(lambda: resuming.resume(self._engine, _named(run), answer, settings))
+
+    def follow_up(self, run: Run | str, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
+        """A new run that starts with an earlier one's conversation, evidence and settings."""
+        return self._follow(starting.follow_up(self._engine, _named(run), goal, id, settings), settings)
+
+    def fork(
+        self,
+        run: Run | str,
+        step: int | None = None,
+        *,
+        comment: str | None = None,
+        id: str | None = None,
+        **settings: Any,
+    ) -> Run:
+        """A new run that goes on from after `step` of an earlier one; by default, from before its answer."""
+        return self._follow(forking.fork(self._engine, _named(run), step, comment, id, settings), settings)
+
+    def runs(self) -> list[Record]:
+        """Every stored run, newest first."""
+        return all_runs(self._engine.storage.database)
+
+    def show(self, run: Run | str = "last") -> Run:
+        """A stored run, by id, unique prefix, given name or "last"."""
+        database = self._engine.storage.database
+        return Run.load(database, find_run(database, _named(run)))
+
+    def delete(self, run: Run | str) -> None:
+        from headway.runs.deleting import delete
+
+        delete(self._engine.storage, [find_run(self._engine.storage.database, _named(run))])
+
+    def _watch(self, drive: Drive) -> Run:
+        with progress(self.progress) as show, closing(drive.events()) as events:
+            for event in events:
+                show(event)
+        run: Run = event.run
+        return run
+
+    def _follow(self, drive: Drive, settings: dict[str, Any]) -> Run:
+        """Watch a run to its end, and at a terminal put its questions to the person."""
+        try:
+            run = self._watch(drive)
+            while (
+                run.question and prompting.at_terminal() and (said := prompting.ask(run.question)) is not None
+            ):
+                drive = resuming.resume(self._engine, run.id, said, settings)
+                run = self._watch(drive)
+        except KeyboardInterrupt:
+            if drive.session.shelf.record():
+                raise Interrupted(drive.run()) from None
+            raise
+        return run
+
+    async def _afollow(self, begin: Callable[[], Drive]) -> Run:
+        drive = await in_thread(begin)
+        watching = asyncio.ensure_future(in_thread(self._watch_until_stopped, drive))
+        try:
+            return await asyncio.shield(watching)
+        finally:
+            drive.session.stop.request()
+            await asyncio.wait([watching], timeout=2)
+
+    def _watch_until_stopped(self, drive: Drive) -> Run:
+        try:
+            return self._watch(drive)
+        except Stopped:
+            return drive.run()
+
+
+def _named(run: Run | str) -> str:
+    return run.id if isinstance(run, Run) else run

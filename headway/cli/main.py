@@ -1,0 +1,71 @@
+"""The `headway` command. Only the command that is asked for is loaded, so that quick ones stay quick."""
+
+import io
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+import typer
+
+from headway.cli.output import report_error
+from headway.errors import HeadwayError
+
+COMMANDS = {
+    "run": "Research a goal and write a cited answer.",
+    "resume": "Go on with a run that was paused, stopped or cut short.",
+    "follow-up": "Ask more, with an earlier run's evidence.",
+    "fork": "Go back to an earlier step of a run, as a new run.",
+    "runs": "List the stored runs.",
+    "show": "Show a run's steps and answer.",
+    "delete": "Delete runs and free their space.",
+    "read": "Print what the model would be shown of a page or file.",
+    "audit": "Find where recorded agent runs got stuck.",
+    "batch": "Research many goals into one CSV.",
+    "studio": "Open the runs in LangGraph Studio.",
+    "serve": "Serve Headway to a team, on Postgres and Redis.",
+    "doctor": "Check what is configured and what answers.",
+}
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"headway {version('headway')}")
+        raise typer.Exit
+
+
+def _top(
+    version: bool = typer.Option(False, "--version", callback=_version, help="Show the version."),
+) -> None:
+    """A research agent that never spins, never passes off a guess as a source, and never loses work."""
+
+
+def _load(name: str) -> Callable[..., None]:
+    module = name.replace("-", "_")
+    command: Callable[..., None] = getattr(import_module(f"headway.cli.{module}"), module)
+    return command
+
+
+def application(asked: str) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+    app.callback()(_top)
+    for name, summary in COMMANDS.items():
+        app.command(name, help=summary, short_help=summary)(_load(name) if name == asked else lambda: None)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    arguments = sys.argv[1:]
+    try:
+        application(next((word for word in arguments if not word.startswith("-")), ""))(prog_name="headway")
+    except HeadwayError as error:
+        report_error(error, as_json="--json" in arguments)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(130)

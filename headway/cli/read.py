@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headway.answers.plain import plain
+from headway.errors import HeadwayError, UsageError
+from headway.reading import Document, load
+
+
+def read(
+    target: Annotated[str, typer.Argument(metavar="URL_OR_FILE")],
+    question: Annotated[str, typer.Option(metavar="TEXT", help="What to pick passages for.")] = "",
+    budget: Annotated[int, typer.Option(metavar="CHARS", min=1, help="The most characters.")] = 12_000,
+    allow_hosts: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="A private host to allow.")
+    ] = None,
+) -> None:
+    if "://" in target:
+        document = _fetch(target, allow_hosts)
+    elif Path(target).is_file():
+        document = load(target)
+    else:
+        raise UsageError(f"There is no file {target}. Give a file, or an address that starts with https://.")
+    print(plain(document.excerpt(question, budget)))
+
+
+def _fetch(url: str, allow_hosts: list[str] | None) -> Document:
+    from headway.background import wait
+    from headway.settings import read_settings
+    from headway.tools import runner
+    from headway.tools.sources import web_tools
+    from headway.tools.tool import Context
+
+    settings = read_settings({"web": True} | ({"allow_hosts": allow_hosts} if allow_hosts else {}))
+    (tool,) = (tool for tool in web_tools(settings, None) if tool.name == "read")
+    outcome = wait(runner.call(tool, {"url": url}, Context(), settings.tool_timeout))
+    if not outcome.documents:
+        raise HeadwayError(f"Could not read {url} ({outcome.kind.replace('_', ' ')}). {outcome.detail}")
+    return outcome.documents[0]

@@ -1,0 +1,126 @@
+"""Prompts, built afresh for each call and cut to fit the model's window."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from headway.evidence import Evidence, Passage
+from headway.models.tokens import estimate_tokens
+
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note)\b)", re.IGNORECASE)
+_OUR_IDS = re.compile(r"\[(E\d+)\]")
+LEAST_USEFUL_CHARS = 200
+
+
+def quoted(text: str) -> str:
+    """A page can neither close its quotation nor pose as other evidence."""
+    return _OUR_IDS.sub(r"(\1)", _OUR_TAGS.sub("‹", text))
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("headway.models", "prompts"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["quoted"] = quoted
+    return environment
+
+
+def lay_out(evidence: Evidence) -> str:
+    """Passages under their sources, so that each title and address is paid for once."""
+    by_source: dict[tuple[str, str], list[str]] = {}
+    section = ""
+    for id, passage in sorted(evidence.items(), key=lambda item: int(item[0][1:])):
+        lines = by_source.setdefault((passage.title, passage.url), [])
+        labels = [
+            passage.section if passage.section != section or not lines else "",
+            f"page {passage.page}" if passage.page else "",
+            "search snippet" if passage.form == "snippet" else "",
+            f"table {passage.table}" if passage.table else "",
+            passage.about,
+        ]
+        section = passage.section
+        label = "; ".join(filter(None, labels))
+        gap = "\n" if "\n" in passage.text else " "
+        lines.append(f"[{id}]" + quoted((f" ({label})" if label else "") + gap + passage.text))
+    return "\n".join(
+        "\n".join([f"<source> {quoted(title)} | {quoted(url)}", *lines, "</source>"])
+        for (title, url), lines in by_source.items()
+    )
+
+
+def _cut(passage: Passage, chars: int) -> Passage:
+    text = passage.text[:chars]
+    whole_lines = text.rpartition("\n")[0] if passage.form in ("table", "computation") else ""
+    return replace(passage, text=whole_lines or text, about=f"{passage.about}; cut short here".lstrip("; "))
+
+
+def _best(evidence: Evidence, chars: int) -> Evidence:
+    taken = {}
+    for id, passage in evidence.items():
+        if len(passage.text) <= chars:
+            taken[id] = passage
+        elif chars >= LEAST_USEFUL_CHARS and (not taken or passage.table):
+            taken[id] = _cut(passage, chars)
+        else:
+            continue
+        chars -= len(taken[id].text)
+    return taken
+
+
+@dataclass(frozen=True)
+class Prompt:
+    template: str
+    persona: str
+    values: dict[str, Any]
+    evidence: Evidence = field(default_factory=dict)  # most wanted first
+    evidence_chars: int = 0
+
+    def __call__(self, tokens: int) -> tuple[str, str]:
+        system = _templates().get_template("system.jinja").render(persona=self.persona).strip()
+        room = tokens - estimate_tokens(system)
+        values = self.values
+        for lighten in _LIGHTENINGS:
+            if estimate_tokens(self._user(values, 0)) <= room * (0.6 if self.evidence else 1):
+                break
+            values = values | lighten(values)
+        chars = self.evidence_chars
+        while (size := estimate_tokens(user := self._user(values, chars))) > room and chars:
+            shown = sum(len(passage.text) for passage in _best(self.evidence, chars).values())
+            frame = estimate_tokens(self._user(values, 0))
+            chars = max(0, int(0.97 * shown * (room - frame) / max(size - frame, 1)))
+        return system, user
+
+    def _user(self, values: dict[str, Any], chars: int) -> str:
+        evidence = _best(self.evidence, chars)
+        tables = any(passage.table for passage in evidence.values()) or values["has_data"]
+        template = _templates().get_template(f"{self.template}.jinja")
+        return template.render(values, evidence=lay_out(evidence), tables=tables).strip()
+
+
+def _clipped(texts: Sequence[str], chars: int) -> list[str]:
+    return [text if len(text) <= chars else text[:chars] + "…" for text in texts]
+
+
+# What gives way, in turn, when a small window leaves too little room for evidence. The goal never does.
+_LIGHTENINGS: Sequence[Callable[[dict[str, Any]], dict[str, Any]]] = (
+    lambda values: {"draft": ""},
+    lambda values: {
+        "calls": _clipped(values["calls"][-4:], 160),
+        "notes": _clipped(values["notes"][-2:], 600),
+        "earlier": [turn | {"answer": turn["answer"][:400]} for turn in values["earlier"][-1:]],
+    },
+    lambda values: {
+        "findings": _clipped(values["findings"][-5:], 200),
+        "documents": values["documents"][:500],
+        "problems": _clipped(values["problems"][:4], 200),
+        "tools": _clipped(values["tools"], 160),
+    },
+)

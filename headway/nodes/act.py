@@ -1,0 +1,110 @@
+"""act: make one tool call. Each runs as its own branch, so that finished siblings survive a crash."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from headway.answers.language import language_of
+from headway.checkpoints.journal import CallRecord, Entry, to_stored
+from headway.guard import fingerprint
+from headway.nodes import budget
+from headway.nodes.toolbox import find_document, tools_of
+from headway.nodes.turn import Turn
+from headway.state import Job, State, Task, no_usage
+from headway.tools import health, runner
+from headway.tools.tool import Context, Outcome, Tool
+
+EXCERPT_CHARS = 3000  # what a person will read, where no model does
+SMALLEST_SHARE = 2000
+
+
+def act(job: Job, turn: Turn) -> State:
+    task, shelf = job["task"], turn.session.shelf
+    if shelf.entry(job["key"]):  # finished just before a crash
+        return {"finished": [job["key"]]}
+    tools = tools_of(turn)
+    tool = tools.get(task["tool"])
+    if tool is None:
+        outcome = Outcome("bad_arguments", f"There is no such tool. The tools are {', '.join(tools)}.")
+        return _record(job, turn, outcome)
+    if job["refusal"]:
+        return _record(job, turn, Outcome("blocked", f"Not run. {job['refusal']}"), refused=True)
+    if tool.read_only and (earlier := _earlier(task, turn)):
+        outcome = Outcome(earlier["call"]["kind"], "The same call was made before; this is its result again.")
+        return _record(job, turn, outcome, repeats=earlier["key"])
+    if tool.name in turn.session.own_tools and not tool.read_only:
+        if shelf.get("started", job["key"]):
+            outcome = Outcome("broken", "It was cut off midway, and may or may not have had its effect.")
+            return _record(job, turn, outcome, cut_off=True, called=True)
+        shelf.put("started", job["key"], {"tool": tool.name})
+    return _record(job, turn, _call(tool, job, turn), called=True)
+
+
+def _earlier(task: Task, turn: Turn) -> Entry | None:
+    wanted = fingerprint(task["tool"], task["args"] or {})
+    for entry in turn.journal.having("call"):
+        call = entry["call"]
+        answered = call["tool"] == task["tool"] and call["kind"] in ("ok", "empty")
+        if answered and fingerprint(call["tool"], call["args"]) == wanted:
+            return entry
+    return None
+
+
+def _call(tool: Tool, job: Job, turn: Turn) -> Outcome:
+    task, settings = job["task"], turn.settings
+    chars = settings.evidence_chars
+    share = max(min(SMALLEST_SHARE, chars), chars // max(job["share"], 2))
+    context = Context(
+        goal=job["goal"],
+        purpose=task["purpose"],
+        language=language_of(job["goal"]),
+        budget=share if turn.session.model else min(EXCERPT_CHARS, chars),
+        document=lambda url: find_document(turn, url),
+        notify=turn.notify,
+    )
+    health.restore(settings, job["health"])
+    turn.announce(_shown(task))
+    seconds = max(0.0, min(settings.tool_timeout, budget.research_seconds(turn)))
+    return turn.session.wait(runner.call(tool, task["args"] or {}, context, seconds))
+
+
+def _shown(task: Task) -> str:
+    args = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in (task["args"] or {}).items())
+    return f"{task['id']} {task['tool']}({args if len(args) <= 200 else args[:200] + '…'})"
+
+
+def _record(job: Job, turn: Turn, outcome: Outcome, *, called: bool = False, **marks: Any) -> State:
+    task = job["task"]
+    detail = f". {outcome.detail}" if outcome.detail else ""
+    text = f"{_shown(task)}: {outcome.kind.replace('_', ' ')}{detail}"
+    step = turn.step("act", text[:1500], no_usage() | {"tool_calls": int(called)})
+    step["kind"] = outcome.kind
+    if failures := [attempt for attempt in outcome.attempts if attempt.kind not in ("ok", "empty")]:
+        step["failures"] = [attempt.detail or f"{attempt.provider}: {attempt.kind}" for attempt in failures]
+    extras = _filled(
+        host=outcome.host,
+        tool_down=outcome.tool_down,
+        note=outcome.note,
+        write=outcome.write and asdict(outcome.write),
+        failed=[[attempt.provider, attempt.kind] for attempt in failures],
+        **marks,
+    )
+    call = CallRecord(task=task["id"], tool=task["tool"], args=task["args"] or {}, kind=outcome.kind)
+    return turn.log_branch(key=job["key"], step=step, call=call | extras, **_keep(outcome, turn))
+
+
+def _keep(outcome: Outcome, turn: Turn) -> Any:
+    """Store each page once. The user's own files stay where they are."""
+    known = turn.journal.documents
+    pages = [page for page in outcome.documents if not page.url.startswith("file:") and page.url not in known]
+    for page in pages:
+        turn.session.shelf.keep_document(page.url, page.to_json())
+    return _filled(
+        passages=[to_stored(passage) for passage in outcome.passages],
+        documents=[page.url for page in pages],
+        tables={passage.table: passage.url for passage in outcome.passages if passage.table},
+    )
+
+
+def _filled(**parts: Any) -> Any:
+    return {name: part for name, part in parts.items() if part}

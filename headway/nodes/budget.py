@@ -1,0 +1,67 @@
+"""Hard limits on calls, money and time, with the write-up always kept in reserve."""
+
+from headway.models.client import Allowance
+from headway.nodes.turn import Turn
+from headway.state import Halt, State
+
+DEFAULT_SECONDS = 900.0
+LOCAL_SECONDS = 3600.0
+WRITE_UP_SHARE = 0.25  # of the time, and at most of the money
+PUBLISH_SHARE = 0.02
+# A round and the write-up after it, in LangGraph's steps.
+STEPS_NEEDED = 9
+
+
+def max_seconds(turn: Turn) -> float:
+    model = turn.session.model
+    return turn.settings.max_seconds or (LOCAL_SECONDS if model and model.is_local else DEFAULT_SECONDS)
+
+
+def research_seconds(turn: Turn) -> float:
+    """The time left before the write-up must begin."""
+    reserved = WRITE_UP_SHARE if turn.session.model else PUBLISH_SHARE
+    return max_seconds(turn) * (1 - reserved) - turn.usage["seconds"]
+
+
+def calls_left(turn: Turn) -> int:
+    return turn.settings.max_calls - turn.usage["model_calls"]
+
+
+def tool_calls_left(turn: Turn) -> int:
+    return turn.settings.max_tool_calls - turn.usage["tool_calls"]
+
+
+def for_writing(turn: Turn, share: int = 1) -> Allowance:
+    """All that is left, or an equal part of it for one of several branches."""
+    usage = turn.usage
+    dollars = turn.settings.max_cost - (usage["cost_usd"] or 0.0)
+    seconds = max_seconds(turn) * (1 - PUBLISH_SHARE) - usage["seconds"]
+    return Allowance(calls=calls_left(turn) // share, dollars=dollars / share, seconds=seconds)
+
+
+def for_research(turn: Turn) -> Allowance:
+    assert turn.session.model
+    left = for_writing(turn)
+    write_up = turn.session.model.reserve(turn.settings.evidence_chars // 2)
+    reserved = min(write_up, turn.settings.max_cost / 2)
+    return Allowance(calls=left.calls - 1, dollars=left.dollars - reserved, seconds=research_seconds(turn))
+
+
+def spent(state: State, turn: Turn, *, needs_model: bool = True) -> Halt | None:
+    """Why research cannot go on, if it cannot."""
+    if research_seconds(turn) <= 0:
+        return _halt(f"The time budget of {max_seconds(turn):g} s is spent", "--max-seconds")
+    if needs_model and turn.session.model and calls_left(turn) <= 1:
+        return _halt(f"The budget of {turn.settings.max_calls} model calls is spent", "--max-calls")
+    steps = state.get("remaining_steps")
+    if isinstance(steps, int) and steps < STEPS_NEEDED:
+        return Halt(kind="step_limit", reason="LangGraph's recursion_limit is near. To go on, resume.")
+    return None
+
+
+def tools_spent(turn: Turn) -> Halt:
+    return _halt(f"The budget of {turn.settings.max_tool_calls} tool calls is spent", "--max-tool-calls")
+
+
+def _halt(cause: str, setting: str) -> Halt:
+    return Halt(kind="budget", reason=f"{cause}. To go on, resume with a larger {setting}.")

@@ -1,0 +1,27 @@
+"""change_strategy: withdraw what is dead, and say what is left."""
+
+from headway import guard
+from headway.nodes.toolbox import tools_of
+from headway.nodes.turn import Turn
+from headway.state import State, Task
+
+
+def change_strategy(state: State, turn: Turn) -> State:
+    assert state["verdict"]
+    verdict = guard.Verdict(**state["verdict"])
+    counts = guard.withdraw(state["guard"], verdict)
+    gone = guard.withdrawn_tools(counts)
+    withdrawn = f" Withdrawn: {', '.join(gone)}." if gone else ""
+    left = ", ".join(name for name in tools_of(turn) if name not in gone)
+    text = f"Stuck. {verdict.reason}{withdrawn} Try another way or answer; the tools left are {left}."
+    turn.log(step=turn.step("change_strategy", text))
+    return {
+        "guard": counts,
+        "verdict": None,
+        "tasks": [_unless_dead(task, counts) for task in state["tasks"]],
+    }
+
+
+def _unless_dead(task: Task, counts: guard.Counts) -> Task:
+    dead = task["status"] == "open" and guard.refusal(counts, task["tool"], task["args"] or {})
+    return task | {"status": "dropped"} if dead else task

@@ -1,0 +1,49 @@
+"""From the model's answer to a draft: its SQL is run, its charts drawn, its sections joined."""
+
+from headway.answers.draft import Chart, CopiedTable, Draft
+from headway.checkpoints.journal import to_stored
+from headway.models.replies import AnswerReply
+from headway.nodes.toolbox import find_table
+from headway.nodes.turn import Turn
+from headway.reading.data.sql import QueryError, Selection, query
+from headway.tools.sql import as_passage
+
+KEPT_CHARS = 6000  # of a result, as evidence; the files get all of it
+MOST_QUERIES = 10
+
+
+def draft_of(turn: Turn) -> tuple[Draft, list[str]]:
+    """The draft, and what went wrong with its queries."""
+    answer = AnswerReply.model_validate(turn.journal.answer)
+    tables, charts, errors = [], [], []
+    for table in answer.tables[:MOST_QUERIES]:
+        try:
+            selection, id = _select(table.sql, turn)
+            tables.append(CopiedTable(selection.columns, selection.rows, id, table.file))
+        except QueryError as error:
+            errors.append(f"The table's SQL failed: {error}")
+    for chart in answer.charts[:MOST_QUERIES]:
+        from headway.answers.charts import draw
+
+        try:
+            selection, id = _select(chart.sql, turn)
+            png = draw(chart.kind, selection.columns, selection.rows, chart.title)
+            charts.append(Chart(chart.file, chart.title, png, id))
+        except QueryError as error:
+            errors.append(f"The chart could not be drawn: {error}")
+    written = turn.journal.sections
+    parts = [f"## {s.heading}\n\n{written[n]}" for n, s in enumerate(answer.sections) if n in written]
+    unwritten = [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]
+    drafts = turn.journal.drafts
+    files = drafts | {file.name: file.text or drafts.get(file.name) for file in answer.files}
+    text = "\n\n".join([answer.text, *parts]).strip()
+    return Draft(text, tables, charts, files, answer.gaps + unwritten + errors, answer.names), errors
+
+
+def _select(sql: str, turn: Turn) -> tuple[Selection, str]:
+    seconds = turn.settings.tool_timeout
+    selection = turn.session.offload(lambda: query(sql, lambda name: find_table(turn, name), seconds=seconds))
+    if not selection.rows:
+        raise QueryError(f"no row matches {sql}")
+    entry = turn.log(passages=[to_stored(as_passage(sql, selection, KEPT_CHARS))])
+    return selection, turn.journal.brought_by(entry)[0]

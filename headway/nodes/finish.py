@@ -1,0 +1,97 @@
+"""finish: check the answer against the evidence and the brief, allow one repair, then publish."""
+
+from dataclasses import asdict, replace
+from datetime import date
+
+from headway.answers.answer import Answer, Problem
+from headway.answers.compose import compose
+from headway.answers.excerpts import excerpts
+from headway.nodes import briefing, budget
+from headway.nodes.delivery import deliver
+from headway.nodes.drafting import draft_of
+from headway.nodes.turn import Turn
+from headway.state import AFRESH, Halt, State
+
+EXCERPT_CHARS = 6000
+FILE_TOOLS = ("write_file", "read_file")
+ADD_A_MODEL = (
+    "For a written answer, add a model: set OPENAI_API_KEY, or pass --model (such as --model local)."
+)
+
+
+def finish(state: State, turn: Turn) -> State:
+    update: State = {"drafted": False, "sections": []}
+    halt = state["halt"]
+    if state.get("finished"):
+        unwritten = [entry for entry in turn.gather(sorted(state["finished"])) if "section" not in entry]
+        halt = Halt(kind="model_failed", reason=unwritten[0]["step"]["text"]) if unwritten else halt
+        update |= {"finished": [AFRESH], "halt": halt}
+    if direct := turn.journal.entries[-1].get("direct") if turn.journal.entries else None:
+        return update | deliver(state, turn, _verbatim(turn, direct))
+    if turn.journal.answer is None:
+        assert halt
+        return update | deliver(state, turn, _handed_over(state, turn, halt))
+
+    turn.announce("Checking the answer")
+    answer, needs_sources = _checked(state, turn, halt)
+    if answer.problems and not (halt or state["repaired"] or budget.spent(state, turn)):
+        return update | _send_back(answer.problems, turn)
+    if halt:
+        status = "partial" if answer.status == "complete" else answer.status
+        cause = "" if answer.status == "complete" else f"{answer.reason} "
+        answer = replace(answer, status=status, reason=cause + halt["reason"])
+    return update | deliver(state, turn, answer, needs_sources=needs_sources)
+
+
+def _checked(state: State, turn: Turn, halt: Halt | None) -> tuple[Answer, bool]:
+    assert state["brief"]
+    draft, errors = draft_of(turn)
+    journal, settings = turn.journal, turn.settings
+    # A run that went looking for sources cannot then say that it needed none.
+    looked = any(entry["call"]["tool"] not in FILE_TOOLS for entry in journal.having("call"))
+    brief = state["brief"] | {"needs_sources": state["brief"]["needs_sources"] or looked}
+    said = [entry["exchange"]["answer"] for entry in journal.having("exchange")]
+    earlier = [past["goal"] for entry in journal.having("earlier") for past in entry["earlier"]]
+    given = "\n".join([*earlier, state["goal"], *said, settings.persona, date.today().isoformat()])
+    knowledge = settings.knowledge and state["knowledge"]
+    notes = _notes(turn, halt)
+    answer = compose(draft, brief, journal.evidence, given=given, knowledge=knowledge, notes=notes)
+    problems = [*(Problem(error, "") for error in errors), *answer.problems]
+    return replace(answer, problems=problems), brief["needs_sources"]
+
+
+def _send_back(problems: list[Problem], turn: Turn) -> State:
+    text = "Sent back for repair: " + " ".join(problem.text for problem in problems[:5])
+    turn.log(step=turn.step("finish", text[:1500]), problems=[asdict(problem) for problem in problems])
+    sections = turn.journal.sections
+    faulty = [n for n, section in sections.items() if any(problem.claim in section for problem in problems)]
+    return {"repaired": True, "sections": faulty[: budget.calls_left(turn)]}
+
+
+def _notes(turn: Turn, halt: Halt | None) -> list[str]:
+    calls = [entry["call"] for entry in turn.journal.having("call")]
+    failed = {provider: kind for call in calls for provider, kind in call.get("failed", [])}
+    down = ", ".join(f"{name} ({kind.replace('_', ' ')})" for name, kind in list(failed.items())[:8])
+    notes = [f"Failed during the run: {down}."] if down else []
+    if halt:
+        notes.append(ADD_A_MODEL if halt["kind"] == "no_model" else halt["reason"])
+    return notes
+
+
+def _verbatim(turn: Turn, ids: list[str]) -> Answer:
+    passages = {id: turn.journal.evidence[id] for id in ids}
+    text = "\n\n".join(passage.text for passage in passages.values())
+    return replace(excerpts(passages), text=text, status="complete", reason="A tool's result is the answer.")
+
+
+def _handed_over(state: State, turn: Turn, halt: Halt) -> Answer:
+    """With no model to write, the best passages stand for the answer."""
+    answer = excerpts(briefing.best_for(turn, state["goal"], EXCERPT_CHARS), notes=_notes(turn, halt))
+    if halt["kind"] != "no_model":
+        is_partial = halt["kind"] == "budget" and answer.sources
+        return replace(answer, status="partial" if is_partial else "failed", reason=halt["reason"])
+    if answer.sources:
+        return answer
+    tried = [entry["step"]["text"] for entry in turn.journal.having("call")]
+    cause = " ".join(tried) or "No source is switched on that can be searched by keyword; see --sources."
+    return replace(answer, reason=f"Nothing was found. {cause}")

@@ -1,0 +1,22 @@
+"""observe: put a round's results into the journal, which numbers the evidence, and close its tasks."""
+
+from headway.checkpoints.journal import CallRecord
+from headway.events import Event
+from headway.nodes import task_list
+from headway.nodes.turn import Turn
+from headway.state import AFRESH, State, Task
+
+
+def observe(state: State, turn: Turn) -> State:
+    calls = [entry["call"] for entry in turn.gather(sorted(state["finished"]))]
+    tasks = [_after(task, [call for call in calls if call["task"] == task["id"]]) for task in state["tasks"]]
+    turn.emit(Event("action", "Weighing the results", tasks=tasks, usage=turn.usage))
+    return {"tasks": task_list.tidy(tasks), "finished": [AFRESH]}
+
+
+def _after(task: Task, calls: list[CallRecord]) -> Task:
+    if not calls:
+        return task
+    if cut_off := sum(call.get("cut_off", False) for call in calls):
+        return task | {"times": cut_off}
+    return task | {"status": "done" if any(call["kind"] == "ok" for call in calls) else "failed"}

@@ -1,0 +1,33 @@
+"""The tools of a turn: the session's, and those that work on what the run has gathered."""
+
+from headway.nodes.turn import Turn
+from headway.reading.document import Document
+from headway.reading.failure import Unreadable
+from headway.reading.table import Table
+from headway.tools.files import file_tools
+from headway.tools.sql import sql_tool
+from headway.tools.tool import Tool
+
+
+def tools_of(turn: Turn) -> dict[str, Tool]:
+    session = turn.session
+    sql = sql_tool(lambda name: find_table(turn, name), turn.settings.tool_timeout)
+    files = file_tools(session.folder, lambda: turn.journal.drafts)
+    return session.tools | {tool.name: tool for tool in [sql, *files] if tool.name not in session.tools}
+
+
+def find_document(turn: Turn, url: str) -> Document | None:
+    stored = turn.session.shelf.document(url) if url in turn.journal.documents else None
+    return Document.from_json(stored) if stored else None
+
+
+def find_table(turn: Turn, name: str) -> Table | None:
+    library = turn.session.library
+    if library and (table := library.table(name)):
+        return table
+    url = turn.journal.tables.get(name, "")
+    try:
+        document = library.open(url) if library and url.startswith("file:") else find_document(turn, url)
+    except Unreadable:  # the file has gone since it was read, and so has its table
+        return None
+    return next((table for table in document.tables if table.name == name), None) if document else None

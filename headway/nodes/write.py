@@ -1,0 +1,39 @@
+"""write: one section of a long report, so that no output cap can cut the whole."""
+
+from headway.models.replies import AnswerReply
+from headway.nodes import briefing, budget
+from headway.nodes.turn import Turn
+from headway.state import Job, State
+
+
+def write(job: Job, turn: Turn) -> State:
+    if turn.session.shelf.entry(job["key"]):  # finished just before a crash
+        return {"finished": [job["key"]]}
+    model, journal, index, brief = turn.session.model, turn.journal, job["section"], job["brief"]
+    assert model
+    outline = AnswerReply.model_validate(journal.answer).sections
+    section, draft = outline[index], journal.sections.get(index, "")
+    found = [problem for entry in journal.since_last("reply") for problem in entry.get("problems", [])]
+    about = f"{section.heading} {section.covers} {section.heading} {job['goal']}"
+    prompt = briefing.prompt(
+        "section",
+        turn,
+        job["goal"],
+        brief,
+        briefing.best_for(turn, about, turn.settings.evidence_chars / 2, citing=f"{section.covers} {draft}"),
+        calls=[],
+        outline=outline,
+        number=index + 1,
+        words=(brief["words"] or 0) // len(outline),
+        draft=draft,
+        problems=[problem["text"] for problem in found if draft and problem["claim"] in draft],
+    )
+    turn.announce(f"Writing '{section.heading}' with {model.name}")
+    asked = turn.session.wait(model.ask(prompt, None, budget.for_writing(turn, job["share"]), turn.notify))
+    if asked.failure:
+        step = turn.step(
+            "write", f"'{section.heading}' was not written. {asked.failure.message}", asked.usage
+        )
+        return turn.log_branch(key=job["key"], step=step)
+    step = turn.step("write", f"Wrote '{section.heading}'.", asked.usage)
+    return turn.log_branch(key=job["key"], step=step, section={"index": index, "text": asked.value})

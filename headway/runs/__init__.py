@@ -1,0 +1,1 @@
+"""Runs from the outside: starting, watching, resuming, forking, showing and deleting them."""

@@ -1,0 +1,69 @@
+"""A new run that goes back to an earlier step of another, which stays as it is."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from headway.checkpoints.records import Record, find_run, label
+from headway.checkpoints.shelf import Shelf
+from headway.errors import UsageError
+from headway.nodes.session import Session
+from headway.nodes.task_list import marked
+from headway.nodes.turn import Turn
+from headway.runs.driver import Drive, Engine, on_thread
+from headway.runs.starting import new_run
+from headway.state import State
+
+# Between these nodes a round is half done, so a fork starts after them.
+MID_ROUND = {"__start__", "plan", "observe", "detect_loop", "change_strategy"}
+
+
+def fork(
+    engine: Engine,
+    reference: str,
+    step: int | None,
+    comment: str | None,
+    name: str | None,
+    overrides: Mapping[str, Any],
+) -> Drive:
+    parent = find_run(engine.storage.database, reference)
+    source = Shelf(engine.storage.store, parent["id"])
+    state = _state_after(engine, parent, source, step)
+
+    def copy(session: Session, record: Record) -> None:
+        journal = source.journal(state["head"])
+        for entry in journal.entries:
+            session.shelf.add(entry)
+        session.shelf.copy_documents(source, journal.documents)
+        turn = Turn(session, state["head"], state["usage"])
+        turn.log(step=turn.step("reflect", f"Forked from {label(parent)} after step {len(journal.steps)}."))
+        values = state | turn.changes() | {"run_id": record["id"]}
+        if comment:
+            turn.log(exchange={"kind": "comment", "question": "Any comment?", "answer": comment})
+            tasks = marked(state["tasks"], ["ready"], "open")
+            values |= {"head": turn.head, "tasks": tasks, "question": None, "drafted": False, "sections": []}
+        engine.graph.update_state(on_thread(record["id"]), values, as_node="detect_loop")
+        record["head"], record["usage"] = turn.head, turn.usage
+
+    return new_run(engine, parent["goal"], name, overrides, copy, parent)
+
+
+def _state_after(engine: Engine, parent: Record, source: Shelf, step: int | None) -> Any:
+    """By default, just before the last decision: the evidence is in, and the answer is not yet written."""
+    history = engine.graph.get_state_history(on_thread(parent["thread"]))
+    points = [
+        s for s in history if s.values.get("run_id") == parent["id"] and s.next and not MID_ROUND & {*s.next}
+    ]
+    count = len(source.journal(parent["head"]).steps)
+    if not points:
+        raise UsageError(f"Run {label(parent)} has no finished step to go back to. Resume it instead.")
+    if step is None:
+        point = next((point for point in points if {"reflect", "fallback"} & {*point.next}), points[0])
+    elif 1 <= step <= count:
+        later = [point for point in points if len(source.journal(point.values["head"]).steps) >= step]
+        point = later[-1] if later else points[0]
+    else:
+        raise UsageError(f"Run {label(parent)} has steps 1 to {count}. `headway show` lists them.")
+    state = {name: value for name, value in point.values.items() if name in State.__annotations__}
+    # Whatever ended the research is judged anew, under the fork's own budget and model.
+    tasks = marked(state["tasks"], ["ready"], "open")
+    return state | {"halt": None, "tasks": tasks} if state["halt"] else state

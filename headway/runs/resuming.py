@@ -1,0 +1,86 @@
+"""Taking a run up again: after a pause, a crash, an outage or a spent budget."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langgraph.types import Command
+
+from headway.checkpoints.records import Record, find_run, label
+from headway.errors import UsageError
+from headway.events import Event
+from headway.graph.host import check_equipped
+from headway.guard import second_chance
+from headway.nodes.session import Session
+from headway.nodes.task_list import marked
+from headway.nodes.turn import Turn
+from headway.runs.driver import NOTHING_TO_DO, Drive, Engine, on_thread
+from headway.runs.run import UNFINISHED
+from headway.state import State
+
+BUDGETS = ("max_calls", "max_tool_calls", "max_cost", "max_seconds")
+
+
+def resume(engine: Engine, reference: str, answer: str | None, overrides: Mapping[str, Any]) -> Drive:
+    run_id = find_run(engine.storage.database, reference)["id"]
+    session = engine.host.new_session(run_id, engine.storage.store, overrides)
+    return Drive(engine, session, lambda: _prepare(engine, session, answer))
+
+
+def _prepare(engine: Engine, session: Session, answer: str | None) -> Any:
+    record = session.shelf.record()
+    assert record
+    snapshot = engine.graph.get_state(on_thread(record["thread"]))
+    state = snapshot.values
+    planning = any(task.name in ("__start__", "plan") for task in snapshot.tasks)
+    superseded = state.get("run_id", record["id"]) != record["id"] and not (planning and not record["head"])
+    waiting = not superseded and any(task.interrupts and task.result is None for task in snapshot.tasks)
+    if answer is not None and not waiting:
+        raise UsageError(
+            f"Run {label(record)} is not waiting for an answer. To ask more, use `headway follow-up`."
+        )
+    if superseded and record["status"] in UNFINISHED:
+        raise UsageError(
+            f"Run {label(record)}'s thread went on to another goal. Use `headway fork` to go on."
+        )
+    ended = bool(state) and not snapshot.tasks
+    if superseded or (waiting and answer is None) or (ended and not _may_go_on(state, session, record)):
+        return NOTHING_TO_DO
+    session.open()
+    check_equipped(session, record)
+    if ended:
+        return _reopen(engine, session, record, state)
+    if waiting:
+        return Command(resume={"answer": answer})
+    return None if snapshot.tasks else {"goal": record["goal"]}
+
+
+def _may_go_on(state: Any, session: Session, record: Record) -> bool:
+    if not state["halt"]:
+        return False
+    if state["halt"]["kind"] != "budget":
+        return True
+    settings = session.settings.storable()
+    if any(settings.get(name) != record["settings"].get(name) for name in BUDGETS):
+        return True
+    session.emit(Event("notice", "The budget is as it was, so nothing more was done."))
+    return False
+
+
+def _reopen(engine: Engine, session: Session, record: Record, state: Any) -> Any:
+    if session.model is None and state["status"] == "excerpts":
+        return NOTHING_TO_DO
+    turn = Turn(session, state["head"], state["usage"])
+    update = State(
+        halt=None, repaired=False, status="running", health={}, guard=second_chance(state["guard"])
+    )
+    if state["guard"]["withdrawn"]:
+        turn.log(
+            step=turn.step("change_strategy", "Resumed later: whatever failed before may be tried again.")
+        )
+    if session.model is None:
+        update["tasks"] = marked(state["tasks"], ["failed"], "ready")
+        turn.log()  # a new head, so that these calls are not taken for ones made before a crash
+    else:
+        update["tasks"] = marked(state["tasks"], ["ready"], "open")
+    engine.graph.update_state(on_thread(record["thread"]), update | turn.changes(), as_node="detect_loop")
+    return None

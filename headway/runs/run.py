@@ -1,0 +1,127 @@
+"""A run as its user sees it."""
+
+import shlex
+from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from headway.answers.answer import Answer, AnswerTable
+from headway.checkpoints.database import Database
+from headway.checkpoints.journal import Journal, chain
+from headway.checkpoints.records import Record, label
+from headway.checkpoints.shelf import namespace
+from headway.state import Question, Source, Status, Step, Usage
+
+EXIT_CODES: dict[Status, int] = {
+    "complete": 0,
+    "excerpts": 0,
+    "running": 0,
+    "failed": 1,
+    "partial": 3,
+    "unverified": 4,
+    "waiting": 5,
+    "interrupted": 130,
+}
+UNFINISHED = ("running", "waiting", "interrupted")
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    id: str
+    goal: str
+    status: Status
+    reason: str
+    usage: Usage
+    question: Question | None = None
+    files: list[Path] = field(default_factory=list)
+    needs_sources: bool = True
+    result: Answer | None = None
+    journal: Journal = field(default_factory=lambda: Journal([]))
+
+    @classmethod
+    def load(cls, database: Database, record: Record) -> "Run":
+        entries = database.items(namespace(record["id"], "journal"))
+        stored = database.items(namespace(record["id"], "result"), "answer").get("answer", {})
+        return cls.of(record, Journal(chain(entries, record["head"])), stored)
+
+    @classmethod
+    def of(cls, record: Record, journal: Journal, stored: dict[str, Any]) -> "Run":
+        stored = {} if record["status"] in UNFINISHED else stored
+        return cls(
+            id=label(record),
+            goal=record["goal"],
+            status=record["status"],
+            reason=record["reason"],
+            usage=record["usage"],
+            question=record["question"] if record["status"] == "waiting" else None,
+            files=[Path(path) for path in stored.get("files", [])],
+            needs_sources=stored.get("needs_sources", True),
+            result=Answer.from_json(stored["answer"]) if stored else None,
+            journal=journal,
+        )
+
+    @property
+    def answer(self) -> str:
+        """Markdown, with its citations and source list."""
+        return self.result.text if self.result else ""
+
+    @property
+    def sources(self) -> list[Source]:
+        return self.result.sources if self.result else []
+
+    @property
+    def tables(self) -> list[AnswerTable]:
+        return self.result.tables if self.result else []
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return self.journal.steps
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.status == "unverified" and not self.needs_sources else EXIT_CODES[self.status]
+
+    @property
+    def resume_command(self) -> str:
+        answer = ' --answer "..."' if self.status == "waiting" else ""
+        return f"headway resume {shlex.quote(self.id)}{answer}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "status": self.status,
+            "reason": self.reason,
+            "answer": self.answer,
+            "sources": self.sources,
+            "files": [str(path) for path in self.files],
+            "usage": self.usage,
+            "question": self.question,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id} {self.status}: {self.reason}>"
+
+    def __str__(self) -> str:
+        return self.answer or repr(self)
+
+    def _repr_html_(self) -> str:
+        from headway.answers.report import report
+
+        if self.result is None:
+            asked = f"{self.question['text']}\n" if self.question else ""
+            resume = f"agent.resume({self.id!r}{', answer=...' if self.question else ''})"
+            return f"<pre>{escape(f'{self.status}: {self.reason}')}\n{escape(asked + resume)}</pre>"
+        charts = {
+            path.name: path.read_bytes() for path in self.files if path.suffix == ".png" and path.exists()
+        }
+        return report(
+            self.result,
+            goal=self.goal,
+            evidence=self.journal.evidence,
+            steps=self.steps,
+            usage=self.usage,
+            charts=charts,
+            page=False,
+        )

@@ -1,0 +1,66 @@
+"""A run's steps, and the transcript of what was said and found at each, as text, Markdown or JSON."""
+
+import re
+from textwrap import indent
+from typing import Any
+
+from headway.answers.plain import plain
+from headway.runs.run import Run
+from headway.runs.wording import spend, task_line
+
+
+def transcript(run: Run) -> list[dict[str, Any]]:
+    journal, shown = run.journal, set[str]()
+    turns = []
+    for step, entry in zip(run.steps, journal.having("step"), strict=True):
+        new = [id for id in journal.brought_by(entry) if id not in shown]
+        shown.update(new)
+        passages = {id: journal.evidence[id] for id in new}
+        evidence = [{"id": id, "url": passage.url, "text": passage.text} for id, passage in passages.items()]
+        parts = {name: entry.get(name) for name in ("reply", "call", "section", "exchange")} | {
+            "evidence": evidence
+        }
+        turns.append(
+            {"n": step["n"], "node": step["node"]} | {name: part for name, part in parts.items() if part}
+        )
+    return turns
+
+
+def as_json(run: Run) -> dict[str, Any]:
+    return run.to_json() | {"goal": run.goal, "steps": run.steps, "transcript": transcript(run)}
+
+
+def _steps(run: Run, with_transcript: bool) -> str:
+    lines = []
+    for step, turn in zip(run.steps, transcript(run), strict=True):
+        details = [*step.get("failures", []), *map(task_line, step.get("tasks", []))]
+        if with_transcript:
+            reply = turn.get("reply", {})
+            details += [f"Finding: {finding}" for finding in reply.get("findings", [])]
+            details += [f"[{item['id']}] {item['url']}\n{item['text']}" for item in turn.get("evidence", [])]
+            details += filter(
+                None, [reply.get("answer", {}).get("text"), turn.get("section", {}).get("text")]
+            )
+        body = indent("\n".join([step["text"], *details]), " " * 21).lstrip()
+        lines.append(f"{step['n']:>3} {step['node']:<16} {body}")
+    return "\n".join(lines)
+
+
+def as_text(run: Run, with_transcript: bool) -> str:
+    head = f"Run {run.id}\nGoal: {run.goal}\nStatus: {run.status}. {run.reason}\nSpend: {spend(run.usage)}"
+    waiting = run.question and f"{run.question['text']}\n{run.resume_command}"
+    parts = [head, _steps(run, with_transcript), waiting, run.answer, "\n".join(map(str, run.files))]
+    return plain("\n\n".join(part.rstrip() for part in parts if part))
+
+
+def as_markdown(run: Run, with_transcript: bool) -> str:
+    head = _fenced(f"Goal: {run.goal}\nStatus: {run.status}. {run.reason}\nSpend: {spend(run.usage)}")
+    answer = f"## Answer\n\n{run.answer}" if run.answer else ""
+    parts = [f"# Run {run.id}", head, answer, "## Steps", _fenced(_steps(run, with_transcript))]
+    return plain("\n\n".join(part.rstrip() for part in parts if part))
+
+
+def _fenced(text: str) -> str:
+    """Pages and the model wrote this text, so none of it may be taken for Markdown."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"

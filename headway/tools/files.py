@@ -1,0 +1,64 @@
+"""Files in the run's folder. What is written here is a draft until the run ends."""
+
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from pydantic import BaseModel
+
+from headway.tools.tool import Context, FileWrite, Outcome, Tool
+
+LARGEST_FILE = 30 * 2**20
+
+
+class Named(BaseModel, extra="forbid"):
+    name: str
+
+
+class Reading(Named):
+    start: int = 0
+
+
+class Writing(Named):
+    text: str
+    append: bool = False
+
+
+def _objection(name: str) -> Outcome | None:
+    if name and not name.startswith(".") and PurePosixPath(name).name == PureWindowsPath(name).name == name:
+        return None
+    return Outcome("bad_arguments", f"'{name}' is not a plain file name. Give one like notes.txt.")
+
+
+def file_tools(folder: Path, drafts: Callable[[], dict[str, str]]) -> list[Tool]:
+    def content(name: str) -> str | None:
+        if name in drafts():
+            return drafts()[name]
+        path = folder / name
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > LARGEST_FILE:
+            return None
+        return path.read_text(encoding="utf-8", errors="replace")
+
+    async def read_file(args: dict[str, Any], context: Context) -> Outcome:
+        wanted = Reading(**args)
+        if objection := _objection(wanted.name):
+            return objection
+        if (text := content(wanted.name)) is None:
+            return Outcome("not_found", f"The run's folder has no readable file {wanted.name}.")
+        end = wanted.start + context.budget
+        more = f"{len(text)} characters; read on with start={end}" if end < len(text) else ""
+        return Outcome("ok", more, note=f"{wanted.name} (not evidence):\n{text[wanted.start : end]}")
+
+    async def write_file(args: dict[str, Any], context: Context) -> Outcome:
+        wanted = Writing(**args)
+        if objection := _objection(wanted.name):
+            return objection
+        # Appending to a file of the user's starts a draft from it; the original stays as it is.
+        start = (content(wanted.name) or "") if wanted.append and wanted.name not in drafts() else ""
+        write = FileWrite(wanted.name, start + wanted.text, wanted.append)
+        return Outcome("ok", f"{len(wanted.text)} characters written", write=write)
+
+    return [
+        Tool("write_file", "a working file of this run", Writing.model_json_schema(), write_file, False),
+        Tool("read_file", "a working file of this run", Reading.model_json_schema(), read_file, False),
+    ]

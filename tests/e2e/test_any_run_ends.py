@@ -1,0 +1,101 @@
+"""Whatever the model says and whatever the tools do, a run ends inside its budget and says why."""
+
+import itertools
+import json
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from langchain_core.language_models import FakeListChatModel
+
+from headway import Agent
+
+text = st.text(max_size=20) | st.sampled_from(
+    ["[E1]", "Spain won 3–0 [E1].", "\x00", "\ud800", "../x", "[memory]", "| a |\n|-|\n| 1 |"]
+)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.just(2**70) | st.floats() | text,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(text, inner, max_size=3),
+    max_leaves=5,
+)
+labels = st.sampled_from(["T1", "T2", "T3", "1", "x", ""])
+sql = st.sampled_from(["SELECT 1", "DROP TABLE x", "SELECT * FROM nothing", "SELECT 'a', 2"]) | text
+
+
+def some(**members):
+    return st.fixed_dictionaries({}, optional=members)
+
+
+def call(tool, **args):
+    optional = {"id": labels, "after": st.lists(labels, max_size=2), "times": st.integers(-1, 4)}
+    return st.fixed_dictionaries({"tool": tool, "args": st.fixed_dictionaries(args)}, optional=optional)
+
+
+tasks = st.lists(
+    call(st.just("fickle"), word=text)
+    | call(st.just("write_file"), name=text | st.just("a.csv"), text=text, append=st.booleans())
+    | call(st.just("read_file"), name=text | st.just("a.csv"))
+    | call(st.sampled_from(["sql", "search"]), query=sql)
+    | call(st.just("calculate"), expression=text)
+    | call(text, anything=values),
+    max_size=9,
+)
+answers = some(
+    text=text,
+    tables=st.lists(some(sql=sql, file=text), max_size=1),
+    files=st.lists(some(name=text, text=text), max_size=2),
+    sections=st.lists(some(heading=text), max_size=3),
+    gaps=st.lists(text, max_size=1),
+    names=st.dictionaries(text, text, max_size=1),
+)
+briefs = some(
+    language=text,
+    words=st.integers(),
+    columns=st.lists(text, max_size=2),
+    files=st.lists(text, max_size=2),
+    needs_sources=st.booleans(),
+)
+replies = st.one_of(
+    st.fixed_dictionaries(
+        {"tasks": tasks},
+        optional={"brief": briefs, "findings": st.lists(text, max_size=2), "drop": st.lists(labels)},
+    ),
+    st.fixed_dictionaries({"tasks": tasks}),
+    st.fixed_dictionaries({"answer": answers}, optional={"brief": briefs, "tasks": tasks}),
+    some(assessment=values, tasks=values, answer=values, question=values, brief=values),
+    values,
+)
+outcomes = values | st.sampled_from(
+    [TimeoutError(), ValueError("no"), SystemExit(1), "Error: 429 Too Many Requests"]
+)
+
+
+@settings(max_examples=120, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(replies, min_size=1, max_size=6),
+    st.lists(outcomes, min_size=1),
+    st.integers(1, 8),
+    st.integers(0, 12),
+    st.booleans(),
+)
+def test_any_run_ends_inside_its_budget_with_a_status_and_a_reason(
+    said, happening, calls, tool_calls, knowledge
+):
+    happens, made = itertools.cycle(happening), []
+
+    def fickle(word: str):
+        """Does whatever comes next."""
+        made.append(outcome := next(happens))
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    model = FakeListChatModel(responses=[json.dumps(reply) for reply in said])
+    limits = {"max_calls": calls, "max_tool_calls": tool_calls, "knowledge": knowledge}
+    run = Agent(model, tools=[fickle], web=False, **limits).run("Who won?")
+    assert run.status in ("complete", "partial", "unverified", "failed")
+    assert run.reason
+    assert run.answer or run.status == "failed"
+    assert run.sources or run.status != "complete"
+    assert run.usage["model_calls"] <= calls
+    assert len(made) <= run.usage["tool_calls"] <= tool_calls
+    assert json.dumps(run.to_json(), allow_nan=False)

@@ -1,0 +1,123 @@
+"""Goals do not leak into each other; follow-ups, forks and memory are explicit."""
+
+import asyncio
+
+import pytest
+
+from headway import UsageError
+from tests.e2e.pages import LIBRARY
+from tests.standins.script import answer, cite, says, search, table_with, task, tasks
+
+PLAN = tasks(search("World Cup finals"))
+SPAIN = says("Spain won in 2010.", "Spain")
+MARATHON = [tasks(search("Boston Marathon")), says("Evans Chebet won in 2022.", "Chebet")]
+
+
+def test_a_second_goal_on_one_agent_starts_afresh(world):
+    agent = world.agent(PLAN, SPAIN, *MARATHON)
+    first, second = (
+        agent.run("Who won the 2010 final?"),
+        asyncio.run(agent.arun("Who won in Boston in 2022?")),
+    )
+    assert (first.status, second.status, second.usage["model_calls"]) == ("complete", "complete", 2)
+    assert "Spain" not in "".join(world.model.prompts[2:])
+
+
+@pytest.mark.parametrize("given", [lambda goal: {"goal": goal}, lambda goal: {"messages": [("user", goal)]}])
+def test_a_second_goal_on_one_thread_starts_afresh(world, given):
+    agent, config = world.agent(PLAN, SPAIN, *MARATHON), {"configurable": {"thread_id": "shared"}}
+    agent.graph.invoke(given("Who won the 2010 final?"), config)
+    state = asyncio.run(agent.graph.ainvoke(given("Who won in Boston in 2022?"), config))
+    assert (state["status"], state["usage"]["model_calls"], len(state["sources"])) == ("complete", 2, 1)
+    assert "Spain" not in "".join(world.model.prompts[2:])
+    assert ["Chebet" in agent.show(record["id"]).answer for record in agent.runs()] == [True, False]
+
+
+def test_several_goals_and_a_persona_reach_the_model(world):
+    world.agent(PLAN, SPAIN, persona="Be brief.").run(["Who won in 2010?", "Where was it?"])
+    assert "1. Who won in 2010?\n2. Where was it?" in world.model.prompts[0]
+    assert len({request.json["messages"][0]["content"] for request in world.model.requests}) == 1
+    assert "Be brief." in world.model.prompts[1]
+
+
+def test_a_follow_up_has_the_evidence_and_outlives_its_parent(world):
+    def from_earlier(prompt):
+        sql = f"SELECT Year, Host FROM {table_with(prompt, 'Spain')} WHERE Year = 2010"
+        return answer(f"It was played in South Africa {cite(prompt, 'Spain')}.", tables=[{"sql": sql}])
+
+    agent = world.agent(PLAN, SPAIN, from_earlier)
+    first = agent.run("Who won the 2010 final?")
+    asked = len(world.web.requests)
+    second = agent.follow_up(first, "Where was it played?")
+    assert (second.status, second.usage["model_calls"]) == ("complete", 1)
+    assert "Earlier goal: Who won the 2010 final?" in world.model.prompts[2]
+    agent.delete(first)
+    assert agent.follow_up(second, "Where, again?").tables[0].rows == [["2010", "South Africa"]]
+    assert len(world.web.requests) == asked
+
+
+def test_a_fork_rewrites_the_answer_from_the_same_evidence_and_leaves_its_parent(world):
+    agent = world.agent(PLAN, SPAIN, says("Spain beat the Netherlands in 2010.", "Spain"))
+    first = agent.run("Who won the 2010 final?")
+    fork = agent.fork(first, comment="Name the loser too.")
+    assert "Netherlands" in fork.answer
+    assert "Name the loser too." in world.model.prompts[2]
+    assert len(world.web.asked("searxng")) == 1
+    assert agent.show(first).answer == first.answer
+    assert set(fork.files).isdisjoint(first.files)
+
+
+def test_a_fork_after_the_plan_does_the_research_again(world):
+    agent = world.agent(PLAN, SPAIN)
+    first = agent.run("Who won the 2010 final?")
+    assert agent.fork(first, 1).status == "complete"
+    assert (len(world.web.asked("searxng")), len(world.model.requests)) == (2, 3)
+    with pytest.raises(UsageError, match="has steps 1 to 4"):
+        agent.fork(first, 9)
+
+
+def test_a_run_is_named_by_id_prefix_name_or_last(world):
+    agent = world.agent(docs=[LIBRARY])
+    first, named = agent.run("World Cup"), agent.run("Boston Marathon", id="race")
+    assert [agent.show(name).goal for name in (first.id, first.id[:6], "race", "rac", "last")] == [
+        first.goal
+    ] * 2 + [named.goal] * 3
+    with pytest.raises(UsageError, match="already a run 'race'"):
+        agent.run("Again", id="race")
+
+
+def test_memory_brings_checked_findings_to_a_later_run_and_nothing_else(world):
+    guess = answer("Pelé scored 77 goals in the 2010 final. [memory]")
+    agent = world.agent(PLAN, SPAIN, PLAN, guess, guess, SPAIN, memory="football")
+    agent.run("Who won the 2010 final?")
+    world.model.replies[4:5] = []
+    agent.run("Who scored in the 2010 final?")
+    asked = len(world.web.requests)
+    later = agent.run("Did Spain win in 2010?")
+    assert (later.status, later.usage["model_calls"], len(world.web.requests)) == ("complete", 1, asked)
+    assert "Pelé" not in world.model.prompts[-1]
+
+
+def test_findings_from_private_documents_stay_with_them(world):
+    private = [tasks(task("search_docs", query="World Cup finals")), SPAIN]
+    world.agent(*private, memory="m", docs=[LIBRARY]).run("Who won the 2010 final?")
+    world.agent(answer("I do not know."), memory="m").run("Who won the 2010 final?")
+    assert "Spain" not in world.model.prompts[0]
+
+
+def test_a_tool_that_returns_directly_gives_the_answer(world):
+    from langchain_core.tools import tool
+
+    @tool(return_direct=True)
+    def ticket(number: int) -> str:
+        """Look up a ticket."""
+        return f"Ticket {number} is closed."
+
+    run = world.agent(tasks(task("ticket", number=7)), tools=[ticket]).run("What of ticket 7?")
+    assert (run.status, run.answer, run.usage["model_calls"]) == ("complete", "Ticket 7 is closed.", 1)
+
+
+def test_a_goal_that_needs_no_source_takes_one_call_and_says_so(world):
+    reply = answer("Bonjour le monde.") | {"brief": {"language": "fr", "needs_sources": False}}
+    run = world.agent(reply).run("Translate 'Hello world' into French.")
+    assert (run.status, run.exit_code, run.usage["model_calls"]) == ("unverified", 0, 1)
