@@ -20,13 +20,17 @@ LATIN = re.compile(r"[\x00-\u024f\u1e00-\u1eff\W]*")
 def editions(query: str, language: str, goal: str, settings: Settings, sites: Sites) -> list[str]:
     """The goal's language and then English, unless the query's script shows that it was put in English."""
     own = language.lower().split("-")[0]
-    order = [own, "en"] if re.fullmatch("[a-z]{2,3}", own) else ["en"]
+    order = [own, "en"] if re.fullmatch("[a-z]{2}", own) else ["en"]
     if LATIN.fullmatch(query) and not LATIN.fullmatch(goal):
         order.reverse()
     by_address: dict[str, str] = {}
     for code in order:
         by_address.setdefault(wikipedia.api(code, settings), code)
-    return [code for address, code in by_address.items() if sites.permit(address)]
+    return [
+        code
+        for address, code in by_address.items()
+        if sites.permit(address) or sites.permit(f"{code}.wikipedia.org")
+    ]
 
 
 async def look_up(query: str, languages: list[str], service: Service, wait: float) -> Results:

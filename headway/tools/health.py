@@ -183,6 +183,10 @@ class Service:
                 answer = await request()
         except TimeoutError:
             raise Failure("timed_out", f"did not answer within {seconds:.3g} s") from None
+        except Failure:
+            raise
+        except Exception as error:  # noqa: BLE001 - a client's bug is a reason to fail over; its text may hold a key
+            raise Failure("broken", f"could not be asked ({type(error).__name__})") from None
         self.health.answered()
         return answer
 

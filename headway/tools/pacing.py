@@ -17,6 +17,7 @@ class Pace:
     requests: int = 1
     seconds: float = 0.0
     at_once: int = 32
+    remedy: str = ""  # how to be allowed more
 
 
 class Pacer:
@@ -32,7 +33,7 @@ class Pacer:
             async with asyncio.timeout(by - time.monotonic()):
                 await self.slots.acquire()
         except TimeoutError:
-            raise _too_late() from None
+            raise self._too_late() from None
         try:
             yield
         finally:
@@ -45,13 +46,13 @@ class Pacer:
             if free <= time.monotonic():
                 break
             if free > by:
-                raise _too_late()
+                raise self._too_late()
             await asyncio.sleep(free - time.monotonic())
         self.starts.append(time.monotonic())
 
-
-def _too_late() -> NotSent:
-    return NotSent("throttled", "was not asked, to stay within its rate limit")
+    def _too_late(self) -> NotSent:
+        detail = "was not asked, to stay within its rate limit"
+        return NotSent("throttled", f"{detail}; {self.pace.remedy}" if self.pace.remedy else detail)
 
 
 pacers: dict[str, Pacer] = {}

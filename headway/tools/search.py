@@ -10,6 +10,7 @@ from functools import partial
 from pydantic import Field
 
 from headway.background import in_thread
+from headway.reading.document import Document
 from headway.settings import Settings
 from headway.tools import encyclopedia
 from headway.tools.arguments import Arguments
@@ -26,7 +27,8 @@ from headway.tools.web.urls import Sites, canonical, host_of
 QUERY_CHARS = 400  # the least that any provider takes
 WEB_PAGES = 3
 MAX_FAILED_REQUESTS = 6  # to providers, in one search
-PAGE_SECONDS = 4.0
+DOWNLOAD_SECONDS = 4.0
+PAGE_SECONDS = 12.0  # with its parsing
 SHORT_WAIT = 2.0  # for Wikipedia's turn, while there is another source
 
 
@@ -128,7 +130,9 @@ class Search:
         articles = {hit.url: article for hit, article in results}
         hits = self._take(wikipedia.NAME, [hit for hit, _ in results])
         best = hits[: 1 if wikipedia.is_anonymous(self.settings) else 2]
-        await asyncio.gather(*(self._open(hit.url, articles.get(hit.url), wait) for hit in best))
+        await asyncio.gather(
+            *(self._open(h.url, self._article_at(h.url) or articles[h.url], wait) for h in best)
+        )
         return True
 
     def _article_at(self, url: str) -> Article | None:
@@ -152,12 +156,19 @@ class Search:
             if url in self.harvest.documents:
                 return
             try:
-                document = await in_thread(self.context.document, url)
-                if not document and article and self.wiki:
-                    document = await self.pages.article(article, self.wiki, wait=wait)
-                seconds = min(PAGE_SECONDS, patience(self.settings))
-                self.harvest.documents[url] = document or await self.pages.page(
-                    url, self.query.sites, seconds=seconds
-                )
+                self.harvest.documents[url] = await self._document(url, article, wait)
             except Failure as failure:
                 self.harvest.unopened.append(report(host_of(url), failure, self.settings))
+
+    async def _document(self, url: str, article: Article | None, wait: float) -> Document:
+        if known := await in_thread(self.context.document, url):
+            return known
+        if article and self.wiki:
+            return await self.pages.article(article, self.wiki, wait=wait)
+        seconds = min(DOWNLOAD_SECONDS, patience(self.settings))
+        try:
+            return await asyncio.wait_for(
+                self.pages.page(url, self.query.sites, seconds=seconds), PAGE_SECONDS
+            )
+        except TimeoutError:
+            raise Failure("timed_out", "sent a page that is too long to read during a search") from None

@@ -1,6 +1,7 @@
 """Which sources a run has, the tools that they make, and whether each one answers."""
 
 import asyncio
+import re
 from functools import partial
 from typing import get_args
 
@@ -46,19 +47,22 @@ def web_tools(settings: Settings, library: Library | None) -> list[Tool]:
 def chosen(settings: Settings) -> list[str]:
     """The names of the sources to use, in order."""
     lacking = {p.name: p.needs for p in PROVIDERS if p.needs and not getattr(settings, p.needs)}
-    if settings.sources is None:
-        return [name for name in get_args(SourceName) if name not in lacking]
-    for name in settings.sources:
-        if name in lacking:
-            variable = (
-                lacking[name].upper()
-                if lacking[name].endswith("_key")
-                else f"HEADWAY_{lacking[name].upper()}"
-            )
+    names = settings.sources
+    if names is None:
+        names = [name for name in get_args(SourceName) if name not in lacking]
+    for name in names:
+        if needed := lacking.get(name):
+            variable = needed.upper() if needed.endswith("_key") else f"HEADWAY_{needed.upper()}"
             raise UsageError(
                 f"The source {name} is not set up. Set {variable}, or take it out of the sources."
             )
-    return list(dict.fromkeys(settings.sources))
+        # HTTP libraries quote a malformed header in their errors and logs, in a form that redaction misses.
+        key = getattr(settings, f"{name}_api_key", None)
+        if key and not re.fullmatch("[!-~]+", key.get_secret_value()):
+            raise UsageError(
+                f"{name.upper()}_API_KEY holds a space, line break or odd character. Set it again."
+            )
+    return list(dict.fromkeys(names))
 
 
 async def probe(settings: Settings) -> list[Attempt]:

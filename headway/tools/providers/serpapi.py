@@ -35,7 +35,7 @@ class Reply(BaseModel):
 
 async def search(query: Query, settings: Settings) -> list[Hit]:
     assert settings.serpapi_api_key
-    key = settings.serpapi_api_key.get_secret_value().strip()
+    key = settings.serpapi_api_key.get_secret_value()
     params = {"engine": "google", "q": query.with_operators, "tbs": _dates(query), "api_key": key}
     response = await http.get(settings.serpapi_url, params, settings)
     if response.status in (401, 403):

@@ -9,7 +9,7 @@ from headway.settings import Settings
 from headway.tools.pacing import Pace
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query, day_of
 from headway.tools.web.failure import Failure
-from headway.tools.web.http import proxy_for
+from headway.tools.web.http import prepare, proxy_for
 from headway.tools.web.response import Response
 
 KEY_REFUSED, QUOTA_SPENT = (401, 403), (432, 433)
@@ -27,6 +27,7 @@ class Reply(BaseModel):
 
 
 async def search(query: Query, settings: Settings) -> list[Hit]:
+    await in_thread(prepare)
     import httpx
 
     from headway.tools.web import transport
@@ -35,7 +36,7 @@ async def search(query: Query, settings: Settings) -> list[Hit]:
     checking = transport.Checked(transport.shared(proxy_for(settings.tavily_url)), _check)
     tavily = await in_thread(import_module, "tavily")
     client = tavily.AsyncTavilyClient(
-        api_key=settings.tavily_api_key.get_secret_value().strip(),
+        api_key=settings.tavily_api_key.get_secret_value(),
         api_base_url=settings.tavily_url,
         client=httpx.AsyncClient(transport=checking, headers={"Accept-Encoding": "gzip"}),
     )

@@ -12,11 +12,13 @@ from headway.tools.pacing import Pace
 from headway.tools.providers.provider import Hit
 from headway.tools.web import http
 from headway.tools.web.failure import Failure
+from headway.tools.web.response import KINDS
 from headway.tools.web.urls import canonical, host_of
 
 NAME = "wikipedia"
 QUERY_CHARS = 300
 EDITION = re.compile(r"(?!www\.)([a-z-]+)\.(?:m\.)?wikipedia\.org")
+REMEDY = "it allows more if HEADWAY_CONTACT holds your URL or email"
 BUSY = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
 
 
@@ -26,7 +28,7 @@ def is_anonymous(settings: Settings) -> bool:
 
 
 def pace(settings: Settings) -> Pace:
-    return Pace(10 if is_anonymous(settings) else 200, 60, at_once=1)
+    return Pace(10, 60, at_once=1, remedy=REMEDY) if is_anonymous(settings) else Pace(200, 60, at_once=1)
 
 
 def api(language: str, settings: Settings) -> str:
@@ -147,9 +149,9 @@ async def _call(params: dict[str, object], shape: type[Shape], language: str, se
     params = params | {"format": "json", "formatversion": 2}
     response = await http.get(api(language, settings), params, settings, keep=shape is Parsed)
     if response.status in (403, 429) and not settings.contact:
-        kind = "blocked" if response.status == 403 else "throttled"
-        detail = f"{response.complaint}; it allows more if HEADWAY_CONTACT holds your URL or email"
-        raise Failure(kind, detail, retry_after=response.retry_after)
+        raise Failure(
+            KINDS[response.status], f"{response.complaint}; {REMEDY}", retry_after=response.retry_after
+        )
     reply = response.parsed(shape)
     if not (error := reply.error):
         return reply

@@ -4,11 +4,13 @@ httpx is imported at the first request, since a run over local documents makes n
 """
 
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
+from importlib import import_module
 from importlib.metadata import version
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from headway.background import in_thread
 from headway.settings import Settings
 from headway.tools.web import address
 from headway.tools.web.failure import Failure
@@ -17,10 +19,17 @@ from headway.tools.web.urls import Sites, canonical, host_of
 
 REDIRECTS = (301, 302, 303, 307, 308)
 MAX_REDIRECTS = 8
-CACHE_FILE = "http-cache/responses.db"
 
 
-@cache
+@lru_cache
+def prepare() -> None:
+    """The first request's work on the disk, to be done off the event loop."""
+    import_module("headway.tools.web.cache")
+    import_module("headway.tools.web.transport").shared(None)
+    _product()
+
+
+@lru_cache
 def _product() -> str:
     return f"Headway/{version('headway')}"
 
@@ -39,9 +48,10 @@ def proxy_for(url: str) -> str | None:
 
 async def get(url: str, params: Mapping[str, object], settings: Settings, *, keep: bool = False) -> Response:
     """Ask a service, wherever it is. Only with `keep` does the answer pass through the cache."""
+    await in_thread(prepare)
     from httpx import Cookies
 
-    from headway.tools.web import transport
+    from headway.tools.web import cache, transport
 
     url += ("&" if "?" in url else "?") + urlencode({k: v for k, v in params.items() if v is not None})
     home = host_of(url)
@@ -49,12 +59,12 @@ async def get(url: str, params: Mapping[str, object], settings: Settings, *, kee
         request = transport.build("GET", url, {"User-Agent": user_agent(settings)}, None)
         connections = transport.shared(proxy_for(url))
         keeping = keep and "Authorization" not in request.headers
-        route = transport.cached(connections, settings.home / CACHE_FILE) if keeping else connections
+        route = await cache.over(connections, settings.home) if keeping else connections
         response = await transport.exchange(route, request, Cookies())
         if not (url := _redirect(response)):
             return response
         if host_of(url) != home:
-            raise Failure("broken", f"redirects to {host_of(url)}; if it has moved, set its new address")
+            return await download(url, settings, Sites())  # The user vouched for one host only.
     raise Failure("broken", "redirects without end")
 
 
@@ -68,13 +78,14 @@ async def download(
     body: bytes | None = None,
 ) -> Response:
     """Fetch a page, under the site rules and the private-address rule at every redirect."""
+    await in_thread(prepare)
     from httpx import AsyncBaseTransport, Cookies
 
-    from headway.tools.web import transport
+    from headway.tools.web import cache, transport
 
     sent = {"User-Agent": user_agent(settings), "Accept": "text/html,*/*;q=0.8", **(headers or {})}
-    cookies, first = Cookies(), host_of(url)  # Some sites redirect until they get their cookie back.
-    for _ in range(MAX_REDIRECTS):
+    cookies = Cookies()  # Some sites redirect until they get their cookie back.
+    for hop in range(MAX_REDIRECTS):
         try:
             # The canonical form is what is checked, so it is also what is fetched.
             url = canonical(url)
@@ -82,12 +93,13 @@ async def download(
             proxy = proxy_for(url)
             addresses = await address.checked(url, settings.allow_hosts, proxied=bool(proxy))
         except Failure as refusal:
-            if host_of(url) == first:
+            if not hop:
                 raise
-            raise Failure(refusal.kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
+            kind = "blocked" if refusal.kind == "blocked" else "broken"
+            raise Failure(kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
         route: AsyncBaseTransport = transport.shared(proxy) if proxy else transport.Pinned(addresses)
         if method == "GET" and not cookies and settings.redact(url) == url:
-            route = transport.cached(route, settings.home / CACHE_FILE)
+            route = await cache.over(route, settings.home)
         response = await transport.exchange(route, transport.build(method, url, sent, body), cookies)
         if not (url := _redirect(response)):
             return response

@@ -16,7 +16,7 @@ from headway.tools.providers import wikipedia
 from headway.tools.providers.wikipedia import Article
 from headway.tools.web import http
 from headway.tools.web.failure import Failure
-from headway.tools.web.response import Response
+from headway.tools.web.response import HTML, Response
 from headway.tools.web.urls import Sites, host_of
 
 
@@ -56,7 +56,7 @@ class Pages:
             request = partial(wikipedia.fetch, article, self.settings)
             text = await service.ask(request, seconds=patience(self.settings), wait=wait)
             url = article.url if text.title == article.title else wikipedia.url_of(article.url, text.title)
-            response = Response(url, 200, {"content-type": "text/html; charset=utf-8"}, text.text.encode())
+            response = Response(url, 200, HTML, text.text.encode())
             return await read(response, text.title)
 
         return await self._shared((article.url, wait), fetch)
@@ -84,3 +84,5 @@ async def read(response: Response, title: str = "") -> Document:
         if unreadable.needs_browser:
             raise NeedsScripts(response) from None
         raise Failure(unreadable.kind, f"sent nothing to read: {unreadable}") from None
+    except Exception as error:  # noqa: BLE001 - one page that trips a parser must not cost a search the others
+        raise Failure("broken", f"sent a page that could not be parsed ({error!r})") from None

@@ -15,6 +15,7 @@ from headway.tools.web.failure import Failure
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+HTML = {"content-type": "text/html; charset=utf-8"}
 KINDS: dict[int, Kind] = {
     400: "bad_arguments",
     401: "blocked",

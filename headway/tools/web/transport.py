@@ -6,18 +6,13 @@ from base64 import b64encode
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 
 import httpx
-from hishel import AsyncSqliteStorage, CacheOptions
-from hishel.httpx import AsyncCacheTransport
 
 from headway.tools.web.failure import Failure
 from headway.tools.web.response import Response
 
 MAX_BYTES = 30_000_000
-CACHE_BYTES = 256_000_000
-CACHE_SECONDS = 30 * 24 * 3600
 
 
 @cache
@@ -25,17 +20,15 @@ def tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-def _connections(proxy: str | None) -> httpx.AsyncHTTPTransport:
+@cache
+def shared(proxy: str | None) -> httpx.AsyncHTTPTransport:
+    """The kept-alive connections to services, or to a proxy."""
     try:
         return httpx.AsyncHTTPTransport(verify=tls(), proxy=proxy)
     except (ImportError, ValueError, httpx.InvalidURL):
         raise Failure(
             "broken", "cannot be reached: the proxy must be an http(s) URL, or SOCKS with socksio installed"
         ) from None
-
-
-shared = cache(_connections)
-"""The kept-alive connections to services, or to a proxy."""
 
 
 class Pinned(httpx.AsyncBaseTransport):
@@ -46,7 +39,7 @@ class Pinned(httpx.AsyncBaseTransport):
 
     def __init__(self, addresses: list[str]) -> None:
         self.addresses = addresses
-        self.connections = _connections(None)
+        self.connections = httpx.AsyncHTTPTransport(tls(), limits=httpx.Limits(max_keepalive_connections=0))
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         *earlier, last = self.addresses
@@ -79,15 +72,6 @@ class Checked(httpx.AsyncBaseTransport):
         response = await exchange(self.connections, request, httpx.Cookies())
         self.check(response)
         return httpx.Response(200, content=response.body)
-
-
-@cache
-def _storage(path: Path) -> AsyncSqliteStorage:
-    return AsyncSqliteStorage(database_path=path, max_size=CACHE_BYTES, default_tti=CACHE_SECONDS)
-
-
-def cached(transport: httpx.AsyncBaseTransport, path: Path) -> httpx.AsyncBaseTransport:
-    return AsyncCacheTransport(transport, _storage(path), rfc=CacheOptions(shared=False))
 
 
 def build(method: str, url: str, headers: dict[str, str], body: bytes | None) -> httpx.Request:

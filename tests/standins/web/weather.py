@@ -7,6 +7,7 @@ from tests.standins.server import Reply
 PLACES = [
     ("Seoul", "서울", "South Korea", "KR", "Seoul", 37.57, 126.98, "Asia/Seoul"),
     ("Tokyo", "東京", "Japan", "JP", "Tokyo", 35.69, 139.69, "Asia/Tokyo"),
+    ("London", "London", "United Kingdom", "GB", "England", 51.51, -0.13, "Europe/London"),
     ("Paris", "Paris", "France", "FR", "Île-de-France", 48.85, 2.35, "Europe/Paris"),
     ("Paris", "Paris", "United States", "US", "Texas", 33.66, -95.56, "America/Chicago"),
 ]

@@ -62,6 +62,12 @@ def test_a_script_cannot_lead_the_browser_to_a_private_page(web, private):
 
 
 @needs_chromium
+def test_a_script_that_never_yields_meets_the_deadline(web):
+    outcome = Kit(web, tool_timeout=4).read(shell(web, "while (true) {}"))
+    assert outcome.kind == "timed_out"
+
+
+@needs_chromium
 def test_a_script_that_used_the_browser_exits_cleanly(web):
     script = (
         "import sys; from headway.background import wait; from headway.settings import Settings;"

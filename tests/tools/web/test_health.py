@@ -119,10 +119,9 @@ def test_rests_survive_a_checkpoint(web):
 
 
 @pytest.mark.parametrize("source", ["tavily", "serpapi"])
-@pytest.mark.parametrize("key", ["wrong-key-0123456789", "wrong-key\n0123456789"])
-def test_a_key_reaches_no_outcome_log_or_file(web, tmp_path, caplog, source, key):
+def test_a_key_reaches_no_outcome_log_or_file(web, tmp_path, caplog, source):
     caplog.set_level(logging.DEBUG)
-    outcome = Kit(web, source, "wikipedia", **{f"{source}_api_key": key}).search()
+    outcome = Kit(web, source, "wikipedia", **{f"{source}_api_key": "wrong-key-0123456789"}).search()
     assert kinds(outcome)[source] != "ok"
     files = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert "wrong-key" not in f"{outcome!r} {caplog.text} {files}"

@@ -174,8 +174,8 @@ def test_the_cache_does_not_get_round_the_address_rule(web):
 
 
 def test_a_damaged_cache_does_not_stop_reading(web, tmp_path):
-    (tmp_path / "home/http-cache").mkdir(parents=True)
-    (tmp_path / "home/http-cache/responses.db").write_text("not a database " * 100)
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/http-cache.db").write_text("not a database " * 100)
     assert Kit(web).read(web.page_url("Basalt")).kind == "ok"
 
 
@@ -193,7 +193,7 @@ def test_pages_and_services_go_through_the_proxy_unless_exempt(web, monkeypatch)
 def test_with_the_web_off_documents_are_read_and_urls_refused(web, tmp_path):
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs/tern.html").write_text(TERN)
-    kit = Kit(web, docs=[tmp_path / "docs"], library=Library([tmp_path / "docs"], tmp_path / "home"))
+    kit = Kit(web, docs=[tmp_path / "docs"], library=Library([tmp_path / "docs"], tmp_path / "index.db"))
     assert list(kit.tools) == ["read"]
     assert "70,900" in text_of(kit.read("tern.html"))
     assert kit.read("absent.html").kind == "not_found"

@@ -38,6 +38,12 @@ def test_a_source_that_is_not_set_up_names_its_variable(source, variable):
         offered(sources=source)
 
 
+def test_a_malformed_key_is_refused_without_being_shown():
+    with pytest.raises(UsageError, match="TAVILY_API_KEY") as refusal:
+        offered(tavily_api_key="tvly-01234\n56789")
+    assert "01234" not in str(refusal.value)
+
+
 def test_a_site_rule_that_is_no_domain_is_refused():
     with pytest.raises(UsageError, match="not a site"):
         offered(exclude_sites="example.org example.com")
