@@ -26,6 +26,7 @@ R = TypeVar("R", bound=BaseModel)
 
 _WRITE_UP_TOKENS = 2048
 _LOCAL_TIMEOUT = 900.0  # a CPU can take minutes just to read a prompt
+_MOST_OPEN = 64
 
 _opening = threading.Lock()
 _open: dict[tuple[object, ...], tuple[object, Endpoint]] = {}
@@ -145,6 +146,8 @@ def _endpoint(choice: str | BaseChatModel, settings: Settings, notify: Notify) -
         key += (settings.openai_base_url, *keys, *map(os.environ.get, providers.VARIABLES))
     with _opening:
         if key not in _open:
+            if len(_open) >= _MOST_OPEN:
+                del _open[next(old for old in _open if not _open[old][1].name.startswith("local:"))]
             # The choice is kept so that no other object can be given its id.
             _open[key] = choice, _opened(choice, settings, notify)
         return _open[key][1]

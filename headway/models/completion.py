@@ -28,6 +28,14 @@ class Completion:
     cache_read: int
     cache_write: int
 
+    @property
+    def parts(self) -> list[str]:
+        """Where a JSON reply may be. In a cut reply, an object amid other text may be only a draft."""
+        if not self.cut:
+            return [self.text, *self.tool_calls]
+        text = self.text.strip()
+        return [text] if text.startswith("{") and text.endswith("}") else []
+
 
 async def complete(
     chat: BaseChatModel, messages: list[BaseMessage], options: dict[str, Any], seconds: float

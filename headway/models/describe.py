@@ -28,7 +28,7 @@ _DIALECTS: dict[str, Dialect] = {
 
 def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
     """The user's own object is never changed; where it needs other settings, a copy gets them."""
-    dialect = next((_DIALECTS[c.__name__] for c in type(chat).__mro__ if c.__name__ in _DIALECTS), "other")
+    dialect = _dialect(chat)
     if dialect == "ollama":
         return _ollama(chat, window)
     traced = chat._get_ls_params() if hasattr(chat, "_get_ls_params") else {}
@@ -36,12 +36,13 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
     url = _address(chat, dialect)
     price = find_price(provider, model, url) if model else None
     profile = getattr(chat, "profile", None) or {}
-    if dialect == "openai" and getattr(chat, "use_responses_api", None):
+    chat = _without_retries(chat, dialect)
+    if dialect == "openai" and _chose_responses(chat):
         dialect = "other"
     # Anthropic's own option closes every object, which would leave a tool's arguments empty.
     as_option = dialect in ("openai", "gemini")
     return Endpoint(
-        chat=_without_retries(chat, dialect),
+        chat=chat,
         dialect=dialect,
         name=f"{provider}:{model}" if model else type(chat).__name__,
         where=host_of(url) if url else f"wherever {type(chat).__name__} sends them",
@@ -55,6 +56,13 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
         max_output=traced.get("ls_max_tokens") or profile.get("max_output_tokens"),
         is_local=bool(url and is_loopback(url) and not price),
     )
+
+
+def _dialect(chat: BaseChatModel) -> Dialect:
+    for kind in type(chat).__mro__:
+        if kind.__name__ in _DIALECTS:
+            return _DIALECTS[kind.__name__]
+    return "other"
 
 
 def _ollama(chat: Any, window: int | None) -> Endpoint:
@@ -83,8 +91,13 @@ def _address(chat: Any, dialect: Dialect) -> str | None:
         return str(chat.root_async_client.base_url) if chat.root_async_client else None
     if dialect == "gemini":
         return str(chat.client._api_client._http_options.base_url)
-    names = ("anthropic_api_url", "base_url", "endpoint_url", "endpoint", "api_base")
+    names = ("anthropic_api_url", "openai_api_base", "base_url", "endpoint_url", "endpoint", "api_base")
     return next((url for name in names if isinstance(url := getattr(chat, name, None), str) and url), None)
+
+
+def _chose_responses(chat: Any) -> bool:
+    """Whether the object is set up for OpenAI's other API, which takes other options."""
+    return bool(chat._use_responses_api({}))
 
 
 def _cap_name(chat: Any, dialect: Dialect, price: Price | None) -> str:
@@ -98,12 +111,12 @@ def _cap_name(chat: Any, dialect: Dialect, price: Price | None) -> str:
 
 def _without_retries(chat: Any, dialect: Dialect) -> Any:
     """A client's own retries would go uncounted, and would repeat a request that can never succeed."""
-    if dialect == "openai" and chat.root_async_client and chat.max_retries != 0:
+    if dialect == "openai" and chat.root_async_client:
         root = chat.root_async_client.with_options(max_retries=0)
         clients = {"root_async_client": root, "async_client": root.chat.completions}
-        return chat.model_copy(update=clients | {"use_responses_api": False, "disable_streaming": True})
+        return chat.model_copy(update=clients | {"streaming": False})
     if dialect == "anthropic" and chat.max_retries != 0:
-        chat = chat.model_copy(update={"max_retries": 0, "disable_streaming": True})
+        chat = chat.model_copy(update={"max_retries": 0, "streaming": False})
         for cached in ("_client_params", "_client", "_async_client"):
             vars(chat).pop(cached, None)
     return chat

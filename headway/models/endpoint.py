@@ -30,6 +30,7 @@ class Manner:
     schema_in_prompt: bool
     cap_name: str = "max_tokens"
     system_role: bool = True
+    runs_on: bool = False  # it has been known to write until the deadline
 
     def without_schema_option(self) -> "Manner":
         return replace(self, schema_as_option=False, schema_in_prompt=True)

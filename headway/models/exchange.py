@@ -29,7 +29,7 @@ _RETRIES: dict[Trouble, int] = {
     "cut": 2,
     "declined": 1,
     "silent": 1,
-    "unreachable": 2,
+    "closed": 2,
     "busy": 4,
     "overflow": 5,
     "rejected": 3,
@@ -104,6 +104,9 @@ class Exchange:
             written = result.written or estimate_tokens(result.text + "".join(result.tool_calls))
         elif result.may_be_paid:
             read, written, cached = request.tokens, 0, (0, 0)
+            if result.cause == "silent" and self.endpoint.price:  # it may have gone on writing, at a price
+                usual = self.endpoint.reply_tokens(self.manner.window)
+                written = min(usual, request.cap or usual)
         else:
             return
         price = self.endpoint.price
@@ -133,12 +136,12 @@ class Exchange:
             return self._rephrase(request, fault)
         if fault.cause == "silent" and self._left().seconds <= 0.01:
             return over_budget("seconds", what_happened(self.endpoint, "silent", fault.detail))
+        if fault.cause == "silent" and self.endpoint.is_local and not self.endpoint.max_output:
+            self.manner = replace(self.manner, runs_on=True)
         backoff = 0.5 * 2 ** self.troubles[fault.cause] * random.uniform(0.75, 1)
         wait = backoff if fault.retry_after is None else fault.retry_after
         if fault.cause == "busy" and wait > min(_LONGEST_WAIT, self._left().seconds):
             return failure(self.endpoint, "busy", f"a wait of {wait:.0f} s is too long; {fault.detail}")
-        if fault.cause == "unreachable" and self._usage()["seconds"] > 3 and self.troubles["unreachable"]:
-            return failure(self.endpoint, "unreachable", fault.detail)
         if failed := self._again(fault.cause, fault.detail, f"Trying again in {wait:.1f} s"):
             return failed
         await asyncio.sleep(min(wait, self._left().seconds))
@@ -162,7 +165,7 @@ class Exchange:
         return self._again("rejected", fault.detail, "Putting it another way")
 
     def _after_completion(self, request: Request, completion: Completion) -> Failure | None:
-        if sizing.lost_its_start(request, completion):
+        if sizing.lost_its_start(self.endpoint, request, completion):
             return self._shrink(request, completion.read, f"it read only {completion.read:,} tokens of it")
         if self.manner.window >= min(sizing.SMALLEST_WINDOW, self.endpoint.manner.window):
             self.endpoint.manner = self.manner  # it worked, so later questions start from it
@@ -172,7 +175,7 @@ class Exchange:
         try:
             if not self.reply:
                 return self._take_text(completion)
-            self.value = read_reply([completion.text, *completion.tool_calls], self.reply, self.context)
+            self.value = read_reply(completion.parts, self.reply, self.context)
         except Malformed as problem:
             return self._ask_again(completion, str(problem))
         return None

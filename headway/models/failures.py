@@ -22,7 +22,8 @@ _WORDING: dict[Trouble, tuple[FailureKind, str, str]] = {
     "rejected": ("refused", "rejected the request", f"Check the model's settings, or {_ANOTHER}"),
     "declined": ("refused", "declined to answer", f"Reword the goal, or {_ANOTHER}"),
     "busy": ("down", "is busy or failing", _LATER),
-    "unreachable": ("down", "cannot be reached", "Check the network, and that the server is running"),
+    "closed": ("down", "cannot be reached", "Check the network, and that the server is running"),
+    "unreachable": ("down", "cannot be reached", "Check the network and the server's address"),
     "silent": ("down", "did not answer in time", "Resume later, or raise --model-timeout"),
     "garbled": ("down", "gave no usable reply", f"Check the server's address, or {_ANOTHER}"),
     "cut": ("cut", "had its reply cut off", f"Ask for a shorter answer, or {_ANOTHER}"),
@@ -31,7 +32,7 @@ _WORDING: dict[Trouble, tuple[FailureKind, str, str]] = {
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "gemini": "GOOGLE_API_KEY"}
 _FOR_OLLAMA = {
     "missing": "Run `ollama pull {model}`",
-    "unreachable": "Run `ollama serve`, or set OLLAMA_HOST",
+    "closed": "Run `ollama serve`, or set OLLAMA_HOST",
 }
 
 
@@ -43,7 +44,7 @@ def failure(endpoint: Endpoint, trouble: Trouble, detail: str) -> Failure:
     kind, _, remedy = _WORDING[trouble]
     if endpoint.dialect == "ollama":
         remedy = _FOR_OLLAMA.get(trouble, remedy)
-    if trouble == "unreachable":
+    if trouble in ("closed", "unreachable"):
         detail = f"{endpoint.where}: {detail}"
     variable = _KEY_VARIABLES.get(endpoint.dialect, "the provider's key variable")
     remedy = remedy.format(variable=variable, model=endpoint.name.partition(":")[2])

@@ -11,7 +11,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 Cause = Literal[
-    "key", "quota", "overflow", "missing", "rejected", "declined", "busy", "unreachable", "silent", "garbled"
+    "key",
+    "quota",
+    "overflow",
+    "missing",  # no such model or path
+    "rejected",  # the request, as it was put
+    "declined",  # by the model or its filter
+    "busy",
+    "closed",  # nothing listens at the address
+    "unreachable",  # nothing answers at the address
+    "silent",  # the request was sent, and no reply came
+    "garbled",
 ]
 
 _QUOTA = re.compile(
@@ -43,11 +53,11 @@ _BY_CLASS: dict[str, Cause] = {
     "ContentFilterFinishReasonError": "declined",
     "ModelInvalidRequestError": "rejected",
     "ModelRateLimitError": "busy",
-    "ConnectError": "unreachable",
     "ConnectTimeout": "unreachable",
-    "ClientConnectorError": "unreachable",
-    "ConnectionRefusedError": "unreachable",
-    "ProxyError": "unreachable",
+    "ConnectError": "closed",
+    "ClientConnectorError": "closed",
+    "ConnectionRefusedError": "closed",
+    "ProxyError": "closed",
     "ModelTimeoutError": "silent",
     "TimeoutException": "silent",
     "TimeoutError": "silent",

@@ -96,14 +96,15 @@ def _download(repo: str, file: str | None, quantization: str | None, notify: Not
         if not (files := choose(offered, wanted) or (choose(offered, "") if wanted == "Q4_K_M" else [])):
             raise UsageError(f"{repo} has no GGUF file matching {wanted}. Give local:{repo}/FILE.gguf.")
         notify(f"Downloading {files[0]} from {repo}. This happens once.")
-        return [Path(hub.hf_hub_download(repo, name)) for name in files][0]
+        paths = [hub.hf_hub_download(repo, name) for name in files]
     except UsageError:
         raise
     except Exception as error:
         raise UsageError(
-            f"Could not download {repo} ({type(error).__name__}). Check its name and the network, "
+            f"Could not download {repo} ({type(error).__name__}). Check its name, the network and the disk, "
             "or download a GGUF file and give local:FILE.gguf."
         ) from error
+    return Path(paths[0])
 
 
 def choose(names: list[str], wanted: str) -> list[str]:

@@ -33,7 +33,9 @@ class Malformed(ValueError):
 
 def read_text(text: str) -> str:
     """Prose without the thinking before it. Some chat templates open the block themselves."""
-    answer = _THOUGHT_END.split(text, maxsplit=1)[-1]
+    thought, *rest = _THOUGHT_END.split(text.lstrip(), maxsplit=1)
+    opening = _THOUGHT_START.search(thought)
+    answer = rest[0] if rest and not (opening and opening.start()) else text
     if _THOUGHT_START.match(answer.lstrip()) or not answer.strip():
         raise Malformed("it was empty")
     return _encodable(answer)
@@ -117,7 +119,7 @@ def _with_strings_decoded(value: Any, reply: type[R], context: dict[str, Any] | 
         except ValidationError as error:
             if not (more := _containers_in_strings(error)).keys() - decoded.keys():
                 raise Malformed(_advice(error)) from None
-            decoded |= more
+            decoded.update(more)
         except (TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
             raise Malformed(f"it did not fit the schema ({type(error).__name__})") from error
 

@@ -1,10 +1,10 @@
 """Fit a request to the model's window and to the money that is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from headway.models.asked import Prompt
 from headway.models.completion import Completion
-from headway.models.endpoint import Endpoint, Manner
+from headway.models.endpoint import Endpoint, Manner, reply_room
 from headway.models.tokens import estimate_tokens, fewest_tokens
 
 SMALLEST_WINDOW = 2048
@@ -39,6 +39,8 @@ def fit(
 
     request = build(manner.window - endpoint.reply_tokens(manner.window))
     if not (price := endpoint.price):
+        if manner.runs_on:
+            request = replace(request, cap=endpoint.reply_tokens(manner.window))
         return request if dollars > 0 or endpoint.is_free or endpoint.is_local else None
     decent = min(_DECENT_REPLY, endpoint.reply_tokens(manner.window))
     if price.output_within(dollars, request.tokens) < decent and (reading := price.worst(request.tokens, 0)):
@@ -49,7 +51,10 @@ def fit(
         return request
     if affordable < _SHORTEST_REPLY:
         return None
-    return Request(request.system, request.user, request.tokens, int(affordable))
+    # Servers refuse a cap that is beyond the window, or beyond a maximum that is not known here.
+    room = reply_room(manner.window)
+    accepted = max(room, manner.window - request.tokens) if endpoint.max_output else room
+    return replace(request, cap=int(min(affordable, accepted)))
 
 
 def smaller_window(endpoint: Endpoint, request: Request, stated: int | None) -> int:
@@ -60,7 +65,7 @@ def smaller_window(endpoint: Endpoint, request: Request, stated: int | None) -> 
     return prompt + endpoint.reply_tokens(prompt * 4 // 3)
 
 
-def lost_its_start(request: Request, completion: Completion) -> bool:
+def lost_its_start(endpoint: Endpoint, request: Request, completion: Completion) -> bool:
     """Whether the server read much less than it was sent, as one does that silently keeps the end."""
     read = completion.read
     if read < SMALLEST_WINDOW - 8:  # no window is this small: the server does not really count
@@ -68,5 +73,7 @@ def lost_its_start(request: Request, completion: Completion) -> bool:
     # Some servers leave cached tokens out of the count.
     if read + completion.cache_read < fewest_tokens(request.system + request.user):
         return True
+    if endpoint.dialect == "ollama" and read >= 4096 and read.bit_count() == 1:
+        return True  # it lowers the window to the model's own without a word, and fills it exactly
     fills_a_window = read.bit_count() == 1 or (read + 1).bit_count() == 1
     return fills_a_window and read < request.tokens * 0.7

@@ -71,7 +71,7 @@ def prompt_of(request):
 
 
 class ModelServer(Server):
-    """Each reply is JSON (a dict or list), text, a raw `Reply`, or a function from the prompt to one of those.
+    """Each reply is JSON (a dict or list), text, a raw `Reply`, or a function from the prompt to one.
 
     Replies are used in order and the last repeats. With a `window`, a longer prompt is refused as
     OpenAI refuses it. A reply longer than the request's output cap is cut.

@@ -1,0 +1,86 @@
+import pytest
+
+from headway.models.tokens import estimate_tokens, fewest_tokens
+from tests.models.asking import GOAL, GOOD, PLAN, ask, filling, model_at
+from tests.standins.model import ModelServer, completion, error, tokens
+from tests.standins.server import Reply
+
+LLAMA_CPP = {"error": {"type": "exceed_context_size_error", "message": "Too big", "n_ctx": 4096}}
+
+
+@pytest.mark.parametrize(
+    ("text", "at_least"),
+    [("世界杯决赛" * 20, 130), ("ฟุตบอลโลก" * 10, 90), ("1 22 333 " * 10, 89), ("🏆" * 10, 20), ("\ud83d", 0)],
+    ids=["Chinese", "Thai", "digits", "emoji", "half a pair"],
+)
+def test_dense_text_is_not_counted_like_english(text, at_least):
+    assert fewest_tokens(text) <= at_least <= estimate_tokens(text)
+
+
+def test_english_is_not_overcounted_by_much():
+    assert 11 <= estimate_tokens("Spain won the final against the Netherlands in extra time.") <= 16
+
+
+@pytest.mark.parametrize("line", ["A plain sentence about football. ", "西班牙在加时赛中获胜。"])
+def test_a_4096_token_window_holds_the_prompt_the_schema_and_the_reply(line):
+    with ModelServer(GOOD, window=3072) as server:
+        model = model_at(server, context_window=4096)
+        assert ask(model, filling(line=line)).value == PLAN
+    assert (model.reply_tokens, len(server.requests)) == (1024, 1)
+    assert tokens(server.prompts[0]) > 1200
+
+
+@pytest.mark.parametrize(
+    "overflow",
+    [
+        error(400, "This model's maximum context length is 4096 tokens. However, you requested 9000."),
+        error(400, "Input tokens exceed the configured limit of 4,096 tokens."),
+        error(400, "Too much.", code="context_length_exceeded"),
+        error(429, "Request too large on tokens per min (TPM).", code="rate_limit_exceeded"),
+        Reply(LLAMA_CPP, 400),
+        Reply(LLAMA_CPP, 500),
+        Reply("Payload Too Large", 413),
+    ],
+)
+def test_an_overflow_shrinks_the_prompt_at_no_cost_and_is_remembered(overflow):
+    with ModelServer(lambda prompt: overflow if tokens(prompt) > 4096 else GOOD) as server:
+        assert ask(model_at(server), filling(), calls=1).value == PLAN
+        before = len(server.requests)
+        assert ask(model_at(server), filling()).value == PLAN
+    assert len(server.requests) == before + 1 <= 4
+    assert GOAL in server.prompts[-1]
+
+
+def test_a_prompt_that_cannot_shrink_is_not_sent_twice():
+    with ModelServer(GOOD, window=4096) as server:
+        asked = ask(model_at(server), lambda tokens: ("You plan.", "word " * 9000))
+    assert (asked.failure.kind, len(server.requests)) == ("context", 1)
+
+
+@pytest.mark.parametrize("size", [6500, 20_000])
+def test_a_server_that_silently_keeps_the_end_is_noticed(size):
+    def keep_the_end(prompt):
+        whole = tokens(prompt) <= 4096
+        return completion(GOOD if whole else {"verdict": "lost"}, usage=(min(tokens(prompt), 4096), 9))
+
+    with ModelServer(keep_the_end) as server:
+        asked = ask(model_at(server), filling(size))
+        assert (asked.value, asked.usage["model_calls"]) == (PLAN, 2)
+        assert ask(model_at(server), filling(size)).usage["model_calls"] == 1
+
+
+@pytest.mark.parametrize(
+    "reported",
+    [
+        {"usage": None},
+        {"usage": (0, 0)},
+        {"usage": (10, 5)},
+        {"usage": (1000, 5)},
+        {"usage": (2500, 5), "cached": 6000},
+    ],
+)
+def test_a_server_that_counts_badly_causes_no_retry(reported):
+    with ModelServer(completion(GOOD, **reported)) as server:
+        asked = ask(model_at(server), filling())
+    assert (asked.value, asked.usage["model_calls"]) == (PLAN, 1)
+    assert asked.usage["cost_usd"] > 0
