@@ -15,3 +15,4 @@ class Table:
     page: int | None = None
     path: str = ""  # the data file from which SQL reads all rows; "" where `rows` is whole
     sheet: str = ""
+    survey: str = ""  # with `path`: what a pass over the whole file found, as JSON, so that it is made once

@@ -1,0 +1,162 @@
+"""CSV, TSV and XLSX files as tables."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+from headway.reading.data.delimited import Delimited, delimited
+from headway.reading.data.layout import Layout, body, layout_of, line_of
+from headway.reading.data.names import identifier, unique
+from headway.reading.data.scan import checked, scan_sql
+from headway.reading.data.survey import Survey, survey_of
+from headway.reading.data.totals import Row
+from headway.reading.data.workbook import sheets
+from headway.reading.failure import Unreadable
+from headway.reading.table import Table
+
+MOST_BYTES = 2_000_000_000
+WHOLE_BYTES = 500_000  # a larger file keeps its rows,
+FIRST_ROWS = 200  # but for these
+HEAD_ROWS = 5_000  # from which the layout of a large file is worked out
+Opener = Callable[[], BinaryIO]
+
+
+def tables_in_file(path: Path, *, whole: bool = False) -> list[Table]:
+    """A table for each sheet that is not empty. Unless `whole`, a large one stays in its file."""
+    path = path.resolve()
+    try:
+        size = path.stat().st_size
+        if size > MOST_BYTES:
+            raise Unreadable(f"It has {size / 1e9:.1f} GB; the limit is 2 GB. Split it.", kind="broken")
+        if whole or size <= WHOLE_BYTES:
+            return tables_in_bytes(path.read_bytes(), path.suffix, title=path.name, url=path.as_uri())
+        return list(_large_tables(path, _stamp(path)))
+    except OSError as error:
+        raise Unreadable(f"It cannot be opened: {error.strerror}.", kind="broken") from error
+
+
+def tables_in_bytes(data: bytes, suffix: str, *, title: str, url: str) -> list[Table]:
+    tables = []
+    for sheet, records in _sheets(partial(io.BytesIO, data), suffix):
+        if layout := layout_of(records):
+            footer: list[Row] = []
+            rows = list(body(records, layout, footer))
+            tables.append(
+                Table("", layout.columns, rows, len(rows), sheet=sheet, section=_notes(layout, footer))
+            )
+    return _named(tables, title, url)
+
+
+def _is_workbook(open_bytes: Opener, suffix: str) -> bool:
+    with open_bytes() as file:
+        return suffix.lower().lstrip(".") in ("xlsx", "xlsm") or file.read(4) == b"PK\x03\x04"
+
+
+def _sheets(open_bytes: Opener, suffix: str) -> Iterable[tuple[str, list[Row]]]:
+    if _is_workbook(open_bytes, suffix):
+        return sheets(open_bytes)
+    return [("", list(delimited(open_bytes).records()))]
+
+
+def _notes(layout: Layout, footer: list[Row]) -> str:
+    return " · ".join([*layout.preamble, *map(line_of, footer)])[:500]
+
+
+def _named(tables: list[Table], title: str, url: str) -> list[Table]:
+    if not tables:
+        raise Unreadable("It is empty.", kind="empty")
+    stem = PurePosixPath(title).stem
+    names = unique(identifier(f"{stem} {table.sheet}" if len(tables) > 1 else stem) for table in tables)
+    return [
+        replace(
+            table,
+            name=name,
+            title=title,
+            url=url,
+            section=" · ".join(filter(None, [table.sheet, table.section])),
+        )
+        for table, name in zip(tables, names, strict=True)
+    ]
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
+
+
+@lru_cache(maxsize=32)
+def _large_tables(path: Path, stamp: str) -> list[Table]:
+    tables = []
+    if _is_workbook(_opener(path), path.suffix):
+        for sheet, records in sheets(_opener(path)):
+            if layout := layout_of(records):
+                tables.append(replace(_large_table(path, stamp, layout, records), sheet=sheet))
+    else:
+        source, layout = _head(path)
+        if layout:
+            tables.append(_large_table(path, stamp, layout, source))
+    return _named(tables, path.name, path.as_uri())
+
+
+def _head(path: Path) -> tuple[Delimited, Layout | None]:
+    source = delimited(_opener(path))
+    return source, layout_of(list(islice(source.records(), HEAD_ROWS)))
+
+
+def _large_table(path: Path, stamp: str, layout: Layout, source: Delimited | list[Row]) -> Table:
+    footer: list[Row] = []
+
+    def rows() -> Iterator[Row]:
+        return body(source if isinstance(source, list) else source.records(), layout, footer)
+
+    first = list(islice(rows(), FIRST_ROWS))
+    survey = replace(survey_of(layout.columns, rows), stamp=stamp)
+    if isinstance(source, Delimited):
+        notes = [[*row, ""][:2] for row in footer]
+        survey = checked(path, source, layout, survey, first, notes)
+    count = survey.row_count + survey.total_count
+    section = _notes(layout, footer)
+    return Table("", layout.columns, first, count, section=section, path=str(path), survey=survey.dumps())
+
+
+def current(table: Table) -> Table:
+    """The table as its file now has it."""
+    path = Path(table.path)
+    if not table.path or (
+        table.survey and path.is_file() and Survey.loads(table.survey).stamp == _stamp(path)
+    ):
+        return table
+    for fresh in tables_in_file(path):
+        if fresh.sheet == table.sheet:
+            return replace(fresh, name=table.name)
+    raise Unreadable(f"It no longer has a sheet {table.sheet}.", kind="broken")
+
+
+def all_rows(table: Table) -> Iterable[Row]:
+    if not table.path:
+        return table.rows
+    path = Path(table.path)
+    if table.sheet:
+        [(_, grid)] = sheets(_opener(path), only=table.sheet)
+        records: Iterable[Row] = grid
+        layout = layout_of(grid)
+    else:
+        source, layout = _head(path)
+        records = source.records()
+    return body(records, layout, []) if layout else []
+
+
+def direct_sql(table: Table, survey: Survey) -> str | None:
+    """A SELECT by which DuckDB reads the table straight from its file, if it can."""
+    if not survey.direct:
+        return None
+    source, layout = _head(Path(table.path))
+    return scan_sql(Path(table.path), source, layout, survey) if layout else None
