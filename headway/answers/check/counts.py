@@ -2,53 +2,73 @@
 
 from collections import Counter
 
-from headway.answers.check.facts import Fact
-from headway.answers.check.index import Line
-from headway.answers.check.pairing import Found
-from headway.answers.check.text import WORD, fold
+from headway.answers.check.found import Found
+from headway.answers.check.lines import Line
+from headway.answers.check.text import WORD, fold, is_function_word
 
 _LARGEST_LOOSE_WORD = 12
 
 
-def tallies(found: list[Found], lines: list[Line]) -> set[float]:
-    """The rows shown, the rows that hold each name, the things listed, and the gaps between years or goals."""
-    rows = Counter(line.source for line in set(lines) if line.role == "row")
+def own_counts(text: str, found: list[Found], lines: list[Line]) -> set[Found]:
+    counts = [item for item in found if item.fact.is_count]
+    if not counts:
+        return set()
     others = [item for item in found if not item.fact.is_count]
-    counts: set[float] = {*rows.values(), *Counter(item.fact.kind for item in others).values()}
-    counts |= set(Counter(column for item in others for column in item.columns).values())
-    for item in others:
-        if item.fact.kind == "name":
-            cells = [(line.source, column) for line, column in item.spots if line.role == "row"]
-            counts |= {*Counter(cells).values(), len(cells)}
-        elif item.fact.kind == "pair":
-            counts |= {sum(item.fact.values), abs(item.fact.values[0] - item.fact.values[1])}
-    years = sorted(item.fact.values[0] for item in others if item.fact.kind == "year")[:20]
-    counts |= {late - early + ends for early in years for late in years if late > early for ends in (0, 1)}
-    if rows and not any(item.columns and item.fact.kind == "name" for item in others):
-        # With no name, and no row singled out, it may count the rows that meet any condition.
-        singled_out = sum(bool(item.columns) for item in others) == 1
-        counts |= set() if singled_out else set(range(min(100, max(rows.values()))))
-    return counts - {0}
+    rows = set(Counter(line.source for line in lines if line.role == "row").values())
+    tallies = rows | _things_listed(others) | _gaps(others)
+    if rows and len(counts) <= 2 and not _singles_out_a_row(others):
+        tallies |= set(range(1, max(rows)))  # the rows that meet some condition
+    stated = _things_counted(lines)
+    return {
+        item
+        for item in counts
+        if item.fact.doubtful
+        or (item.fact.values[0] in tallies and (not item.spots or _counted(text, item.fact.end)))
+        or (
+            item.fact.spelled_out  # "two reasons" is a manner of speaking, unless a source counts reasons
+            and item.fact.values[0] <= _LARGEST_LOOSE_WORD
+            and _counted(text, item.fact.end) not in stated
+        )
+    }
 
 
-def is_loose_word(fact: Fact, text: str, lines: list[Line]) -> bool:
-    """Whether a small number in words is a manner of speaking ("two reasons") that no source contradicts."""
-    if not fact.spelled_out or fact.values[0] > _LARGEST_LOOSE_WORD:
-        return False
-    counted = _next_word(text, fact.end)
-    if not counted or len(counted) < 3 or counted in ("and", "the"):
-        return True
-    for line in lines:
-        if line.role == "row":
-            if any(counted in map(fold, WORD.findall(heading)) for heading in line.header):
-                return False
-        elif any(
-            other.kind == "number" and _next_word(line.text, other.end) == counted for other in line.figures
-        ):
-            return False
-    return True
+def _things_listed(found: list[Found]) -> set[float]:
+    """How many names or years the sentence lists, and how many rows hold each name."""
+    listed = Counter(item.fact.kind for item in found if item.fact.kind in ("name", "year")).values()
+    tallies: set[float] = {count for count in listed if count > 1}
+    tallies |= set(Counter(column for item in found for column in item.columns).values()) - {1}
+    for item in found:
+        cells = [(line.source, column) for line, column in item.spots if line.role == "row"]
+        if cells and item.fact.kind == "name":
+            tallies |= {*Counter(cells).values(), len(cells)}
+    return tallies
 
 
-def _next_word(text: str, at: int) -> str:
-    word = WORD.match(text, at + 1)
-    return fold(word[0]) if word else ""
+def _gaps(found: list[Found]) -> set[float]:
+    """The years between any two that are named, and the goals in a score."""
+    years = [item.fact.values[0] for item in found if item.fact.kind == "year"][:20]
+    pairs = [item.fact.values for item in found if item.fact.kind == "pair"]
+    spans = {late - early + ends for early in years for late in years if late > early for ends in (0, 1)}
+    return spans | {goals for first, second in pairs for goals in (first + second, abs(first - second))}
+
+
+def _singles_out_a_row(found: list[Found]) -> bool:
+    in_rows = [item for item in found if item.columns]
+    return len(in_rows) == 1 or any(item.fact.kind == "name" for item in in_rows)
+
+
+def _things_counted(lines: list[Line]) -> set[str]:
+    """The words that follow a number in prose, and those that head a column."""
+    things = {
+        _counted(line.text, fact.end) for line in lines if line.role == "sentence" for fact in line.figures
+    }
+    headings = {heading for line in lines for heading in line.header}
+    return (things | {fold(word) for heading in headings for word in WORD.findall(heading)}) - {""}
+
+
+def _counted(text: str, end: int) -> str:
+    """What the number that ends here counts: the next word, or a counter such as 回."""
+    if text[end : end + 1].isalpha() and not text[end].isascii():
+        return text[end]
+    word = WORD.match(text, end + 1)
+    return fold(word[0]) if word and not is_function_word(word[0]) else ""

@@ -8,12 +8,15 @@ from headway.answers.check.facts import Fact, Key, blank
 from headway.answers.check.text import LETTER
 from headway.answers.check.vocabulary import any_of, months
 
-_START = r"(?<![\d:])(?<!\d[.,])"
+_START = r"(?=\d)(?<![\d:])(?<!\d[.,])"
 _END = r"(?![\d:]\d|\d|[.,]\d)"
+_DIGIT = re.compile(r"\d")
 _ISO = re.compile(rf"{_START}(?P<y>[12]\d{{3}})(?:-|/|\. ?)(?P<m>\d\d?)(?:-|/|\. ?)(?P<d>\d\d?)(?!\d)T?")
 _ISO_MONTH = re.compile(rf"{_START}(?P<y>[12]\d{{3}})[-/](?P<m>0[1-9]|1[0-2]){_END}")
 _SLASHED = re.compile(rf"{_START}(\d\d?)([-/.])(\d\d?)\2([12]\d{{3}}|(?<=/)\d\d)(?!\d)")
-_EASTERN = re.compile(r"(?<!\d)(?:(?P<y>\d{4}) ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?")
+_EASTERN = re.compile(
+    r"(?=\d)(?<!\d)(?:(?P<y>\d{4}) ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?"
+)
 _CLOCK = re.compile(
     rf"{_START}(\d{{1,3}}):(\d\d)(?::(\d\d))?(?:[.,](\d{{1,3}}))?(?!\d)(?: ?([ap])\.?m\b)?", re.IGNORECASE
 )
@@ -37,7 +40,7 @@ _ALSO_NAMES = frozenset(["may", "august", "april", "june", "mars", "mai", "julio
 def dates_and_times(text: str) -> list[Fact]:
     """Every date, time and score. The year of a date is left in the text, to be read as a number too."""
     found: list[Fact] = []
-    for finder in (_numeric_dates, _named_dates, _times, _pairs):
+    for finder in (_numeric_dates, _named_dates, _times, _pairs) if _DIGIT.search(text) else (_named_dates,):
         new = list(finder(text))
         text = blank(text, new)
         found += new

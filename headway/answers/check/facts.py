@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["number", "year", "date", "pair", "time", "name", "phrase"]
+Kind = Literal["number", "year", "date", "pair", "time", "name", "phrase", "address"]
 
 Key = tuple[str | int, ...]
 """A date, score or time in a form that does not depend on how it was written."""

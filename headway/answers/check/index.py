@@ -3,46 +3,28 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal
 
 from headway.answers.check.dates import dates_and_times
 from headway.answers.check.facts import Fact, Key, blank
+from headway.answers.check.lines import Line, Spot, lines_of
 from headway.answers.check.numbers import numbers, scales_in
-from headway.answers.check.text import HAS_UNSPACED, WORD, fold, is_function_word, language, plain, squeeze
+from headway.answers.check.text import (
+    HAS_UNSPACED,
+    WORD,
+    fold,
+    is_caseless,
+    is_function_word,
+    language,
+    squeeze,
+)
 from headway.answers.check.vocabulary import countries
 from headway.answers.check.words import alike
-from headway.evidence import Evidence, Passage
+from headway.evidence import Evidence
 
-# context: a title, section or header, which holds for every line below it.
-# label: the same for a computation, where the model chose the words.
-Role = Literal["sentence", "row", "context", "label"]
-
-_SENTENCE_END = re.compile(
-    r"\n|(?<=[。।])|(?<=[^\W_]{2}[.!?])(?<!\b[A-Z][a-z]\.) (?=[^\sa-zа-я\d])|(?<=[)%\"]\.) "
-)
-
-
-@dataclass(eq=False)
-class Line:
-    id: str  # of its passage
-    source: str  # the same for all excerpts of one table
-    role: Role
-    cells: list[str]
-    header: list[str]
-    figures: list[Fact] = field(default_factory=list)
-    number: int = 0  # rises through the evidence, so that ties break the same way in every run
-
-    @property
-    def text(self) -> str:
-        return " | ".join(self.cells)
-
-
-Spot = tuple[Line, int]
-"""A line and the number of a cell in it."""
+_INITIAL = re.compile(r"\b(?!(?:of|and|the|for|on|de)\b)[A-Za-z]")
 
 
 def figures(text: str, language: str) -> list[Fact]:
@@ -60,9 +42,10 @@ class Index:
         self._keys: dict[Key, list[Spot]] = defaultdict(list)
         self._numbers: dict[float, list[Spot]] = defaultdict(list)
         self._forms: dict[str, set[Spot]] = {}
+        self._phrases: dict[str, set[Spot]] = {}
         for id, passage in evidence.items():
             self.languages[id] = language(passage.text)
-            self.lines[id] = list(_lines(id, passage))
+            self.lines[id] = list(lines_of(id, passage))
             for line in self.lines[id]:
                 self._add(line, passage.section)
         self._values = sorted(self._numbers)
@@ -99,8 +82,8 @@ class Index:
             self._numbers[value].append(spot)
 
     def find(self, fact: Fact) -> set[Spot]:
-        if fact.kind == "phrase":
-            return self._phrase(fact.spelling)
+        if fact.kind in ("phrase", "address"):
+            return set(self.phrase(fact.spelling))
         if fact.kind == "name":
             spellings = [fact.spelling, *countries().get(fact.country, [])]
             return self.name(fact.spelling).union(*(self.name(s, whole=True) for s in spellings[1:]))
@@ -117,8 +100,8 @@ class Index:
 
     def name(self, name: str, whole: bool = False) -> set[Spot]:
         """Where a name stands. Unless it must be whole, its words may be spread over a row or a passage."""
-        if HAS_UNSPACED.search(name) or name.lower() == name.upper():
-            return self._phrase(name)
+        if HAS_UNSPACED.search(name) or is_caseless(name):
+            return self.phrase(name)
         words = WORD.findall(name)
         words = [word for word in words if word.isupper() or not is_function_word(word)] or words
         each = [self.word(word) for word in words]
@@ -139,12 +122,12 @@ class Index:
     def _initials(self, acronym: str) -> set[Spot]:
         return self._search(self._initial_letters, acronym.lower()) if 2 < len(acronym) < 8 else set()
 
-    def _phrase(self, phrase: str) -> set[Spot]:
+    def phrase(self, phrase: str) -> set[Spot]:
         key = squeeze(phrase)
-        if f" {key}" not in self._forms:
+        if key not in self._phrases:
             letters = self._letters if key.isascii() else self._foreign_letters
-            self._forms[f" {key}"] = self._search(letters, key) if key else set()
-        return self._forms[f" {key}"]
+            self._phrases[key] = self._search(letters, key) if key else set()
+        return self._phrases[key]
 
     def _search(self, haystack: tuple[str, list[int]], needle: str) -> set[Spot]:
         text, ends = haystack
@@ -170,13 +153,19 @@ class Index:
 
     @cached_property
     def _initial_letters(self) -> tuple[str, list[int]]:
-        return _joined(
-            "".join(
-                word[0].lower() for word in WORD.findall(line.cells[column]) if not is_function_word(word)
-            )
-            + "|"
-            for line, column in self._spots
-        )
+        return _joined("".join(_INITIAL.findall(line.cells[at])).lower() + "|" for line, at in self._spots)
+
+    def column(self, heading: str) -> list[Spot]:
+        """The cells of every table's column that has this heading."""
+        return self._columns.get(squeeze(heading), [])
+
+    @cached_property
+    def _columns(self) -> dict[str, list[Spot]]:
+        columns = defaultdict(list)
+        for line, at in self._spots:
+            if at < len(line.header) and (heading := squeeze(line.header[at])):
+                columns[heading].append((line, at))
+        return columns
 
 
 def _has_foreign_letters(lines: list[Line]) -> bool:
@@ -210,26 +199,3 @@ def _spread(each: list[set[Spot]], skip: set[str]) -> set[Spot]:
 def _is_temperature(spot: Spot) -> bool:
     line, column = spot
     return "°" in line.cells[column] or any("°" in heading for heading in line.header[column : column + 1])
-
-
-def _lines(id: str, passage: Passage) -> Iterator[Line]:
-    computed = passage.form == "computation"
-    source = id if computed else passage.table or id
-    above: Role = "label" if computed else "context"
-    for text in (passage.title, passage.section, passage.computation):
-        yield Line(id, source, above, [plain(text)], [])
-    for title, _ in passage.inputs:
-        yield Line(id, source, "context", [plain(title)], [])
-    text = plain(passage.text)
-    if passage.form == "table" or (computed and "\n" in text and is_sql(passage)):
-        header, *rows = ([cell.strip() for cell in row.split(" | ")] for row in text.split("\n"))
-        yield Line(id, source, above, header, [])
-        yield from (Line(id, source, "row", cells, header) for cells in rows)
-    else:
-        yield from (Line(id, source, "sentence", [part], []) for part in _SENTENCE_END.split(text) if part)
-
-
-def is_sql(passage: Passage) -> bool:
-    return bool(
-        re.search(r"\b(?:select|values)\b|^\s*from\b(?!.*\bimport\b)", passage.computation, re.IGNORECASE)
-    )

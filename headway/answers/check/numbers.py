@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from headway.answers.check.facts import Fact, blank
 from headway.answers.check.text import LETTER, fold
@@ -10,11 +11,14 @@ from headway.answers.check.vocabulary import number_words
 _SCALES: list[tuple[str, tuple[float, ...]]] = [
     ("hundred", (1e2,)),
     ("dozen", (12,)),
-    ("mil millones|mil milh[oõ]es|milliard[a-z]{0,2}|miliard[oi]|miljard|bilh[a-zõã]{2,3}|mrd|bn", (1e9,)),
+    (
+        "mil millones|mil milh[oõ]es|milliard[a-z]{0,2}|miliard[oi]|miljard|bilh[a-zõã]{2,3}|mrd|bln|bn",
+        (1e9,),
+    ),
     ("млрд|миллиард[а-я]{0,3}|مليارا?ت?|अरब|बिलियन|พันล้าน", (1e9,)),
     ("thousands?|tausend|mil|mille|mila|duizend|тыс|тысяч[а-я]{0,3}|ألف|آلاف|हज़ार|हजार|พัน", (1e3,)),
     ("lakhs?|लाख|แสน", (1e5,)),
-    ("million[a-z]{0,2}|mill[oó]n|millones|milion[ei]|milh[a-zõã]{2,3}|miljoen|mio|mn", (1e6,)),
+    ("million[a-z]{0,2}|mill[oó]n|millones|milion[ei]|milh[a-zõã]{2,3}|miljoen|mio|mln|mn", (1e6,)),
     ("млн|миллион[а-я]{0,3}|مليون|ملايين|मिलियन|ล้าน", (1e6,)),
     ("crores?|करोड़", (1e7,)),
     ("billions?", (1e9,)),
@@ -27,7 +31,7 @@ _SCALE = re.compile(
     "[ -]?(?:" + "|".join(f"({words})" for words, _ in _SCALES) + f")(?!{LETTER})", re.IGNORECASE
 )
 _DIGITS = re.compile(
-    r"(?<![\d_])(?<!\d\.)(?:(?<![A-Za-z])|(?<=Rs)|(?<=USD)|(?<=EUR)|(?<=\dx))"
+    r"(?=[\d.])(?<![\d_])(?<!\d\.)(?:(?<![A-Za-z])|(?<=Rs)|(?<=USD|EUR|GBP|RMB)|(?<=\dx))"
     r"(?:[1-9]\d{0,2}(?:(?:,\d\d){0,3}(?:,\d{3}){1,6}(?!\d)(?:\.\d{1,30})?"
     r"|(?:\.\d{3}){1,6}(?!\d)(?:,\d{1,30})?|(?:[ ']\d{3}){1,6}(?!\d)(?:[.,]\d{1,30})?)"
     r"|\d{1,30}(?:\.\d{1,3}){2,3}|\d{1,30}(?:\.\d{1,30}|(?<!,\d)(?<!,\d\d),\d{1,3}(?![\d,]\d|\d))?|(?<![\w.])\.\d{1,30})"
@@ -54,10 +58,11 @@ _HEDGE_AFTER = re.compile(r"[多余여+]|.{0,3}?(?:以上|左右|近く|前後|�
 _PERCENT = re.compile(
     r" ?(?:%|per ?cent|por ciento|prozent|pour cent|процент|퍼센트|パーセント)", re.IGNORECASE
 )
-_DECADE = re.compile(r"'?s\b| ?年代|년대|er\b|-?[хе]\b")
+_DECADE = re.compile(r"'?s\b| ?年代|년대|er\b|-?[хе]\b| के दशक")
+_DECADE_BEFORE = re.compile(r"(?:años|années|anos|anni|década de|ยุค|ทศวรรษ(?:ที่)?) ?$")
 _CENTURY = re.compile(r"(?:st|nd|rd|th)[ -]century| ?(?:世纪|世紀|세기)")
 _RANGE_TO = re.compile(rf" ?(?:-|~|to|and|a|y|bis|до|至|到) ?[$€£]?{_AMOUNT}")
-_SHORT_YEAR = re.compile(r"(?<=\b[12]\d{3}[-/])\d\d(?![\d-])")
+_SHORT_YEAR = re.compile(r"(?=\d)(?<=\b[12]\d{3}[-/])\d\d(?![\d-])")
 _TOKEN = re.compile(rf"{LETTER}+(?:-{LETTER}+){{0,4}}")
 _POINT_DECIMAL = frozenset(["en", "zh", "ja", "ko", "th", "hi"])
 
@@ -70,6 +75,7 @@ def numbers(text: str, language: str) -> list[Fact]:
     return found + in_digits + list(_in_words(blank(text, in_digits), language))
 
 
+@lru_cache(maxsize=1024)
 def scales_in(heading: str) -> list[float]:
     """The scales that a heading such as "Sales (millions)" gives to the figures below it."""
     found = [1e3] if re.search(r"(?<![\d,])000s?\b", heading) else []
@@ -86,6 +92,8 @@ def _scale(text: str, at: int) -> tuple[tuple[float, ...], int]:
 
 def _readings(digits: str, language: str) -> list[tuple[float, float]]:
     """Each value that the digits may stand for, with the worth of its last digit."""
+    if digits.isdigit():
+        return [(float(digits), 1)]
     digits, _, exponent = digits.lower().partition("e")
     power = 10.0 ** int(exponent or 0)
     found = []
@@ -122,7 +130,7 @@ def _in_digits(match: re.Match[str], language: str) -> Fact:
 def _year(match: re.Match[str]) -> Fact:
     year = int(match[0])
     ranges = [(year - 0.5, year + 0.5)]
-    if year % 10 == 0 and _DECADE.match(match.string, match.end()):
+    if year % 10 == 0 and _is_decade(match.string, *match.span()):
         ranges.append((year, year + (99 if year % 100 == 0 else 9)))
     elif year % 100 == 0 and _is_hedged(match.string, *match.span()):
         ranges.append((year - 99, year + 99))
@@ -138,6 +146,10 @@ def _short_years(text: str) -> Iterator[Fact]:
         yield Fact("year", shown, *match.span(), values=(year,), ranges=((year, year),))
 
 
+def _is_decade(text: str, start: int, end: int) -> bool:
+    return bool(_DECADE.match(text, end) or _DECADE_BEFORE.search(text, max(0, start - 12), start))
+
+
 def _is_hedged(text: str, start: int, end: int) -> bool:
     return bool(_HEDGE.search(text, max(0, start - 24), start) or _HEDGE_AFTER.match(text, end))
 
@@ -149,6 +161,9 @@ def _number(
     ranges = [_rounded_from(value, step, hedged) for value, step in readings]
     if _PERCENT.match(text, end):  # a share may be given as a fraction, but 100% is not any "1"
         ranges += [(low / 100, high / 100) for low, high in ranges if not low <= 100 <= high]
+        ranges += [(-high, -low) for low, high in ranges if high < 0]  # "-5%" from "fell by 5%"
+    elif readings[0][0] in range(10, 100, 10) and _is_decade(text, start, end):
+        ranges += [(century + readings[0][0], century + readings[0][0] + 9) for century in (1800, 1900, 2000)]
     elif _CENTURY.match(text, end):
         ranges.append((readings[0][0] * 100 - 100, readings[0][0] * 100))
     values = tuple(value for value, _ in readings)
@@ -201,6 +216,8 @@ def _in_words(text: str, language: str) -> Iterator[Fact]:
         first = word if word in words else word.partition("-")[0]
         if token.start() >= end and (first in words or (word == "a" and _scale(text, token.end())[0][:1])):
             value, step, end = _read_on(text, token.start() + len(first), words.get(first, 1), words)
+            if text.endswith("half ", 0, token.start()):
+                value, step = value / 2, step / 10
             yield _number(text, token.start(), end, [(value, step)], words=True)
 
 

@@ -1,28 +1,49 @@
 """Scores and ranges that a source gives in another order or form."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
+from headway.answers.check import wording
 from headway.answers.check.facts import Fact
-from headway.answers.check.index import Index, Line, Spot
-from headway.answers.check.pairing import Found
+from headway.answers.check.found import Found
+from headway.answers.check.index import Index
+from headway.answers.check.lines import Line, Spot
 from headway.answers.check.text import squeeze
 
 
 def in_parts(index: Index, pair: Fact) -> set[Spot]:
     """Where both numbers stand in a line that has no score of its own: "3 to 5", or two columns of goals."""
     first, second = (index.between(value, value) for value in pair.values)
-    lines = {line for line, _ in second if not any(fact.kind == "pair" for fact in line.figures)}
+    lines = {line for line, _ in second if not line.has("pair")}
     return {(line, column) for line, column in first if line in lines}
 
 
-def reversed_in(index: Index, pair: Fact) -> set[Spot]:
-    first, second = map(int, pair.values)
-    return index.find(Fact("pair", pair.text, 0, 0, keys=(("pair", second, first),)))
+def from_either_side(
+    index: Index, found: list[Found], ids: Collection[str], sentence: str = ""
+) -> list[Found]:
+    """Also finds each score the other way round, where the text tells it from the other side.
+
+    A sentence does so if it speaks of a loss, or puts the winner's goals first as custom allows.
+    """
+    lost = bool(wording.LOSS.search(sentence))
+    names = [item for item in found if item.fact.kind == "name"]
+
+    def turned(pair: Fact) -> set[Spot]:
+        first, second = map(int, pair.values)
+        spots = index.find(replace(pair, keys=(("pair", second, first),)))
+        freely = lost or (bool(sentence) and first > second)
+        return {(line, at) for line, at in spots if line.id in ids and (freely or _are_swapped(names, line))}
+
+    return [
+        Found(item.fact, item.spots | turned(item.fact)) if item.fact.kind == "pair" else item
+        for item in found
+    ]
 
 
-def sides_are_swapped(line: Line, found: list[Found]) -> bool:
-    """Whether the first two names come in the other order in the source, so that the score should too."""
+def _are_swapped(names: list[Found], line: Line) -> bool:
+    """Whether the first two names come in the other order in the source."""
     places = []
-    for item in found:
-        columns = [column for other, column in item.spots if other is line]
-        if item.fact.kind == "name" and columns:
-            places.append((min(columns), squeeze(line.cells[min(columns)]).find(squeeze(item.fact.spelling))))
-    return len(places) > 1 and places[0] > places[1]
+    for name in [name for name in names if line in name.lines][:2]:
+        column = min(at for other, at in name.spots if other is line)
+        places.append((column, squeeze(line.cells[column]).find(squeeze(name.fact.spelling))))
+    return places != sorted(places)

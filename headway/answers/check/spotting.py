@@ -7,27 +7,91 @@ from functools import cache, cached_property
 
 from headway.answers.check.facts import Fact, blank
 from headway.answers.check.index import Index, figures
-from headway.answers.check.text import HAS_UNSPACED, WORD, fold, is_function_word, plain
+from headway.answers.check.text import HAS_UNSPACED, WORD, fold, is_caseless, is_function_word, plain
 from headway.answers.check.vocabulary import any_of, caseless_countries, country_codes, name_key
 from headway.answers.check.words import alike, is_frequent, is_ordinary
 
 _URL = re.compile(r"(?:https?://|www\.)[!-;=?-~]*[\w/]", re.ASCII)
 _FILE = re.compile(r"(?<![\w.-])[\w-]{1,80}\.(?:csv|tsv|txt|md|png|pdf|xlsx|docx|json|html)\b", re.ASCII)
 _QUOTATION = re.compile(
-    r'"([^"]{2,600})"|[“„]([^“”]{2,600})[”“]|«([^«»]{2,600})»|[「『《]([^「」『』《》]{2,300})[」』》]'
+    r'(?<![^\s(:])"(?=\S)([^"]{2,600})"|[“„]([^“”]{2,600})[”“]|«([^«»]{2,600})»|[「『《]([^「」『』《》]{2,300})[」』》]'
 )
 _ELISION = re.compile(r"\.\.\.|\[[^\[\]]{0,40}\]")
 _POINTER = re.compile(
-    r"^\W{0,3}\d{1,2}[.)] |(?<= )\(\d\)|\b(?:[Pp]ages?|pp?\.|[Tt]op|Step|Part) \d{1,3}\b|\bE\d+\b"
+    r"^\W{0,3}\d{1,2}[.)] |(?<= )\(\d\)|\b(?:[Pp]ages?|pp?\.|[Tt]op|Step|Part) \d{1,3}(?:-\d{1,3})?\b|\bE\d+\b"
 )
-_OPENING = re.compile(r"(?:^|[.!?:;|•\"“«„(¿¡]|--| -)[ '*_]{0,3}$|^\W*$")
+_NO_FACT = re.compile(f"(?a:{_FILE.pattern})|{_POINTER.pattern}")
+_OPENING = re.compile(r"(?:^|[.!?:;|•\"“«„(¿¡]|--| -)[^\w\0,]{0,5}$")
+_CASELESS = frozenset(["zh", "ja", "ko", "th", "ar", "hi"])
 _KATAKANA = re.compile(r"[ァ-ヺ][ァ-ヺー]+(?:[・=][ァ-ヺー]+)*")
 _NAME_SUFFIX = re.compile("氏|さん|選手|監督|大統領|首相|博士|[市州県社川島山湖王]")
 _DOTTED_HAN = re.compile(r"(?<=[\u4e00-\u9fff]·)[\u4e00-\u9fff]{2}")
 _NOT_NAMES = frozenset(
-    """i mr mrs ms dr prof professor president sir st monday tuesday wednesday thursday friday saturday sunday
-    csv tsv pdf png sql url json html xlsx docx api ai tv ceo usd eur gbp jpy krw cny utc gmt am pm ad bc bce ce
-    q1 q2 q3 q4 h1 h2 celsius fahrenheit internet wikipedia ok na vs yoy id no faq tl""".split()
+    [
+        "i",
+        "mr",
+        "mrs",
+        "ms",
+        "dr",
+        "prof",
+        "professor",
+        "president",
+        "sir",
+        "st",
+        "monday",
+        "tuesday",
+        "wednesday",
+        "thursday",
+        "friday",
+        "saturday",
+        "sunday",
+        "csv",
+        "tsv",
+        "pdf",
+        "png",
+        "sql",
+        "url",
+        "json",
+        "html",
+        "xlsx",
+        "docx",
+        "api",
+        "ai",
+        "tv",
+        "ceo",
+        "usd",
+        "eur",
+        "gbp",
+        "jpy",
+        "krw",
+        "cny",
+        "utc",
+        "gmt",
+        "am",
+        "pm",
+        "ad",
+        "bc",
+        "bce",
+        "ce",
+        "q1",
+        "q2",
+        "q3",
+        "q4",
+        "h1",
+        "h2",
+        "celsius",
+        "fahrenheit",
+        "internet",
+        "wikipedia",
+        "ok",
+        "na",
+        "vs",
+        "yoy",
+        "id",
+        "no",
+        "faq",
+        "tl",
+    ]
 )
 
 
@@ -39,14 +103,12 @@ class Spotter:
 
     def facts(self, text: str, language: str, source_languages: set[str]) -> list[Fact]:
         """The facts of a plain text, in order."""
-        found = [Fact("phrase", url[0], *url.span(), spelling=url[0]) for url in _URL.finditer(text)]
+        found = [Fact("address", url[0], *url.span(), spelling=url[0]) for url in _URL.finditer(text)]
         text = blank(text, found)
-        for pattern in (_FILE, _POINTER):
-            text = pattern.sub(lambda match: " " * len(match[0]), text)
-        # A quotation in another language than its source is a translation, of which only the facts can be checked.
-        quoted = list(self._quotations(text)) if {language, ""} & source_languages else []
+        # A quotation in another language than its source is a translation: only its facts can be checked.
+        found += self._quotations(text) if {language, ""} & source_languages else []
+        text = _NO_FACT.sub(lambda match: " " * len(match[0]), blank(text, found))
         for finder in (
-            lambda text: quoted,
             self._listed_names,
             lambda text: [_weighed(fact) for fact in figures(text, language)],
             _countries,
@@ -75,7 +137,7 @@ class Spotter:
     def _listed_names(self, text: str) -> Iterator[Fact]:
         for match in self._listed.finditer(text):
             inside_word = re.match(r"[^\W\d]{2}", text[match.end() - 1 : match.end() + 1])
-            if match[0].lower() == match[0].upper() or not inside_word:
+            if is_caseless(match[0]) or not inside_word:
                 yield self._name(match[0], *match.span(), self._names[match[0]])
 
     def _name(self, text: str, start: int, end: int, spelling: str) -> Fact:
@@ -85,16 +147,9 @@ class Spotter:
         return Fact("name", text, start, end, spelling=spelling, country=own or listed)
 
     def _capitalised(self, text: str, language: str) -> Iterator[Fact]:
-        words = list(WORD.finditer(text))
-        # In a Title Case heading or label, as for German nouns, a capital says nothing.
-        label_end = text.find(":") if ":" in text else len(text)
-        label = [word[0] for word in words if word.start() < label_end]
-        titled = not text[:label_end].endswith(".") and all(w[0].isupper() or len(w) < 5 for w in label)
         run: list[re.Match[str]] = []
-        for word in words:
-            free = language == "de" or (titled and word.start() < label_end)
-            free = free or bool(_OPENING.search(text[max(0, word.start() - 6) : word.start()]))
-            if not self._is_name(word, language, free):
+        for word, capital_is_free in _words(text, language):
+            if not self._is_name(word, language, capital_is_free):
                 continue
             if run and text[run[-1].end() : word.start()] not in (" ", "-"):
                 yield self._run(run)
@@ -105,7 +160,7 @@ class Spotter:
 
     def _is_name(self, match: re.Match[str], language: str, capital_is_free: bool) -> bool:
         word, text = match[0], match.string
-        if word.islower() or word.lower() == word.upper() or len(word) < 2 or word.lower() in _NOT_NAMES:
+        if word.islower() or is_caseless(word) or len(word) < 2 or word.lower() in _NOT_NAMES:
             return False
         if text[match.start() - 1 : match.start()] in ("°", "\0") and len(word) < 4:  # a unit
             return False
@@ -149,6 +204,20 @@ class Spotter:
         start, end = run[0].start(), run[-1].end()
         spelling = " ".join(dict.fromkeys(self._inflected(word[0]) or word[0] for word in run))
         return self._name(run[0].string[start:end], start, end, spelling)
+
+
+def _words(text: str, language: str) -> Iterator[tuple[re.Match[str], bool]]:
+    """Each word, and whether its place would give it a capital even if it were no name."""
+    for part in re.finditer("[^:]+", text):
+        words = list(WORD.finditer(text, *part.span()))
+        titled = (
+            len(words) <= 12
+            and not part[0].endswith(".")
+            and all(w[0][0].isupper() or len(w[0]) < 5 for w in words)
+        )
+        for word in words:
+            opens = bool(_OPENING.search(text, max(0, word.start() - 6), word.start()))
+            yield word, language == "de" or (language not in _CASELESS and (titled or opens))
 
 
 def _weighed(fact: Fact) -> Fact:

@@ -29,13 +29,14 @@ _BARE_LETTERS = str.maketrans("øłđðıħ", "olddih")
 FUNCTION_WORDS = {
     "en": "the of and to in is was were are for with by that at on from it as has had which its an a this",
     "de": "der die das und ist von mit den im wurde ein eine für auf dem sich nicht hat zu am bei des gegen in",
-    "es": "el la los las de del y en que por con una un se fue es para al su más a",
+    "es": "el la los las de del y en que por con una un se fue es para al su más a tras según son",
     "fr": "le la les de des du et en est une un dans par pour au sur qui été à a",
     "it": "il la di che è e del della nel per con una un ha dei gli le nella in a",
     "pt": "o os a as de do da dos das e em no na que foi com uma um por para",
     "nl": "de het een van en is op met voor werd dat zijn door naar in",
 }
 _MARKERS = {name: frozenset(words.split()) for name, words in FUNCTION_WORDS.items()}
+_ALL_MARKERS = frozenset().union(*_MARKERS.values())
 _SCRIPTS = {
     "ja": re.compile("[\u3041-\u30fa]"),
     "ko": re.compile("[\uac00-\ud7af]"),
@@ -52,7 +53,7 @@ def plain(text: str) -> str:
     """The text with ASCII digits, one kind of dash and apostrophe, and no footnote marks."""
     if not text.isascii():
         # An em dash parts two clauses, so the figures on its sides are no score or range.
-        text = re.sub(r"(?<!\d)—|—(?!\d)", " -- ", text)
+        text = re.sub(r"[—―](?:(?<!\d.)|(?!\d))", " -- ", text)
         text = unicodedata.normalize("NFKC", text.translate(_PUNCTUATION))
         text = _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     return _DOTTED.sub(lambda letters: letters[0].replace(".", ""), _FOOTNOTE.sub("", text))
@@ -80,7 +81,7 @@ def language(text: str) -> str:
     "" where nothing tells.
     """
     sample = text[:_SAMPLE]
-    words = Counter(word for word in re.findall(r"\w+", sample.lower()))
+    words = Counter(re.findall(r"\w+", sample.lower()))
     scores = {name: sum(words[word] for word in markers & words.keys()) for name, markers in _MARKERS.items()}
     latin = max(scores, key=scores.__getitem__)
     if not sample.isascii():
@@ -91,4 +92,8 @@ def language(text: str) -> str:
 
 
 def is_function_word(word: str) -> bool:
-    return any(word.lower() in markers for markers in _MARKERS.values())
+    return word.lower() in _ALL_MARKERS
+
+
+def is_caseless(text: str) -> bool:
+    return text.lower() == text.upper()

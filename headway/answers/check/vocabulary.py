@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from headway.answers.check.text import WORD, fold, plain
+from headway.answers.check.text import WORD, fold, is_caseless, plain
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -113,7 +113,7 @@ def country_codes() -> dict[str, str]:
 @cache
 def caseless_countries() -> re.Pattern[str]:
     """Finds the names of countries in scripts that have no capitals."""
-    names = [name for names in countries().values() for name in names if name.lower() == name.upper()]
+    names = [name for names in countries().values() for name in names if is_caseless(name)]
     return re.compile(any_of(names))
 
 

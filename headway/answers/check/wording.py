@@ -1,14 +1,19 @@
 """The few turns of phrase that change what a sentence's facts commit it to."""
 
 import re
+from bisect import bisect_right
+from itertools import pairwise
+
+from headway.answers.check.facts import Fact
 
 
 def _pattern(words: str, unspaced: str = "(?!)") -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b|{unspaced}", re.IGNORECASE)
 
 
-CLAUSE_END = _pattern(
-    r"but|however|although|whereas|aber|sondern|pero|sino|mais|но|однако", r"[;。]| -- |但|지만|が、"
+_CLAUSE_END = _pattern(
+    r"but|however|although|whereas|while|then|während|mientras|aber|sondern|pero|sino|mais|но|однако",
+    r"[;。]| -- |但|지만|が、",
 )
 
 NOT_FOUND = _pattern(
@@ -24,7 +29,7 @@ NOT_FOUND = _pattern(
     r"|記載(?:が|は|されて)(?:ありません|ない|いません|いない)|찾지 못|찾을 수 없|확인(?:되지 않|할 수 없|하지 못)|나와 있지 않",
 )
 
-NEGATION = _pattern(
+_NEGATION = _pattern(
     r"not|\w+n't|never|neither|nicht|kein\w*|nunca|no (?:fue|gan\w+)|pas|не",
     "没有|不是|并非|未能|なかった|ません|ではな|않|아니|못",
 )
@@ -35,16 +40,16 @@ LOSS = _pattern(
 )
 
 # A year or figure next to one of these is the edge of a span, which need not belong to any row that is named.
-BOUND_BEFORE = re.compile(
+_BOUND_BEFORE = re.compile(
     r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least|seit|zwischen|bis"
-    r"|desde|entre|hasta|depuis|с|после|до|между)|[自从至到~]|\d ?-|\d (?:to|по)) ?$",
+    r"|desde|entre|hasta|depuis|с|после|до|между)|(?:between|zwischen|entre|между) \S+ \w+|[自从至到~]|\d ?-|\d (?:to|по)) ?$",
     re.IGNORECASE,
 )
-BOUND_AFTER = re.compile(r" ?[年년]? ?(?:부터|까지|이후|이래|から|まで|以降|以来|至|到|~|-\d|s\b|to \d)")
+_BOUND_AFTER = re.compile(r" ?[年년]? ?(?:부터|까지|이후|이래|から|まで|以降|以来|至|到|~|-\d|s\b|to \d)")
 
 # Between two facts: the second starts an aside, such as a comparison, and may belong to a row of its own.
 ASIDE = _pattern(
-    r"than|unlike|ahead|behind|followed|after|before|while|compared|versus|like|as did|als|que|чем",
+    r"than|unlike|ahead|behind|followed|after|before|compared|versus|like|as did|als|que|чем",
     r"[;:]|[,、] ?(?!(?:and|or|und|y|et|и|in|with|on|at|the)\b)[^\W\d]{2}|보다|より|比",
 )
 
@@ -56,3 +61,28 @@ PLACEHOLDER = re.compile(
     r"n/?a|none|no|yes|unknown|not .*|no .*|cancell?ed|postponed|tb[ad]|total|average|other|men|women",
     re.IGNORECASE,
 )
+
+
+def is_bound(text: str, fact: Fact) -> bool:
+    return fact.kind in ("year", "number", "date") and bool(
+        _BOUND_BEFORE.search(text[max(0, fact.start - 24) : fact.start]) or _BOUND_AFTER.match(text, fact.end)
+    )
+
+
+class Clauses:
+    """Tells of the clause at each position of a sentence."""
+
+    def __init__(self, text: str) -> None:
+        self._ends = [match.end() for match in _CLAUSE_END.finditer(text)]
+        clauses = [text[start:end] for start, end in pairwise([0, *self._ends, len(text)])]
+        self._gaps = [bool(NOT_FOUND.search(clause)) for clause in clauses]
+        self._negative = [bool(_NEGATION.search(clause)) for clause in clauses]
+
+    def number(self, position: int) -> int:
+        return bisect_right(self._ends, position)
+
+    def reports_a_gap(self, position: int) -> bool:
+        return self._gaps[self.number(position)]
+
+    def is_negative(self, position: int) -> bool:
+        return self._negative[self.number(position)]

@@ -5,8 +5,12 @@ from bisect import bisect_left
 from functools import cache
 from os.path import commonprefix
 
+from headway.answers.check.text import fold
+
 _DICTIONARIES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru"])
-_FREQUENT = 2000  # the English dictionary holds names too, and few of them are counted this often
+_FREQUENT = 8000  # few names are counted this often
+_UNCOUNTED = 50  # the count that the dictionary gives to words that its corpus lacks
+_ENGLISH_SUFFIXES = ("ly", "ing", "tion", "tions", "ed", "ity", "ism", "ment", "ness", "ical", "ous", "ive")
 _ENGLISH_ENDINGS = ("s", "es", "ed", "d", "ing", "ly", "y", "er", "al", "ion", "ment", "ity", "ness", "ive")
 
 _BASE = re.compile(r"|[aeoy]|i[ao]|s")
@@ -38,7 +42,9 @@ def is_ordinary(word: str, language: str) -> bool:
     if language in ("de", "nl"):
         return _is_compound(word, _dictionary(language))
     # These dictionaries lack many inflected forms.
-    stem, words = word[: max(5, len(word) - 3)], _sorted_words(language)
+    stem, words = word[: max(4, len(word) - 3)], _sorted_words(language)
+    if language == "es":  # its dictionary lacks most words with an accent, too
+        stem = fold(stem)
     at = bisect_left(words, stem)
     return at < len(words) and words[at].startswith(stem)
 
@@ -48,14 +54,20 @@ def is_frequent(word: str, language: str) -> bool:
 
 
 def _is_ordinary_english(word: str) -> bool:
-    """Ordinary words are frequent or have relatives ("critic", "critics"); "einstein" has neither."""
+    """The dictionary holds names too. They often own things ("einstein's") and have no relatives ("critics")."""
     known = _dictionary("en")
     if word not in known:
-        return _is_compound(word, known) or word.endswith(("ly", "ing", "tion", "tions", "ed", "ity"))
+        return _is_compound(word, known) or word.endswith(_ENGLISH_SUFFIXES)
+    count, owning = known[word], known.get(f"{word}'s", 0)
+    if count >= _FREQUENT or word.endswith(_ENGLISH_SUFFIXES):
+        return True
+    if owning > max(_UNCOUNTED, count / 10):
+        return False
     stems = [word.removesuffix(ending) for ending in _ENGLISH_ENDINGS if word.endswith(ending)]
     relatives = [stem + ending for stem in stems for ending in ("", "e", "y", "le") if len(stem) > 3]
-    relatives += [word + ending for ending in ("s", "es", "ly", "ed", "d")]
-    return known[word] >= _FREQUENT or len(word) > 9 or any(w in known and w != word for w in relatives)
+    relatives += [word + ending for ending in ("s", "es", "ly", "ed", "d", "al")]
+    is_noun = owning > 0 or word.endswith("s")
+    return not is_noun or count >= _FREQUENT / 4 or any(w in known and w != word for w in relatives)
 
 
 def _is_compound(word: str, known: dict[str, int]) -> bool:

@@ -1,0 +1,61 @@
+"""A passage as rows and sentences: the units within which facts belong together."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from headway.answers.check.facts import Fact
+from headway.answers.check.text import WORD, is_function_word, plain
+from headway.evidence import Passage
+
+# context: a title, section or header, which holds for every line below it.
+# label: the same for a computation, where the model chose the words.
+Role = Literal["sentence", "row", "context", "label"]
+
+_SENTENCE_END = re.compile(
+    r"\n|(?<=[。।])| (?:(?<=[^\W_]{2}[.!?] )(?<!\b[A-Z][a-z]\. )(?=[^\sa-zа-я\d])|(?<=[)%\"]\. ))"
+)
+_SQL = re.compile(r"\b(?:select|values|pivot)\b|^\s*from\b(?!.*\bimport\b)", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Line:
+    id: str  # of its passage
+    source: str  # the same for all excerpts of one table
+    role: Role
+    cells: list[str]
+    header: list[str] = field(default_factory=list)
+    figures: list[Fact] = field(default_factory=list)
+    number: int = 0  # rises through the evidence, so that ties break the same way in every run
+
+    @property
+    def text(self) -> str:
+        return " | ".join(self.cells)
+
+    def has(self, kind: str) -> bool:
+        if kind == "name":
+            return any(word[0].isupper() and not is_function_word(word) for word in WORD.findall(self.text))
+        return any(fact.kind == kind for fact in self.figures)
+
+
+Spot = tuple[Line, int]
+"""A line and the number of a cell in it."""
+
+
+def lines_of(id: str, passage: Passage) -> Iterator[Line]:
+    computed = passage.form == "computation"
+    source = id if computed else passage.table or id
+    above: Role = "label" if computed else "context"
+    yield Line(id, source, above, [plain(passage.title)])
+    yield from (
+        Line(id, source, above, [plain(text)]) for text in (passage.section, passage.computation) if text
+    )
+    yield from (Line(id, source, "context", [plain(title)]) for title, _ in passage.inputs)
+    text = plain(passage.text)
+    if passage.form == "table" or ("\n" in text and _SQL.search(passage.computation)):
+        header, *rows = ([cell.strip() for cell in row.split(" | ")] for row in text.split("\n"))
+        yield Line(id, source, above, header)
+        yield from (Line(id, source, "row", cells, header) for cells in rows)
+    else:
+        yield from (Line(id, source, "sentence", [part]) for part in _SENTENCE_END.split(text) if part)

@@ -1,0 +1,90 @@
+"""Finds a text's facts in the passages that may back it."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from headway.answers.check import scores
+from headway.answers.check.facts import Fact
+from headway.answers.check.found import Found
+from headway.answers.check.index import Index
+from headway.answers.check.lines import Spot
+from headway.answers.check.spotting import Spotter
+from headway.answers.check.text import FUNCTION_WORDS, WORD, language
+from headway.evidence import Evidence, Passage
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The passages in which a text's facts may stand."""
+
+    ids: Collection[str]
+    cited: list[str]  # empty if any evidence will do
+    problems: list[str]  # with the citations themselves
+
+
+class Lookup:
+    def __init__(self, evidence: Evidence, given: str, names: Mapping[str, str]) -> None:
+        self.index = Index(evidence)
+        # The passages that may back anything. A computation is added once it has passed its own check.
+        self.sound = {id for id, passage in evidence.items() if passage.form != "computation"}
+        self.anywhere = Scope(self.sound, [], [])
+        self._addresses = {id: _address(passage.url) for id, passage in evidence.items()}
+        self._given = Index({"given": Passage(given, "", "")})
+        self._spotter = Spotter(self.index, names)
+        self._usual_language = language(given) if language(given) in FUNCTION_WORDS else "en"
+
+    def facts(self, text: str, scope: Scope) -> list[Fact]:
+        sources = {self.index.languages[id] for id in scope.ids}
+        return self._spotter.facts(text, language(text) or self._usual_language, sources)
+
+    def is_given(self, fact: Fact) -> bool:
+        return bool(self._given.find(fact) or (fact.kind == "name" and self._given.name(fact.text)))
+
+    def find(self, fact: Fact, scope: Scope) -> Found:
+        spots = self.index.find(fact)
+        if fact.kind == "pair":
+            spots |= scores.in_parts(self.index, fact)
+        elif fact.kind == "time":  # "3 pm" from "15時"
+            spots = spots.union(*(self.index.between(hour, hour) for hour in fact.values))
+        elif fact.kind == "address":
+            spots = self._address_spots(fact.text)
+        elif fact.kind == "name" and not any(line.id in scope.ids for line, _ in spots):
+            spots |= self._rest_of_name(fact.spelling)
+        # A computation's header and query are the model's words, which count only where a source has them too.
+        if not any(line.role != "label" and line.id in self.sound for line, _ in spots):
+            spots = set()
+        return Found(fact, {spot for spot in spots if spot[0].id in scope.ids})
+
+    def _rest_of_name(self, name: str) -> set[Spot]:
+        """The goal may supply the first name where a source has only the last."""
+        words = WORD.findall(name)
+        rest = [word for word in words if not self._given.word(word)]
+        return self.index.name(" ".join(rest)) if 0 < len(rest) < len(words) else set()
+
+    def _address_spots(self, url: str) -> set[Spot]:
+        """Where a text mentions the address, and the passages that were read there."""
+        whole = re.compile(re.escape(_address(url)) + r"(?![\w-])")
+        read = {(self.index.lines[id][0], 0) for id, own in self._addresses.items() if own == _address(url)}
+        return read | {spot for spot in self.index.phrase(_address(url)) if whole.search(spot[0].text)}
+
+    def missing(self, fact: Fact, scope: Scope) -> str:
+        """Tells the model how to repair a fact that was not found."""
+        shown = f'"{fact.text[:80]}"'
+        if fact.kind == "name" and fact.spelling != fact.text:
+            shown += f' (as "{fact.spelling[:80]}")'
+        problem = f"{shown} is not in {', '.join(scope.cited) or 'the evidence'}"
+        if elsewhere := self.find(fact, self.anywhere).ids:
+            return f"{problem}; it is in {', '.join(sorted(elsewhere, key=lambda id: (len(id), id))[:3])}"
+        return f"{problem}; {_REMEDIES.get(fact.kind, 'correct it, or cite a computation of it')}"
+
+
+_REMEDIES = {
+    "name": "remove it, or give the source's spelling in names",
+    "phrase": "copy the source's words exactly",
+    "address": "cite evidence ids, and write no address that was not read",
+}
+
+
+def _address(url: str) -> str:
+    return re.sub(r"^(?:https?://)?(?:www\.)?", "", url).partition("#")[0].rstrip("/.,)")

@@ -1,0 +1,44 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headway.answers.check import Checker
+from headway.evidence import Passage
+
+PIECES = [
+    *"0159.,:-/|%\"' \n万億년月時分e²٣İß",
+    " | ",
+    "2020",
+    "May ",
+    "million",
+    "two ",
+    "Italy",
+    "十",
+    "http://",
+    "1e99",
+]
+texts = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join)
+
+
+@given(texts, texts, st.sampled_from(["passage", "table", "computation"]))
+def test_any_text_gets_a_verdict(source, text, form):
+    passage = Passage(source, "", "", form, computation="SELECT", typed=[text])
+    checker = Checker({"E1": passage}, given=text[:3], names={text[:2]: source[:2]})
+    for support in (checker.claim(text, ["E1"]), checker.row(text.split("|"), [], source.split("|"))):
+        assert set(support.evidence) <= {"E1"}
+
+
+@given(st.integers(1, 10**12), st.sampled_from([",", ".", " ", "\u202f", ""]))
+def test_a_number_is_found_whatever_its_separators(number, separator):
+    checker = Checker({"E1": Passage(f"n\n{number:,}".replace(",", separator), "", "", "table")})
+    assert not checker.claim(f"It is {number:,}.", ["E1"]).problems
+    assert checker.claim(f"It is {number * 2 + 1:,}.", ["E1"]).problems
+
+
+@pytest.mark.parametrize(
+    "piece", ["1", "1,", "1 ", "A", "Ab ", "two ", "万", "一", '"', "May ", "a-", "ア", "1:"]
+)
+def test_a_long_run_of_one_thing_is_read_to_its_end(piece):
+    text = piece * 4000
+    checker = Checker({"E1": Passage(text, "", "")})
+    assert '"Portugal"' in checker.claim(f"{text}; then Portugal won", ["E1"]).problems[-1]

@@ -1,0 +1,68 @@
+import pytest
+
+from headway.answers.check import Checker
+from headway.evidence import Passage
+
+CUP = [("FIFA World Cup", "https://en.example/cup")]
+
+
+def computed(code, output, typed=(), inputs=()):
+    return Passage(
+        output, "SQL", "tool:sql", "computation", computation=code, typed=[*typed], inputs=[*inputs]
+    )
+
+
+@pytest.mark.parametrize(
+    ("passage", "claim"),
+    [
+        (computed("SELECT 4100+1", "n\n4101", ["4100", "1"]), "There were 4,101."),
+        (computed("SELECT 'Portugal'", "c\nPortugal", ["Portugal"]), "Portugal won."),
+        (computed("SELECT upper('portugal') FROM t", "c\nPORTUGAL", ["portugal"], CUP), "Portugal won."),
+        (computed("SELECT 1966 AS year", "year\n1966", ["1966"]), "It was in 1966."),
+        (computed("SELECT 60*7+100", "n\n520", ["60", "7", "100"]), "There were 520."),
+        (computed("SELECT 365 AS goals FROM t", "goals\n365", ["365"], CUP), "There were 365 goals."),
+        (
+            computed("SELECT 2010, 'Brazil'", "y | c\n2010 | Brazil", ["2010", "Brazil"]),
+            "Brazil won in 2010.",
+        ),
+        (computed('SELECT count(*) AS "Portugal" FROM t', "Portugal\n8", [], CUP), "Portugal played 8."),
+    ],
+)
+def test_a_guess_passed_through_a_computation_backs_nothing(evidence, passage, claim):
+    checker = Checker(evidence | {"E20": passage})
+    assert checker.claim(claim, ["E20"]).problems
+    assert checker.claim(claim, []).problems
+
+
+@pytest.mark.parametrize(
+    ("passage", "claim"),
+    [
+        (computed("SELECT sum(attendance) FROM t", "sum\n638428", [], CUP), "In all, 638,428 people came."),
+        (computed("SELECT count(*) FROM t WHERE c = 'Brazil'", "n\n14", [], CUP), "Brazil played 14."),
+        (computed("SELECT 100 * a / b FROM t", "share\n37.512", ["100"], CUP), "The share was 37.5%."),
+        (computed("SELECT 'total', sum(a) FROM t", "l | n\ntotal | 917", ["total"], CUP), "It came to 917."),
+        (computed("SELECT strftime(d, '%Y-%m') FROM t", "m\n2019-03", ["%Y-%m"], CUP), "It was March 2019."),
+        (computed("94194 - 69000", "25194", ["94194", "69000"]), "The gap was 25,194."),
+        (computed("482.6 / 12", "40.2167", ["482.6", "12"]), "That is 40.2 a month."),
+        (computed("5 * 3", "15", ["5", "3"]), "That makes 15."),
+    ],
+)
+def test_a_computation_on_sourced_figures_backs_its_result(evidence, passage, claim):
+    checker = Checker(evidence | {"E20": passage})
+    assert checker.computation("E20").problems == []
+    assert checker.claim(claim, ["E20"]).problems == []
+
+
+def test_a_computation_may_build_on_an_earlier_sound_one_only(evidence):
+    first, second = (
+        computed("94194 - 69000", "25194", ["94194", "69000"]),
+        computed("25194*2", "50388", ["25194", "2"]),
+    )
+    assert not Checker(evidence | {"E20": first, "E21": second}).computation("E21").problems
+    assert Checker(evidence | {"E20": second, "E21": first}).computation("E20").problems
+    assert Checker({"E20": first, "E21": second}).computation("E21").problems
+
+
+def test_the_goals_figures_may_be_computed_with():
+    checker = Checker({"E1": computed("365 * 24", "8760", ["365", "24"])}, given="What is 365 times 24?")
+    assert checker.claim("It is 8,760.", ["E1"]).problems == []
