@@ -10,12 +10,13 @@ from pydantic import Field
 
 from headway.background import in_thread
 from headway.evidence import Passage
+from headway.reading.blocks import tidy
 from headway.reading.words import keywords
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
-from headway.tools.health import Retries, Service, patience
 from headway.tools.pacing import Pace
 from headway.tools.providers.provider import Query
+from headway.tools.service import Retries, Service, patience
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web.failure import Failure
 from headway.tools.web.response import Response
@@ -85,14 +86,18 @@ def _expression(terms: list[str], query: Query) -> str:
 
 
 def _is_about(paper: "Result", terms: list[str], query: str) -> bool:
-    """A paper must hold most of the terms, and a name from the query if the query has any."""
+    """A paper may lack one term, if the rest still pin down the subject: by a name, or by their number."""
     text = " ".join([paper.title, paper.summary, *(author.name for author in paper.authors)]).lower()
     # The first letters stand for the word, so that "networks" finds "network".
-    held = {term for term in terms if re.search(rf"\b{re.escape(term[: max(4, len(term) - 3)])}", text)}
-    names = {word.lower() for word in re.findall(r"[^\W_]+", query) if word[0].isupper()} & set(terms)
-    return len(held) >= (len(terms) if len(terms) < 4 else len(terms) - 1) and (
-        not names or bool(names & held)
-    )
+    lacking = [
+        term for term in terms if not re.search(rf"\b{re.escape(term[: max(4, len(term) - 3)])}", text)
+    ]
+    names = [w.lower() for w in re.findall(r"[^\W_]+", query) if w[0].isupper() and w.lower() in terms]
+    if len(lacking) != 1:
+        return not lacking
+    if 0 < len(names) < len(terms):
+        return len(terms) >= 4 and names[-1] not in lacking
+    return len(terms) >= 5
 
 
 def _ask(expression: str, ids: list[str], settings: Settings) -> list["Result"]:
@@ -137,4 +142,4 @@ def _passage(paper: "Result") -> Passage:
     text = f"{paper.title}. {authors}. arXiv, {paper.published:%Y-%m-%d}. {paper.summary}"
     url = paper.entry_id.replace("http://", "https://")
     about = f"abstract only; the full text is at {paper.pdf_url}" if paper.pdf_url else "abstract only"
-    return Passage(" ".join(text.split()), paper.title, url, section="Abstract", about=about)
+    return Passage(tidy(text), tidy(paper.title), url, section="Abstract", about=about)

@@ -5,10 +5,10 @@ from functools import partial
 
 from headway.reading.words import keywords
 from headway.settings import Settings
-from headway.tools.health import Service, patience
 from headway.tools.providers import wikipedia
 from headway.tools.providers.provider import Hit
 from headway.tools.providers.wikipedia import Article
+from headway.tools.service import Service, patience
 from headway.tools.web.failure import Failure
 from headway.tools.web.urls import Sites
 

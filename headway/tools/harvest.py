@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from headway.evidence import Passage
 from headway.reading import rank, select
+from headway.reading.blocks import tidy
 from headway.reading.document import Document
 from headway.state import Kind
 from headway.tools.providers.provider import Hit
@@ -71,7 +72,9 @@ class Harvest:
         read = self.documents.keys() | {document.url for document in self.documents.values()}
         unread = {hit.url: hit for hit in self.hits if hit.text and not hit.is_answer and hit.url not in read}
         passages = [
-            Passage(_cut(hit.text, SNIPPET_CHARS), hit.title or url, url, "snippet", about=_dated(hit))
+            Passage(
+                _cut(hit.text, SNIPPET_CHARS), _cut(hit.title, 200) or url, url, "snippet", about=_dated(hit)
+            )
             for url, hit in unread.items()
         ]
         scores = rank([f"{passage.title} {passage.text}" for passage in passages], question)
@@ -89,7 +92,7 @@ def _dated(hit: Hit) -> str:
 
 def _cut(text: str, limit: int) -> str:
     """Cuts between words, since half of a number would be another number."""
-    text = " ".join(text.split())
+    text = tidy(text)
     return text if len(text) <= limit else text[: limit - 1].rsplit(" ", 1)[0].rstrip("0123456789.,") + "…"
 
 

@@ -11,8 +11,8 @@ from headway.reading.failure import Unreadable
 from headway.reading.library import Library
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
-from headway.tools.health import Retries, Service, report
 from headway.tools.providers import wikipedia
+from headway.tools.service import Retries, Service, report
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web import browser, pages
 from headway.tools.web.failure import Failure

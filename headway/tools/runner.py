@@ -1,6 +1,6 @@
 """The one way in which a tool is called: under a deadline, and with every failure turned into a value.
 
-Single requests are retried in `health`. A whole call never is, so no side effect happens twice.
+Single requests are retried in `service`. A whole call never is, so no side effect happens twice.
 """
 
 import asyncio

@@ -15,10 +15,11 @@ from headway.settings import Settings
 from headway.tools import encyclopedia
 from headway.tools.arguments import Arguments
 from headway.tools.harvest import Harvest
-from headway.tools.health import Retries, Service, patience, report, resting
+from headway.tools.health import resting
 from headway.tools.providers import wikipedia
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query
 from headway.tools.providers.wikipedia import Article
+from headway.tools.service import Retries, Service, patience, report
 from headway.tools.tool import Context, Outcome, Tool
 from headway.tools.web.failure import Failure, NotSent
 from headway.tools.web.pages import Pages

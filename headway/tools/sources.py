@@ -9,11 +9,11 @@ from headway.errors import UsageError
 from headway.reading.library import Library
 from headway.settings import Settings, SourceName
 from headway.tools import arxiv, encyclopedia, weather
-from headway.tools.health import Retries, Service, patience, report
 from headway.tools.providers import PROVIDERS, wikipedia
 from headway.tools.providers.provider import Query
 from headway.tools.read import read_tool
 from headway.tools.search import search_tool
+from headway.tools.service import Retries, Service, patience, report
 from headway.tools.tool import Attempt, Tool
 from headway.tools.web.browser import browser_path
 from headway.tools.web.failure import Failure

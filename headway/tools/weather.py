@@ -11,8 +11,8 @@ from headway.evidence import Passage
 from headway.reading import parse
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
-from headway.tools.health import Retries, Service, patience
 from headway.tools.pacing import Pace
+from headway.tools.service import Retries, Service, patience
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web import http
 from headway.tools.web.failure import Failure
@@ -61,7 +61,7 @@ Value = int | float | str | None
 
 class WeatherArguments(Arguments):
     place: str = Field(min_length=1, max_length=200, description="City or City, Country")
-    days: int = Field(7, ge=1, le=16)
+    days: int = Field(7, ge=1, le=16, description="1-16")
 
 
 class Place(BaseModel):

@@ -8,9 +8,9 @@ from typing import Any
 
 from headway.background import in_thread
 from headway.settings import Settings
-from headway.tools.health import patience
 from headway.tools.pacing import Pace
 from headway.tools.providers.provider import Hit, Provider, Query
+from headway.tools.service import patience
 from headway.tools.web.failure import Failure
 from headway.tools.web.http import proxy_for
 

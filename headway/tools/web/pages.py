@@ -11,9 +11,9 @@ from headway.reading import parse
 from headway.reading.document import Document
 from headway.reading.failure import Unreadable
 from headway.settings import Settings
-from headway.tools.health import Service, patience
 from headway.tools.providers import wikipedia
 from headway.tools.providers.wikipedia import Article
+from headway.tools.service import Service, patience
 from headway.tools.web import http
 from headway.tools.web.failure import Failure
 from headway.tools.web.response import HTML, Response

@@ -15,9 +15,18 @@ PAPERS = [
 ]
 
 
-def test_papers_that_miss_the_querys_subject_are_left_out(web):
+@pytest.mark.parametrize(
+    "query",
+    [
+        "What is Ozu's visual film style?",
+        "ozu visual film style",
+        "Ozu Visual Film Style",
+        "Yasujiro Ozu film style",
+    ],
+)
+def test_papers_that_miss_the_querys_subject_are_left_out(web, query):
     web.papers = PAPERS
-    (passage,) = Kit(web).call("arxiv", query="What is Ozu's visual film style?").passages
+    (passage,) = Kit(web).call("arxiv", query=query).passages
     assert passage.url == "https://arxiv.org/abs/2601.00002v1"
     assert "M. Sato" in passage.text and "2020-02-03" in passage.text
 

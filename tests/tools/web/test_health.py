@@ -127,6 +127,12 @@ def test_a_key_reaches_no_outcome_log_or_file(web, tmp_path, caplog, source):
     assert "wrong-key" not in f"{outcome!r} {caplog.text} {files}"
 
 
+def test_a_services_complaint_stays_one_short_line_of_text(web):
+    web.fail("searxng", Reply({"error": "bad\x1b[2J\n" * 200}, 400))
+    detail = Kit(web, "searxng").search().attempts[0].detail
+    assert detail.isprintable() and len(detail) <= 301
+
+
 def test_arxiv_is_asked_once_in_three_seconds_across_runs():
     with Web(paced=True) as web:
         web.papers = [Paper("Terns", "On terns.")]
