@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from urllib.parse import unquote
 
 from headway.answers import inline
 from headway.answers.answer import Finding, Problem
 from headway.answers.check import Checker, Support
 from headway.answers.marks import Marks, Verdict, take_marks
+from headway.answers.names import suffix
 from headway.answers.sheet import Sheet
 from headway.evidence import Evidence
 
@@ -41,13 +44,16 @@ class Audit:
         given: str,
         knowledge: bool,
         names: Mapping[str, str],
+        file_names: Sequence[str],
     ) -> None:
         self.checker, self.evidence, self.knowledge, self.names = checker, evidence, knowledge, names
+        self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
         self.sheets: list[Sheet] = []
         self.problems: list[Problem] = []
         self.findings: list[Finding] = []
         self.cited: dict[str, None] = {}
-        self.facts = self.unsupported = self.memory = self.withheld = 0
+        self.miscited: dict[str, None] = {}  # real evidence, cited for what it does not say
+        self.unsupported = self.memory = self.withheld = 0
         self.seen = "\n".join(
             [given, *(each.text for each in evidence.values() if each.form != "computation")]
         )
@@ -63,19 +69,16 @@ class Audit:
 
         def unlink(label: str, url: str) -> str:
             nonlocal marks
-            label = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
+            words = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
             if not inline.URL.match(url):
-                return label
-            if (ids := self._read.get(_address(url))) and not marks.ids:
-                marks |= Marks(tuple(ids))
-            if ids or _address(url) in self._mentioned or not self.checker:
-                return (
-                    f"{label} ({inline.code_span(url)})"
-                    if label and not ids
-                    else label or inline.code_span(url)
-                )
+                return words
+            if ids := self._read.get(_address(url)):
+                marks |= Marks(() if marks.ids else tuple(ids))
+                return words if label else inline.code_span(url)
+            if self._is_known(url):
+                return f"{words} ({inline.code_span(url)})" if words else inline.code_span(url)
             unread.append(url)
-            return label
+            return words
 
         rest = inline.replace_addresses(re.sub(r"<br ?/?>", " ", rest), unlink)
         if self.checker:
@@ -86,41 +89,33 @@ class Audit:
     def read_literal(self, text: str) -> Claim:
         """A line of code or a cell of a data file, in which only citation marks are special."""
         rest, marks = take_marks(text, self.evidence)
-        urls = inline.URL.findall(rest) if self.checker else []
-        unread = [
-            url for url in urls if _address(url) not in self._read and _address(url) not in self._mentioned
-        ]
-        return Claim(text.strip(), inline.escape(rest), rest, marks, tuple(unread))
+        unread = tuple(url for url in inline.URL.findall(rest) if not self._is_known(url))
+        return Claim(text.strip(), inline.escape(rest), rest, marks, unread)
 
     def sentence(self, claim: Claim, around: Marks) -> Verdict:
-        """`around` holds the marks nearby, which speak for a claim that has none and fails without them."""
-        checked = inline.URL.sub("", claim.text).strip()
-        return self._judge(claim, around, lambda checker, ids: checker.claim(checked, ids))
+        """`around` holds the marks nearby, which may speak for a claim that has none."""
+        return self._judge(claim, around, lambda checker, ids: checker.claim(self._facts_of(claim), ids))
 
     def title(self, claim: Claim, around: Marks) -> Verdict:
         """A heading or a header row. It can fail, but it is cited only if the model cited it."""
-        words = re.findall(r"[^\W\d_]{4,}", claim.text)
-        if all(word[0].isupper() for word in words) or " | " in claim.text:
-            claim = replace(claim, text=claim.text.lower())  # in Title Case, a capital does not show a name
-        holds = not claim.unread and not (self.checker and self.checker.claim(claim.text, []).problems)
-        return Verdict() if holds and not claim.marks else self.sentence(claim, around)
+        failed = claim.unread or (self.checker and self.checker.claim(self._facts_of(claim), []).problems)
+        return self.sentence(claim, around) if failed or claim.marks else Verdict()
 
     def row(self, cells: Sequence[Claim], header: Sequence[str], around: Marks, raw: str) -> Verdict:
-        marks = Marks()
-        for cell in cells:
-            marks |= cell.marks
-        texts = [inline.URL.sub("", cell.text).strip() for cell in cells]
-        unread = tuple(url for cell in cells for url in cell.unread)
-        said = "; ".join(
-            f"{name}: {text}" if name else text for name, text in zip(header, texts, strict=True) if text
-        )
-        claim = Claim(raw, "", said, marks or (Marks() if around.memory and around.ids else around), unread)
-        return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, list(header)))
+        """The marks are read from `raw`, as Markdown drops one that follows the last bar."""
+        marks = reduce(or_, (cell.marks for cell in cells), take_marks(raw, self.evidence)[1])
+        marks = marks or Marks(memory=around.memory and not around.ids)
+        texts = [self._facts_of(cell) for cell in cells]
+        said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
+        claim = Claim(raw, "", said, marks, tuple(url for cell in cells for url in cell.unread))
+        return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, header))
 
-    def computation(self, id_: str, what: str) -> Verdict:
-        return self._judge(
-            Claim("", "", "", Marks((id_,))), Marks(), lambda checker, _: checker.computation(id_), what
-        )
+    def computation(self, id_: str) -> Verdict:
+        def check(checker: Checker, _: list[str]) -> Support:
+            support = checker.computation(id_)
+            return replace(support, evidence=list(dict.fromkeys([id_, *support.evidence])))
+
+        return self._judge(Claim("", "", "", Marks((id_,))), Marks(), check)
 
     def twin(self, sheet: Sheet) -> Sheet | None:
         return next((other for other in self.sheets if sheet.repeats(other, self.names)), None)
@@ -132,34 +127,37 @@ class Audit:
             self.sheets.append(sheet)
         return twin or sheet
 
-    def _judge(
-        self, claim: Claim, around: Marks, check: Callable[[Checker, list[str]], Support], what: str = ""
-    ) -> Verdict:
+    def _judge(self, claim: Claim, around: Marks, check: Callable[[Checker, list[str]], Support]) -> Verdict:
         if claim.marks.memory:
             return self._from_memory(claim)
-        known = [each for each in claim.marks.ids if each in self.evidence]
+        known = [each for each in (claim.marks or around).ids if each in self.evidence]
         support = check(self.checker, known) if self.checker else _NO_PROBLEM
+        if self.checker and support.problems and known and not claim.marks:
+            support = check(self.checker, [])
         problems = [
-            *(f"{each} is not an evidence id." for each in claim.marks.ids if each not in self.evidence),
-            *(f"The address {url} was never read, so it cannot be given or cited." for url in claim.unread),
+            *(f"{each} is not an evidence id" for each in claim.marks.ids if each not in self.evidence),
+            *(f"{url} was never read, so it cannot be given or cited" for url in claim.unread),
             *support.problems,
         ]
-        self.facts += support.facts
-        if (
-            around.memory
-            and not claim.marks
-            and (problems or (around == Marks(memory=True) and not support.facts))
-        ):
+        if around.memory and not claim.marks and (problems or not support.evidence):
             return self._from_memory(claim)
         if problems:
             self.unsupported += 1
-            self.problems.append(Problem(what + " ".join(problems), claim.raw))
+            self.miscited |= dict.fromkeys(known)
+            self.problems.append(Problem("; ".join(problems) + ".", claim.raw))
             return Verdict(flag="unsupported")
-        backing = tuple(support.evidence or known)
-        self.cited |= dict.fromkeys(backing)
-        if backing and claim.text:
-            self.findings.append(Finding(claim.text, list(backing)))
-        return Verdict(backing)
+        self.cited |= dict.fromkeys(support.evidence)
+        if support.evidence and claim.text:
+            self.findings.append(Finding(claim.text, list(support.evidence)))
+        return Verdict(tuple(support.evidence))
+
+    def _facts_of(self, claim: Claim) -> str:
+        """Addresses are checked here, and the names of the answer's own files are not claims."""
+        text = inline.URL.sub("", claim.text)
+        return (self._file_names.sub("", text) if self._file_names.pattern else text).strip()
+
+    def _is_known(self, url: str) -> bool:
+        return not self.checker or _address(url) in self._read or _address(url) in self._mentioned
 
     def _from_memory(self, claim: Claim) -> Verdict:
         if self.knowledge:

@@ -21,7 +21,7 @@ class Container:
 @dataclass(frozen=True)
 class Block:
     kind: Literal["paragraph", "heading", "code", "table", "rule"]
-    text: str = ""
+    text: str = ""  # for a table, its rows as they were written
     tag: str = ""  # a heading's "##", or the language of code
     cells: list[list[str]] = field(default_factory=list)  # a table's header, then its rows
     inside: tuple[Container, ...] = ()
@@ -41,6 +41,7 @@ def parser() -> MarkdownIt:
 def parse(markdown: str) -> list[Block]:
     blocks: list[Block] = []
     inside: tuple[Container, ...] = ()
+    lines = markdown.split("\n")
     tokens = iter(parser().parse(markdown))
     for token in tokens:
         match token.type:
@@ -59,20 +60,26 @@ def parse(markdown: str) -> list[Block]:
                 language = re.split(r"[^\w+#.-]", token.info.strip())[0]
                 blocks.append(Block("code", token.content.rstrip("\n"), language, inside=inside))
             case "table_open":
-                blocks.append(Block("table", cells=_cells(tokens), inside=inside))
+                blocks += _table(tokens, lines, inside)
             case "hr":
                 blocks.append(Block("rule", inside=inside))
     return blocks
 
 
-def _cells(tokens: Iterator[Token]) -> list[list[str]]:
+def _table(tokens: Iterator[Token], lines: Sequence[str], inside: tuple[Container, ...]) -> list[Block]:
+    """The table, and then any caption that Markdown took for a row because no blank line came before it."""
     rows: list[list[str]] = []
+    written: list[str] = []
     for token in takewhile(lambda token: token.type != "table_close", tokens):
-        if token.type == "tr_open":
+        if token.type == "tr_open" and token.map:
             rows.append([])
+            written.append(lines[token.map[0]].strip())
         elif token.type == "inline":
             rows[-1].append(token.content)
-    return rows
+    end = 1 + max((at for at, line in enumerate(written) if "|" in line), default=0)
+    table = Block("table", "\n".join(written[:end]), cells=rows[:end], inside=inside)
+    caption = "\n".join(row[0] for row in rows[end:])
+    return [table, Block("paragraph", caption, inside=inside)] if caption else [table]
 
 
 def write(blocks: Sequence[Block]) -> str:

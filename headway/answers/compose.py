@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from headway.answers.answer import Answer, AnswerStatus, Problem
 from headway.answers.audit import Audit
+from headway.answers.blocks import Block
 from headway.answers.brief import length, unmet
 from headway.answers.check import Checker
 from headway.answers.contents import Contents, check_contents
@@ -18,7 +19,7 @@ from headway.answers.language import language_code, language_of
 from headway.answers.marks import take_marks
 from headway.answers.names import ANSWER, safe_name, suffix
 from headway.answers.plain import one_line
-from headway.answers.prose import as_markdown
+from headway.answers.prose import Part, as_markdown
 from headway.answers.sources import SourceList, noted, with_sources
 from headway.evidence import Evidence
 from headway.state import Brief
@@ -31,17 +32,15 @@ def compose(
 ) -> Answer:
     """Check a draft against evidence and brief. `given` is what the user said, which needs no source."""
     wanted = list(dict.fromkeys(map(safe_name, brief["files"])))
-    checker = None
-    if brief["needs_sources"] or _cites(draft, evidence):
-        own = [
-            *wanted,
-            *draft.files,
-            *(table.file for table in draft.tables),
-            *(chart.file for chart in draft.charts),
-            *brief["columns"],
-        ]
-        checker = Checker(evidence, given="\n".join([given, *own]), names=draft.names)
-    audit = Audit(checker, evidence, given=given, knowledge=knowledge, names=draft.names)
+    checked = brief["needs_sources"] or _cites(draft, evidence)
+    checker = Checker(evidence, given=given, names=draft.names) if checked else None
+    own = [
+        *wanted,
+        *draft.files,
+        *(each.file for each in draft.tables),
+        *(each.file for each in draft.charts),
+    ]
+    audit = Audit(checker, evidence, given=given, knowledge=knowledge, names=draft.names, file_names=own)
     contents = check_contents(draft, wanted, audit)
     language = language_code(brief["language"]) or language_of(draft.text or given)
     gaps = [text for gap in draft.gaps if (text := audit.read(one_line(gap)).text)]
@@ -60,7 +59,7 @@ def compose(
     closing = _closing([*gaps, *(fault.text for fault in faults)], notes, labels)
     body = _join(banner, _main(contents, labels), closing)
     sources = SourceList(evidence)
-    text = with_sources(body, sources, labels, also=list(audit.cited))
+    text = with_sources(body, sources, labels, also=list(audit.cited or audit.miscited))
     unbacked = bool(checker) and status == "unverified"
     tables = [sheet.table(labels, unbacked=unbacked) for sheet in audit.sheets]
     answer = Answer(
@@ -81,19 +80,19 @@ def _status(
 ) -> tuple[AnswerStatus, str, str]:
     """The status, its reason, and what to tell the model if no single claim is to blame."""
     missing = "; ".join(gap.rstrip(".。") for gap in gaps) + "."
-    empty = not (
-        contents.answer.parts or any(each is not contents.answer for each in contents.files.values())
-    )
+    alone = all(each is contents.answer for each in contents.files.values())
+    empty = alone and not audit.cited and not any(map(_says_something, contents.answer.parts))
     uncited = "" if audit.problems or not audit.evidence else "The answer cites no evidence. Cite it as [E1]."
-    if gaps and (empty or _only_apologises(contents, audit, language)):
+    if gaps and (empty or (alone and _only_apologises(contents, audit, language))):
         return "failed", missing, ""
     if empty and not audit.withheld:
         return "failed", "The model's answer was empty.", "The answer is empty. Write it, or name the gaps."
     if empty or (audit.checker and not audit.cited and not audit.knowledge):
         return "failed", "No source backs an answer, and the model's memory is not allowed.", uncited
     if not audit.checker:
-        return "unverified", "The goal needed no sources, so the answer was not fact-checked.", ""
-    if not audit.cited:
+        reason = "The goal needed no sources, so the answer was not fact-checked"
+        return "unverified", f"{reason}; {faults[0].text}" if faults else f"{reason}.", ""
+    if not audit.cited and not audit.miscited:
         reason = "No source backs the answer; it comes from the model's memory."
         return "unverified", reason, "" if audit.memory else uncited
     shortfalls = [
@@ -108,11 +107,13 @@ def _status(
     return "complete", "The brief is met and every check passed.", ""
 
 
+def _says_something(part: Part) -> bool:
+    return not isinstance(part, Block) or (part.kind != "heading" and bool(part.text.strip(" .…-*_\n")))
+
+
 def _only_apologises(contents: Contents, audit: Audit, language: str) -> bool:
-    answer = contents.answer
     claims = audit.cited or audit.unsupported or audit.memory or not audit.checker
-    alone = all(each is answer for each in contents.files.values())
-    return not claims and alone and length(answer, language) <= _LONGEST_APOLOGY
+    return not claims and length(contents.answer, language) <= _LONGEST_APOLOGY
 
 
 def _claims(count: int, what: str) -> str:

@@ -74,18 +74,18 @@ def check_contents(draft: Draft, wanted: list[str], audit: Audit) -> Contents:
 def _copied(table: CopiedTable, audit: Audit) -> Sheet:
     columns = [one_line(name) for name in table.columns]
     header = " | ".join(columns)
-    verdict = _computed(table.evidence, "The table's query: ", Claim(header, "", header, Marks()), audit)
+    verdict = _computed(table.evidence, Claim(header, "", header, Marks()), audit)
     rows = [[plain(cell) for cell in row] for row in table.rows]
     return audit.keep(Sheet(columns, rows, [Verdict()] * len(rows), copied=True, caption=verdict))
 
 
 def _figure(chart: Chart, audit: Audit) -> Figure:
     title = audit.read(one_line(chart.title))
-    return Figure(chart.png, title.text, _computed(chart.evidence, "The chart's query: ", title, audit))
+    return Figure(chart.png, title.text, _computed(chart.evidence, title, audit))
 
 
-def _computed(id_: str, what: str, title: Claim, audit: Audit) -> Verdict:
-    verdict, titled = audit.computation(id_, what), audit.title(title, Marks())
+def _computed(id_: str, title: Claim, audit: Audit) -> Verdict:
+    verdict, titled = audit.computation(id_), audit.title(title, Marks())
     return titled if titled.flag else verdict
 
 

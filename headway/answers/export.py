@@ -1,5 +1,6 @@
 """The bytes of each file, in the format that its name promises."""
 
+import io
 import json
 import re
 from collections.abc import Mapping
@@ -23,7 +24,7 @@ def export(
     answer: Answer, contents: Contents, evidence: Evidence, *, banner: str, unbacked: bool
 ) -> dict[str, bytes]:
     labels = labels_for(answer.language)
-    charts = {figure.file: figure.png for figure in contents.figures}
+    charts = {figure.file: _picture(figure) for figure in contents.figures}
 
     def own_document(prose: Prose) -> Answer:
         body = f"{banner}\n\n{as_markdown(prose.parts, labels)}".lstrip()
@@ -32,7 +33,7 @@ def export(
 
     def encode(content: Content, ending: str) -> bytes:
         if isinstance(content, Figure):
-            return content.png
+            return charts[content.file]
         if isinstance(content, Prose):
             return _document(
                 answer if content is contents.answer else own_document(content), ending, evidence, charts
@@ -48,6 +49,22 @@ def export(
     return {ANSWER: answer.text.encode()} | {
         name: encode(each, suffix(name)) for name, each in contents.files.items()
     }
+
+
+def _picture(figure: Figure) -> bytes:
+    """A chart travels without the answer, so a warning is drawn into it: in English, which needs no font."""
+    if not figure.verdict.flag:
+        return figure.png
+    from PIL import Image, ImageDraw, ImageOps
+
+    chart = Image.open(io.BytesIO(figure.png)).convert("RGB")
+    size = max(chart.width // 50, 10)
+    marked = ImageOps.expand(chart, (0, 2 * size, 0, 0), fill="#ffe9b8")
+    warning = getattr(labels_for("en"), figure.verdict.flag)
+    ImageDraw.Draw(marked).text((size, size), warning, fill="#6b4200", font_size=size, anchor="lm")
+    out = io.BytesIO()
+    marked.save(out, "PNG")
+    return out.getvalue()
 
 
 def _document(answer: Answer, ending: str, evidence: Evidence, charts: Mapping[str, bytes]) -> bytes:

@@ -19,6 +19,9 @@ _LETTERS_PER_WORD = {"CJK": 1.5, "HIRAGANA": 2, "KATAKANA": 4, "HANGUL": 2.5}
 _NOT_PROSE = re.compile(
     r'https?://\S+|`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<![\w-])[\w-]++\.[a-z]{2,4}\b'
 )
+_PARTICLES = re.compile(
+    r"(?<=[a-z]) (?:(?:a|d[aeiou]|de[lnr]|in|l[ae]|of|the|v[ao]n) ){1,2}(?=[A-Z])"
+)  # in names
 _OLD_CODES = {"iw": "he", "jw": "jv", "in": "id", "nb": "no", "nn": "no", "jp": "ja", "kr": "ko", "cn": "zh"}
 _ALIKE = [{"id", "ms"}, {"no", "da"}, {"hr", "bs", "sr"}, {"es", "gl"}, {"pt", "gl"}, {"cs", "sk"}]
 
@@ -41,6 +44,7 @@ def language_code(name_or_tag: str) -> str:
 
 def other_language(text: str, wanted: str) -> str:
     """The language that the text is plainly in instead of the wanted one, or ""."""
+    text = _PARTICLES.sub(" ", text[:_SAMPLE])
     found = _detect(text)
     if not found or found == wanted or {found, wanted} in _ALIKE or wanted not in _names().values():
         return ""
@@ -51,7 +55,9 @@ def other_language(text: str, wanted: str) -> str:
     if found in _data()["scripts"].get(own, []) or own == max(scripts, key=scripts.__getitem__) == "LATIN":
         return found if sum(scripts.values()) >= 3 else ""
     latin_names = own == "LATIN" and len(re.findall("[A-Z][a-z]", text)) * 3 >= sum(scripts.values())
-    return "" if latin_names or scripts[own] * 4 >= sum(scripts.values()) else found
+    return (
+        "" if latin_names or scripts[own] * (8 if own == "LATIN" else 4) >= sum(scripts.values()) else found
+    )
 
 
 def _detect(text: str) -> str:

@@ -15,13 +15,13 @@ _ITEMS = rf" ?(?:(?:sources?|see|evidence):? )?{_ITEM}(?:(?:[,;，、&/ ]|and){{
 _MARK = re.compile(
     rf"(?<![ \t])[ \t]*+(?P<tick>`?)(?:\\?[\[【［〔]{{1,2}}(?P<square>{_ITEMS})\\?[\]】］〕]{{1,2}}"
     rf"(?:\((?:https?:|#)(?:[^\s()]|\([^\s()]*+\))*+\))?|[(（](?P<round>{_ITEMS})[)）])(?P=tick)"
-    r"(?:[,;，、](?= ?[\[【]E\d))?",
+    r"(?:[,;，、](?= ?[\[【]E\d))?|(?P<code>`[^`\n]++`)",
     re.I,
 )
 _RANGE = re.compile(r"E ?(\d+)(?: ?[-–~] ?E?(\d+))?", re.I)
 _LONGEST_RANGE = 50
 
-_STOP = re.compile(r"""[.!?…]++["'”’»)*_]*+(?=[\s\0]|$)|[。！？।؟]++[”」』）*_]*+|(?=\n)""")
+_STOP = re.compile(r"""(?<![.!?…])[.!?…]++["'”’»)*_]*+(?=[\s\0]|$)|[。！？।؟]++[”」』）*_]*+|(?=\n)""")
 _AFTER_STOP = re.compile(r"(?:[ \t]*+\0++[.。]?)*+\s*+")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Nr|vs|Inc|Ltd|Co|Corp|Gen|Gov|Sen|Fig|Vol|pp|al|ca|approx|"
@@ -63,10 +63,10 @@ def take_marks(text: str, known: Container[str]) -> tuple[str, Marks]:
 
     def take(match: re.Match[str]) -> str:
         nonlocal found
-        items = match["square"] or match["round"]
+        items = match["square"] or match["round"] or ""
         ids = tuple(_ids(items))
-        if match["round"] and not (ids and all(each in known for each in ids)):
-            return match[0]  # "(E330)" and "(memory)" are ordinary words
+        if not match["square"] and not (ids and all(each in known for each in ids)):
+            return match[0]  # code, or ordinary words such as "(E330)"
         found |= Marks(ids, "memory" in items.lower())
         return ""
 
@@ -82,7 +82,7 @@ def _ids(items: str) -> Iterator[str]:
 
 def sentences(markdown: str) -> list[str]:
     """Pieces that join up to the text again. A mark after a full stop stays with the sentence before it."""
-    masked = mask(_MARK.sub(lambda match: "\0" * len(match[0]), markdown))
+    masked = mask(_MARK.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown))
     pieces: list[str] = []
     start = 0
     for stop in _STOP.finditer(masked):

@@ -20,7 +20,7 @@ def safe_name(name: str) -> str:
     """The last part of a path, made into a name that is not hidden, not a device and not an option."""
     parts = (part.strip(". ") for part in re.split(r"[/\\]", unicodedata.normalize("NFC", one_line(name))))
     last = next((part for part in reversed(list(parts)) if part), "")
-    last = re.sub(r'[<>:"|?*]', "_", last).lstrip("-~. ") or "file"
+    last = re.sub(r'[<>:"|?*`]', "_", last).lstrip("-~. ") or "file"
     if _DEVICE.match(last):
         last = f"_{last}"
     ending = PurePosixPath(last).suffix

@@ -26,23 +26,23 @@ def check_prose(markdown: str, audit: Audit) -> list[Part]:
         blocks = parse(blocks[0].text)
     if audit.checker:
         blocks = without_bibliography(blocks, audit.evidence)
+    blocks = _with_stray_marks_attached(blocks, audit)
     parts: list[Part] = []
     heading = lead = Marks()
     for at, block in enumerate(blocks):
         if block.kind == "heading":
-            heading = lead = Marks(memory=_marks([block], audit).memory)
+            heading = lead = Marks(memory=_marks(block, 0, audit).memory)
             parts += _heading(block, audit)
         elif block.kind == "paragraph":
             parts += _paragraph(block, audit, lead if block.inside else heading)
             if not block.inside:
-                lead = Marks(memory=heading.memory or _marks([block], audit).memory)
+                lead = Marks(memory=heading.memory or _marks(block, -1, audit).memory)
         elif block.kind == "rule":
             parts.append(block)
         else:
-            around = (
-                _marks([*blocks[max(at - 1, 0) : at], *blocks[at + 1 : at + 2]], audit, edges=at > 0)
-                or heading
-            )
+            before = _marks(blocks[at - 1], -1, audit) if at else Marks()
+            after = _marks(blocks[at + 1], 0, audit) if blocks[at + 1 : at + 2] else Marks()
+            around = before | after or heading
             parts += _table(block, audit, around) if block.kind == "table" else _code(block, audit, around)
     return parts
 
@@ -89,6 +89,8 @@ def check_csv(text: str, audit: Audit, around: Marks, delimiter: str) -> Sheet:
 
 def check_lines(text: str, audit: Audit, around: Marks) -> list[tuple[str, Verdict]]:
     """Code or bare values, which must keep their exact form."""
+    if not audit.checker:
+        return [(line, Verdict()) for line in text.split("\n")]
     lines = []
     for line in text.split("\n"):
         claim = audit.read_literal(line)
@@ -108,13 +110,36 @@ def as_markdown(parts: Sequence[Part], labels: Labels) -> str:
     return write(blocks)
 
 
-def _marks(blocks: Sequence[Block], audit: Audit, *, edges: bool = False) -> Marks:
-    """The marks in the lines that touch a table. The next paragraph's count if the last one has none."""
-    for at, block in enumerate(blocks):
-        lines = block.text.split("\n") if block.kind in ("paragraph", "heading") else [""]
-        if marks := take_marks(lines[0 if at or not edges else -1], audit.evidence)[1]:
-            return marks
-    return Marks()
+def _marks(block: Block, line: int, audit: Audit) -> Marks:
+    if block.kind not in ("paragraph", "heading"):
+        return Marks()
+    return take_marks(block.text.split("\n")[line], audit.evidence)[1]
+
+
+def _with_stray_marks_attached(blocks: Sequence[Block], audit: Audit) -> list[Block]:
+    """A line of nothing but marks belongs to the line before it, if that has none."""
+    result: list[Block] = []
+    for block in blocks:
+        if block.kind != "paragraph":
+            result.append(block)
+            continue
+        lines: list[str] = []
+        for line in block.text.split("\n"):
+            stray = not take_marks(line, audit.evidence)[0].strip()
+            if stray and lines and not take_marks(lines[-1], audit.evidence)[1]:
+                lines[-1] += f" {line}"
+            elif (
+                stray
+                and not lines
+                and result
+                and result[-1].kind == "paragraph"
+                and not _marks(result[-1], -1, audit)
+            ):
+                result[-1] = replace(result[-1], text=f"{result[-1].text} {line}")
+            else:
+                lines.append(line)
+        result.append(replace(block, text="\n".join(lines)))
+    return result
 
 
 def _heading(block: Block, audit: Audit) -> list[Part]:
@@ -152,14 +177,14 @@ def _tagged(sentence: str, verdict: Verdict) -> str:
 
 def _table(block: Block, audit: Audit, around: Marks) -> list[Part]:
     cells = [[audit.read(cell) for cell in row] for row in block.cells]
-    sheet = check_rows(cells, audit, around, [f"| {' | '.join(row)} |" for row in block.cells])
+    sheet = check_rows(cells, audit, around, block.text.split("\n"))
     return [sheet] if sheet.rows else []
 
 
 def _code(block: Block, audit: Audit, around: Marks) -> list[Part]:
     if not audit.checker:
         return [block]
-    if block.tag in ("csv", "tsv") and "\n" in block.text:
+    if block.tag in ("csv", "tsv") and "\n" in block.text and len(block.text) < csv.field_size_limit():
         sheet = check_csv(block.text, audit, around, "," if block.tag == "csv" else "\t")
         return [sheet] if sheet.rows else []
     lines = check_lines(block.text, audit, around)

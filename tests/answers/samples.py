@@ -3,6 +3,8 @@
 import csv
 import io
 
+from PIL import Image
+
 from headway.answers.compose import compose
 from headway.answers.draft import CopiedTable, Draft
 from headway.evidence import Passage
@@ -15,10 +17,20 @@ COLUMNS = ["Year", "Winner", "Score"]
 LAID_OUT = "\n".join(" | ".join(row) for row in [COLUMNS, *FINALS])
 
 EVIDENCE = {
-    "E1": Passage("Brazil won the 1994 final in Pasadena before 94,194 people.", "World Cup", CUP, read_at=READ),
+    "E1": Passage(
+        "Brazil won the 1994 final in Pasadena before 94,194 people.", "World Cup", CUP, read_at=READ
+    ),
     "E2": Passage(LAID_OUT, "World Cup", CUP, "table", "Finals", read_at=READ, table="finals"),
-    "E3": Passage("Sales should reach 4,200 units in May.", "Forecast", "file:///docs/plan.pdf", page=7, read_at=READ),
-    "E4": Passage("Zidane scored twice in the 1998 final ...", "Match", "https://news.example/z", "snippet", read_at=READ),
+    "E3": Passage(
+        "Sales should reach 4,200 units in May.", "Forecast", "file:///docs/plan.pdf", page=7, read_at=READ
+    ),
+    "E4": Passage(
+        "Zidane scored twice in the 1998 final ...",
+        "Match",
+        "https://news.example/z",
+        "snippet",
+        read_at=READ,
+    ),
     "E5": Passage(
         LAID_OUT,
         "SQL",
@@ -34,7 +46,9 @@ WON = "Brazil won the 1994 final [E1]."
 
 
 def composed(draft, *, evidence=EVIDENCE, knowledge=True, notes=(), given="Who won?", **wishes):
-    brief = Brief(**{"language": "en", "words": None, "columns": [], "files": [], "needs_sources": True} | wishes)
+    brief = Brief(
+        **{"language": "en", "words": None, "columns": [], "files": [], "needs_sources": True} | wishes
+    )
     draft = Draft(draft) if isinstance(draft, str) else draft
     return compose(draft, brief, evidence, given=given, knowledge=knowledge, notes=notes)
 
@@ -46,3 +60,12 @@ def typed(rows, mark=""):
 
 def read_csv(content, delimiter=","):
     return list(csv.reader(io.StringIO(content.decode("utf-8-sig")), delimiter=delimiter))
+
+
+def _png():
+    out = io.BytesIO()
+    Image.new("RGB", (600, 300), "steelblue").save(out, "PNG")
+    return out.getvalue()
+
+
+PNG = _png()

@@ -8,10 +8,10 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from headway.answers.answer import Answer
-from headway.answers.draft import Draft
+from headway.answers.draft import Chart, Draft
 from headway.answers.labels import translations
 from headway.evidence import Passage
-from tests.answers.samples import COPIED, CUP, EVIDENCE, FINALS, WON, composed, read_csv, typed
+from tests.answers.samples import COPIED, CUP, EVIDENCE, FINALS, PNG, WON, composed, read_csv, typed
 
 MARKED = "unverified: not found in the sources"
 MEMORY = "unverified: from the model's memory"
@@ -28,7 +28,9 @@ def test_a_supported_claim_gets_a_clickable_citation_and_a_dated_source():
     assert answer.text.startswith("Brazil won the 1994 final [[1]].")
     assert "read 2026-03-04 05:06 UTC" in answer.text
     assert [link.attributes["href"] for link in rendered(answer.text).css("a")] == [CUP, CUP]
-    assert [(each.text, each.evidence) for each in answer.findings] == [("Brazil won the 1994 final.", ["E1"])]
+    assert [(each.text, each.evidence) for each in answer.findings] == [
+        ("Brazil won the 1994 final.", ["E1"])
+    ]
     assert answer.files == {"answer.md": answer.text.encode()}
 
 
@@ -64,7 +66,10 @@ def test_pages_snippets_and_computations_show_in_the_source_list():
     assert "[1, p. 7]: file:///docs/plan.pdf#page=7" in answer.text
     assert "search snippet only" in answer.text
     assert "4. Computed: `SELECT * FROM finals` ← [[3]]" in answer.text
-    assert [(each["snippet_only"], each["pages"]) for each in answer.sources[:2]] == [(False, [7]), (True, [])]
+    assert [(each["snippet_only"], each["pages"]) for each in answer.sources[:2]] == [
+        (False, [7]),
+        (True, []),
+    ]
     assert answer.sources[2]["url"] == CUP
 
 
@@ -87,14 +92,20 @@ def test_invented_support_is_marked_and_sent_back_verbatim(claim):
 
 @pytest.mark.parametrize(
     "place",
-    ["## A Crowd Of 77,777", "- a\n  1. It drew 77,777.", "> It drew 77,777.", "```\ncrowd = 77777\n```", "    77777"],
+    [
+        "## A Crowd Of 77,777",
+        "- a\n  1. It drew 77,777.",
+        "> It drew 77,777.",
+        "```\ncrowd = 77777\n```",
+        "    77777",
+    ],
 )
 def test_no_kind_of_block_hides_a_claim(place):
     assert MARKED in composed(f"{WON}\n\n{place}").text
 
 
 def test_ordinary_structure_passes_and_keeps_its_shape():
-    text = "# Key Findings\n\n- **Brazil** won in 1994 [E1].\n  - It was played in Pasadena [E1].\n- France won in 1998 [E2]."
+    text = "# Key Findings\n\n- **Brazil** won in 1994 [E1].\n  - In Pasadena [E1].\n- France won [E2]."
     answer = composed(text)
     assert answer.status == "complete"
     assert answer.text.startswith(text.replace("[E1]", "[[1]]").replace("[E2]", "[[1]]"))
@@ -122,12 +133,37 @@ def test_the_models_own_sources_do_not_survive(ending):
 
 @pytest.mark.parametrize(
     "text",
-    [typed(FINALS, " [E2]"), f"The finals [E2]:\n\n{typed(FINALS)}", f"{typed(FINALS)}\n\nSource: [E2]", typed(FINALS)],
+    [
+        typed(FINALS, " [E2]"),
+        f"The finals [E2]:\n\n{typed(FINALS)}",
+        f"{typed(FINALS)}\n\nSource: [E2]",
+        typed(FINALS),
+    ],
 )
 def test_a_typed_table_is_cited_from_a_cell_or_a_neighbouring_line(text):
     answer = composed(text)
     assert answer.status == "complete"
     assert read_csv(answer.files["table.csv"])[1:] == answer.tables[0].rows == FINALS
+
+
+def test_a_mark_outside_the_cells_still_counts():
+    answer = composed(f"{typed(FINALS)}\n| 2006 | Italy | 1–1 | [memory]\nSource: [E2]")
+    assert (answer.problems, [row[-1] for row in answer.tables[0].rows]) == ([], ["", "", "", MEMORY])
+
+
+def test_a_line_of_marks_belongs_to_the_line_before():
+    assert composed("Spain won in 2010.\n\n[memory]").problems == []
+    assert composed("It was a draw.\nSources: [E2]").status == "complete"
+
+
+def test_an_answer_whose_only_claim_misquotes_its_source_is_partial():
+    answer = composed("The crowd was 77,777 [E1].")
+    assert (answer.status, answer.findings) == ("partial", []) and MARKED in answer.text
+
+
+def test_a_figure_is_not_laundered_through_a_file_name():
+    answer = composed(Draft(f"{WON} The crowd was 77777.", files={"77777.md": None}))
+    assert answer.status == "partial"
 
 
 def test_a_row_mixed_from_two_rows_is_marked_in_the_text_and_the_csv():
@@ -138,8 +174,8 @@ def test_a_row_mixed_from_two_rows_is_marked_in_the_text_and_the_csv():
 
 def test_a_guess_passed_through_sql_marks_every_row():
     evidence = EVIDENCE | {"E5": replace(EVIDENCE["E5"], typed=["77777"])}
-    answer = composed(Draft(WON, tables=[COPIED]), evidence=evidence)
-    assert answer.status == "partial"
+    answer = composed(Draft(WON, tables=[COPIED], charts=[Chart("c.png", "", PNG, "E5")]), evidence=evidence)
+    assert answer.status == "partial" and answer.files["c.png"] != PNG
     assert {row[-1] for row in answer.tables[0].rows} == {MARKED}
 
 
@@ -149,15 +185,25 @@ def test_memory_is_labelled_and_covers_the_sentences_that_lead_up_to_it():
 
 
 def test_memory_is_left_out_when_it_is_not_allowed():
-    answer = composed(f"{WON} Spain won in 2010 [memory].\n\n{typed([['2006', 'Italy', '1–1']], '[memory]')}", knowledge=False)
+    answer = composed(
+        f"{WON} Spain won in 2010 [memory].\n\n{typed([['2006', 'Italy', '1–1']], '[memory]')}",
+        knowledge=False,
+    )
     assert (answer.status, len(answer.problems), list(answer.files)) == ("partial", 2, ["answer.md"])
     assert "Spain" not in answer.text and "Italy" not in answer.text
 
 
 @pytest.mark.parametrize("mark", ["", " [memory]"])
 def test_with_no_evidence_the_answer_and_every_file_say_so(mark):
-    files = {"a.txt": "Spain won the final in 2010.", "b.json": '{"winner": "Spain"}', "c.txt": "4\n5", "d.py": "x = 1"}
-    answer = composed(Draft(f"결과입니다{mark}.\n\n{typed(FINALS)}", files=files), evidence={}, language="Korean")
+    files = {
+        "a.txt": "Spain won the final in 2010.",
+        "b.json": '{"winner": "Spain"}',
+        "c.txt": "4\n5",
+        "d.py": "x = 1",
+    }
+    answer = composed(
+        Draft(f"결과입니다{mark}.\n\n{typed(FINALS)}", files=files), evidence={}, language="Korean"
+    )
     assert answer.status == "unverified"
     assert answer.text.startswith("> **⚠ 미검증 (unverified)")
     assert len(answer.files) == 6 and all(b"unverified" in content for content in answer.files.values())
@@ -187,7 +233,9 @@ def test_gaps_and_no_claim_are_a_failure_that_names_the_gaps(text):
     assert "Wikipedia was down." in answer.text
 
 
-@pytest.mark.parametrize("text", ["", " \n", "[E1]", "---", "# Answer", "... [E1]", "![a](https://a.example/a.png)"])
+@pytest.mark.parametrize(
+    "text", ["", " \n", "[E1]", "---", "# Answer", "... [E1]", "![a](https://a.example/a.png)"]
+)
 def test_a_blank_answer_is_never_a_success(text):
     answer = composed(text)
     assert answer.status == "failed" and answer.problems
@@ -202,7 +250,9 @@ def test_a_gap_makes_a_sourced_answer_partial():
 def test_every_warning_holds_the_english_word():
     assert len(translations()) >= 12
     for labels in translations().values():
-        assert all("unverified" in each.lower() for each in (labels.memory, labels.unsupported, labels.unbacked))
+        assert all(
+            "unverified" in each.lower() for each in (labels.memory, labels.unsupported, labels.unbacked)
+        )
         assert "x.csv" in labels.rows.format(shown=1, total=2, file="x.csv")
 
 
@@ -213,8 +263,36 @@ def test_an_answer_survives_json_without_its_files():
 
 PIECES = [
     *("<script>", "<img src=x>", "![a](http://evil.example/a)", "[a](javascript:x)", "<http://evil.example>"),
-    *("[a]: http://evil.example", "\x1b[2J", "\x1b]8;;x\x07", "\ufdd0E1\ufdd1", "\ud800", "[E1]", "[memory]", "[1]"),
-    *("`", "```", "~~~", "\\", "\n", "\n\n", "    ", "| a |\n|-|\n", "|", "- ", "> ", "# ", "[", "]", "(", ")", "!", "<"),
+    *(
+        "[a]: http://evil.example",
+        "\x1b[2J",
+        "\x1b]8;;x\x07",
+        "\ufdd0E1\ufdd1",
+        "\ud800",
+        "[E1]",
+        "[memory]",
+        "[1]",
+    ),
+    *(
+        "`",
+        "```",
+        "~~~",
+        "\\",
+        "\n",
+        "\n\n",
+        "    ",
+        "| a |\n|-|\n",
+        "|",
+        "- ",
+        "> ",
+        "# ",
+        "[",
+        "]",
+        "(",
+        ")",
+        "!",
+        "<",
+    ),
     *("b>", ". ", "A", "*", "&lt;"),
 ]
 
@@ -222,7 +300,9 @@ PIECES = [
 @settings(max_examples=250)
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join), st.booleans())
 def test_text_from_anywhere_stays_text(text, needs_sources):
-    evidence = EVIDENCE | {"E6": Passage("Italy won in 2006.", text, "https://odd.example/a b)<i>", section=text)}
+    evidence = EVIDENCE | {
+        "E6": Passage("Italy won in 2006.", text, "https://odd.example/a b)<i>", section=text)
+    }
     draft = Draft(f"{text}\n\nItaly won in 2006{' [E6]' * needs_sources}.", gaps=[text])
     answer = composed(draft, evidence=evidence, notes=[text], needs_sources=needs_sources)
     page = rendered(answer.text)

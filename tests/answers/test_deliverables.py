@@ -10,7 +10,7 @@ from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.answers.excerpts import excerpts
 from headway.answers.spreadsheet import csv_bytes
 from headway.evidence import Passage
-from tests.answers.samples import COLUMNS, COPIED, CUP, EVIDENCE, FINALS, WON, composed, read_csv, typed
+from tests.answers.samples import COLUMNS, COPIED, CUP, EVIDENCE, FINALS, PNG, WON, composed, read_csv, typed
 
 AS_CSV = "\n".join(",".join(row) for row in [COLUMNS, *FINALS])
 
@@ -20,7 +20,7 @@ def complaints(answer):
 
 
 def test_code_gives_each_wanted_file_its_content():
-    draft = Draft(WON, tables=[COPIED], charts=[Chart("", "Finals", b"png", "E5")])
+    draft = Draft(WON, tables=[COPIED], charts=[Chart("", "Finals", PNG, "E5")])
     wanted = ["cup.tsv", "cup.txt", "cup.md", "cup.docx", "cup.html", "cup.png"]
     answer = composed(draft, files=wanted)
     assert (answer.status, sorted(answer.files)) == ("complete", sorted(["answer.md", *wanted]))
@@ -55,7 +55,9 @@ def test_a_huge_table_is_cut_in_the_text_and_whole_in_the_csv():
 
 
 def test_a_prose_file_is_checked_and_has_its_own_source_list():
-    answer = composed(Draft(WON, files={"plan.md": "Sales should reach 4,200 units [E3]. Costs were 77,777."}))
+    answer = composed(
+        Draft(WON, files={"plan.md": "Sales should reach 4,200 units [E3]. Costs were 77,777."})
+    )
     text = answer.files["plan.md"].decode()
     assert "units [[1, p. 7]]." in text and "unverified" in text and "World Cup" not in text
     assert (answer.status, len(answer.sources)) == ("partial", 2)
@@ -79,7 +81,8 @@ def test_json_stays_json_with_the_failing_record_marked():
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("a.json", "{"), ("a.json", "NaN"), ("a.txt", " "), ("a.csv", "a,b"), ("a.pdf", "Brazil")]
+    ("name", "text"),
+    [("a.json", "{"), ("a.json", "NaN"), ("a.txt", " "), ("a.csv", "a,b"), ("a.pdf", "Brazil")],
 )
 def test_a_file_that_would_be_broken_is_reported_and_not_written(name, text):
     answer = composed(Draft(WON, files={name: text}))
@@ -116,7 +119,9 @@ def test_a_wrong_deliverable_is_not_complete(draft, wishes, complaint):
 
 
 def test_length_is_that_of_the_main_deliverable_without_marks():
-    answer = composed(Draft("Saved as essay.md.", files={"essay.md": f"{WON} " * 20}), words=100, files=["essay.md"])
+    answer = composed(
+        Draft("Saved as essay.md.", files={"essay.md": f"{WON} " * 20}), words=100, files=["essay.md"]
+    )
     assert answer.status == "complete"
 
 
@@ -129,7 +134,9 @@ def test_a_spreadsheet_runs_no_cell_and_numbers_stay_numbers():
 
 
 def test_a_data_frame_has_numeric_columns_and_keeps_leading_zeros():
-    table = AnswerTable("t", ["zip", "n", "x", "<b>"], [["007", "1,200", "1.5", "2:06:51"], ["120", "-3", "", "3–0"]])
+    table = AnswerTable(
+        "t", ["zip", "n", "x", "<b>"], [["007", "1,200", "1.5", "2:06:51"], ["120", "-3", "", "3–0"]]
+    )
     frame = table.to_pandas()
     assert (list(frame["zip"]), frame["n"].sum(), frame["x"].sum()) == (["007", "120"], 1197, 1.5)
     assert "&lt;b&gt;" in table._repr_html_()
@@ -141,7 +148,7 @@ def test_a_word_document_has_the_table_and_working_links_and_the_same_bytes_each
     document = docx.Document(io.BytesIO(content))
     assert [[cell.text for cell in row.cells] for row in document.tables[0].rows] == [COLUMNS, *FINALS]
     claim = document.paragraphs[1]
-    assert (claim.text, claim.hyperlinks[0].url) == ("Brazil won the 1994 final [1].", CUP)
+    assert (claim.text, claim.hyperlinks[0].url) == ("Brazil won the 1994 final. [1]", CUP)
     assert content == composed(draft, files=["a.docx"]).files["a.docx"]
 
 

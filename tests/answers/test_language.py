@@ -32,7 +32,14 @@ def test_a_short_goal_gets_its_language(text, code):
 
 @pytest.mark.parametrize(
     ("name", "code"),
-    [("Korean", "ko"), ("ko-KR", "ko"), ("한국어", "ko"), ("Chinese (Simplified)", "zh"), ("pt_BR", "pt"), ("Elvish", "")],
+    [
+        ("Korean", "ko"),
+        ("ko-KR", "ko"),
+        ("한국어", "ko"),
+        ("Chinese (Simplified)", "zh"),
+        ("pt_BR", "pt"),
+        ("Elvish", ""),
+    ],
 )
 def test_names_and_tags_give_a_code(name, code):
     assert language_code(name) == code
