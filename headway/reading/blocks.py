@@ -7,17 +7,20 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from headway.evidence import Passage
+from headway.reading.data.names import unique
 from headway.reading.table import Table
 
 Block = Passage | Table
 
 PASSAGE_CHARS = 700
 _LONGEST_HEADING = 150
-# Control codes, direction overrides, soft hyphens, zero-width spaces, and halves of surrogate pairs.
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
+    r"\x1b\[[0-9;]{0,30}[A-Za-z]"  # a terminal's colour code
+    r"|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f"  # control codes that are not white space
+    r"\xad\u200b\ufeff\u202a-\u202e\u2066-\u2069"  # soft hyphen, zero-width spaces, direction overrides
+    r"\ud800-\udfff\U000e0000-\U000e007f]"  # halves of surrogate pairs, and tag characters
 )
-_BREAKS = [re.compile(p) for p in (r"\n", r"[.!?।؟][\"”’)]? |[。！？]", r"[;,] |[；，、]", " ")]
+_BREAKS = [re.compile(p) for p in (r"[.!?।؟][\"”’)]?\s|[。！？]", r"\n", r"[;,] |[；，、]", " ")]
 
 
 def tidy(text: str) -> str:
@@ -81,7 +84,7 @@ class Outline:
         if len(caption) > _LONGEST_HEADING:
             self.paragraph(caption)
             self._flush()
-        columns = _unique(header)
+        columns = unique(header)
         section = self._section(caption[:_LONGEST_HEADING])
         name = _table_name(section.rpartition(" > ")[2], columns, rows)
         self._blocks.append(Table(name, columns, rows, len(rows), self.title, self.url, section, self._page))
@@ -113,20 +116,11 @@ class Outline:
 
     def _section(self, caption: str = "") -> str:
         names = dict.fromkeys([*self._headings.values(), caption])
-        return " > ".join(name for name in names if name and name != self.title)
+        return " > ".join(name for name in names if name and not self._is_title(name))
 
-
-def _unique(header: Sequence[str]) -> list[str]:
-    """Column names that SQL can tell apart, which it does without regard to case."""
-    names: dict[str, str] = {}
-    uses: dict[str, int] = {}
-    for position, given in enumerate(header, 1):
-        name = base = given or f"column {position}"
-        while name.casefold() in names:
-            uses[base] = uses.get(base, 1) + 1
-            name = f"{base} {uses[base]}"
-        names[name.casefold()] = name
-    return list(names.values())
+    def _is_title(self, heading: str) -> bool:
+        """A page's title is often its first heading and then the name of its site."""
+        return self.title == heading or self.title.startswith((f"{heading} - ", f"{heading} | "))
 
 
 def _table_name(label: str, columns: list[str], rows: list[list[str]]) -> str:

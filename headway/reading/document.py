@@ -11,6 +11,7 @@ from headway.reading.blocks import Block
 from headway.reading.ranking import Entry
 from headway.reading.showing import lay_out
 from headway.reading.table import Table
+from headway.reading.words import terms
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Document:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [Entry(block) for block in self.blocks]
+        title = set(terms(self.title))
+        return [Entry(block, title) for block in self.blocks]
 
     def select(self, question: str, budget: int) -> list[Passage]:
         """All of the document if it fits; else what bears on the question; else its beginning and tables."""

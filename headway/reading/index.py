@@ -50,7 +50,7 @@ class Reading:
 
     @classmethod
     def of(cls, document: Document, url: str, stamp: str, name: str) -> "Reading":
-        stored = json.dumps(document.to_json(), ensure_ascii=False)
+        stored = json.dumps(document.to_json())
         return cls(url, stamp, json=stored, parts=list(_parts(document, name)))
 
 
@@ -137,7 +137,8 @@ def opened(path: Path) -> Iterator[Index]:
             yield Index(connection)
     except (sqlite3.Error, OSError) as error:
         raise HeadwayError(
-            f"The document index at {path} cannot be used: {error}. If it is damaged, delete it to have it rebuilt."
+            f"The document index at {path} cannot be used: {error}."
+            " If it is damaged, delete it, and it will be rebuilt."
         ) from error
 
 

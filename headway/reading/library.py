@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock
@@ -17,13 +17,12 @@ from headway.reading.failure import Unreadable
 from headway.reading.index import Index, Reading, Record, opened
 from headway.reading.listing import File, list_files
 from headway.reading.loading import DATA_SUFFIXES, load
-from headway.reading.showing import line
+from headway.reading.overview import overview
 from headway.reading.table import Table
 
 _MOST_PARTS = 24
 _SAVE_SECONDS = 1.0
 _MANY_FILES = 20
-_LONGEST_LINE = 600
 
 
 @dataclass(frozen=True)
@@ -91,17 +90,9 @@ class Library:
     def overview(self, budget: int) -> str:
         """What there is to research, for the planner, in at most `budget` characters."""
         shelf = self._shelf()
-        tables = [
-            _outline(shelf.files[file], table)
-            for file, document in shelf.data.items()
-            for table in document.tables
-        ]
-        names = [f"- {file.name}" for number, file in shelf.files.items() if number not in shelf.data]
-        count = f"{len(shelf.files):,} local {'document' if len(shelf.files) == 1 else 'documents'}:"
-        room = budget - len(count)
-        lines = list(_within(tables, room - min(room // 3, sum(len(name) + 1 for name in names)), "tables"))
-        lines += _within(names, room - sum(len(text) + 1 for text in lines), "documents")
-        return "\n".join([count, *lines])[: max(budget, 0)]
+        tables = [(shelf.files[n].name, table) for n, data in shelf.data.items() for table in data.tables]
+        others = [file.name for number, file in shelf.files.items() if number not in shelf.data]
+        return overview(len(shelf.files), tables, others, budget)
 
     def _shelf(self) -> _Shelf:
         with self._lock:
@@ -194,23 +185,3 @@ def _with_unique_names(data: dict[int, Document]) -> dict[int, Document]:
     return {
         file: replace(document, blocks=[*map(unique, document.tables)]) for file, document in data.items()
     }
-
-
-def _outline(file: File, table: Table) -> str:
-    lines = [
-        f"- {file.name}: table {table.name}, {table.row_count:,} rows",
-        f"  columns: {line(table.columns)}",
-    ]
-    lines += [f"  first row: {line(row)}" for row in table.rows[:1]]
-    return "\n".join(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…" for text in lines)
-
-
-def _within(items: list[str], room: int, noun: str) -> Iterator[str]:
-    """As many as fit, and then how many did not."""
-    for shown, item in enumerate(items):
-        rest = f"- and {len(items) - shown:,} more {noun}"
-        room -= len(item) + 1
-        if room < (0 if shown == len(items) - 1 else len(rest) + 1):
-            yield rest
-            return
-        yield item

@@ -10,7 +10,7 @@ from headway.reading.document import Document
 from headway.reading.failure import Unreadable
 
 DOCUMENT_LIMIT = 200_000_000
-DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 _HEAD = 4096
 _BY_SUFFIX = {
@@ -123,6 +123,6 @@ def _read(kind: str, data: bytes, charset: str, title: str, url: str) -> list[Bl
     from headway.reading.formats import html, json, markdown, text
 
     if kind == ".html":
-        return html.read_page(text.decode(data, charset) if charset else data, title, url)
+        return html.read_page(text.decode(data, charset, title) if charset else data, title, url)
     read = {".json": json.read_json, ".md": markdown.read_markdown, ".txt": text.read_text}[kind]
-    return read(text.decode(data, charset), title, url)
+    return read(text.decode(data, charset, title), title, url)

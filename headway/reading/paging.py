@@ -11,7 +11,7 @@ from headway.reading.words import fold
 
 def lines_of(block: Block) -> list[str]:
     """The text over which positions are counted: a passage, or a table's rows."""
-    return [line(row) for row in block.rows] if isinstance(block, Table) else [block.text]
+    return [line(row) or " " for row in block.rows] if isinstance(block, Table) else [block.text]
 
 
 def read_on(blocks: Sequence[Block], start: int, budget: int) -> tuple[list[Pick], int | None]:

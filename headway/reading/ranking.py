@@ -11,26 +11,18 @@ from headway.reading.showing import line
 from headway.reading.table import Table
 from headway.reading.words import question_terms, terms
 
-P = dict(
-    k1=0.9,
-    b=0.4,
-    title=0.15,
-    section=0.7,
-    column=3.0,
-    tsection=2.0,
-    tb=0.1,
-    row=0.4,
-    size=0.15,
-    prior=0.8,
-    near=0.15,
-    base=0.6,
-    rnear=0.6,
-    edge=0.3,
-    floor=0.3,
-    tfloor=0.2,
-    whole=0.7,
-    decay=0.0,
-)
+_K1 = 0.9
+_LEAST_WEIGHT = 0.5  # The subject of a question is in every passage about it, and still has to count.
+# What a term outside the body is worth, in occurrences inside it.
+_IN_TITLE = 0.15
+_IN_HEADING = 0.7
+_IN_CAPTION = 2.0
+_IN_COLUMN = 3.0
+# BM25's b. A long table is no less about its columns than a short one.
+_PROSE_DILUTION = 0.4
+_TABLE_DILUTION = 0.1
+_USUAL_TABLE = 200  # terms
+_IN_ONE_ROW = 0.4
 
 Weights = Mapping[str, float]
 """How much each term of a question tells."""
@@ -39,9 +31,9 @@ Weights = Mapping[str, float]
 class Entry:
     """A block with its terms counted, which is done once however many questions are asked."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: Block, title: Collection[str] = ()) -> None:
         self.block = block
-        self.title = set(terms(block.title))
+        self.title = title
         self.section = set(terms(block.section))
         if isinstance(block, Table):
             self.columns = set(terms(" ".join(block.columns)))
@@ -50,6 +42,7 @@ class Entry:
             self.columns = set()
             self.lines = [block.text]
         self.counts = Counter(terms(" ".join(self.lines)))
+        self.size = sum(map(len, self.lines)) + len(self.lines)
         self.length = self.counts.total()
 
     @cached_property
@@ -68,7 +61,7 @@ def rank(texts: Sequence[str], question: str) -> list[float]:
 
 def weigh(entries: Sequence[Entry], question: str) -> Weights:
     return {
-        term: _rarity(sum(entry.holds(term) for entry in entries), len(entries))
+        term: max(_rarity(sum(entry.holds(term) for entry in entries), len(entries)), _LEAST_WEIGHT)
         for term in question_terms(question)
     }
 
@@ -77,7 +70,7 @@ def score(entries: Sequence[Entry], weights: Weights) -> list[float]:
     lengths = [entry.length for entry in entries if isinstance(entry.block, Passage)]
     usual = max(sum(lengths) / len(lengths), 1) if lengths else 100
     return [
-        _score_table(entry, weights)
+        _score_table(entry, len(entry.block.columns), weights)
         if isinstance(entry.block, Table)
         else _score_prose(entry, weights, usual)
         for entry in entries
@@ -96,44 +89,31 @@ def score_rows(entry: Entry, question: Collection[str]) -> list[float]:
 
 
 def _score_prose(entry: Entry, weights: Weights, usual: float) -> float:
-    dilution = 1 - P["b"] + P["b"] * entry.length / usual
-    return sum(
-        weight
-        * _saturate(
-            entry.counts.get(term, 0) / dilution
-            + P["section"] * (term in entry.section)
-            + P["title"] * (term in entry.title)
-        )
-        for term, weight in weights.items()
-    )
+    return _bm25(entry, weights, 1 + _PROSE_DILUTION * (entry.length / usual - 1), _IN_HEADING)
 
 
-def _score_table(entry: Entry, weights: Weights) -> float:
-    dilution = 1 - P["tb"] + P["tb"] * entry.length / 200
-    whole = sum(
-        weight
-        * _saturate(
-            entry.counts.get(term, 0) / dilution
-            + P["column"] * (term in entry.columns)
-            + P["tsection"] * (term in entry.section)
-            + P["title"] * (term in entry.title)
-        )
-        for term, weight in weights.items()
-    )
+def _score_table(entry: Entry, columns: int, weights: Weights) -> float:
+    whole = _bm25(entry, weights, 1 + _TABLE_DILUTION * (entry.length / _USUAL_TABLE - 1), _IN_CAPTION)
     in_cells = [term for term in weights if term in entry.counts]
     best_row = sum(weights[term] for term in in_cells)
     if len(in_cells) > 1:
         best_row = max(sum(weights[term] for term in in_cells if term in row) for row in entry.row_terms)
-    return (
-        (whole + P["row"] * best_row)
-        * P["prior"]
-        * min(len(entry.lines), 30) ** P["size"]
-        * (0.5 if len(entry.block.columns) < 3 else 1)
-    )
+    # A grid of data answers more questions than a legend or a box of a few facts.
+    substance = math.pow(min(len(entry.lines), 30), 0.15) * (0.85 if columns > 2 else 0.5)
+    return (whole + _IN_ONE_ROW * best_row) * substance
 
 
-def _saturate(count: float) -> float:
-    return count * (P["k1"] + 1) / (count + P["k1"])
+def _bm25(entry: Entry, weights: Weights, dilution: float, in_section: float) -> float:
+    total = 0.0
+    for term, weight in weights.items():
+        count = (
+            entry.counts.get(term, 0) / dilution
+            + _IN_COLUMN * (term in entry.columns)
+            + in_section * (term in entry.section)
+            + _IN_TITLE * (term in entry.title)
+        )
+        total += weight * count * (_K1 + 1) / (count + _K1)
+    return total
 
 
 def _rarity(holders: int, total: int) -> float:

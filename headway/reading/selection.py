@@ -4,14 +4,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from headway.reading.blocks import pieces
-from headway.reading.ranking import Entry, P, Weights, rank, score, score_rows, weigh
+from headway.reading.ranking import Entry, Weights, rank, score, score_rows, weigh
 from headway.reading.showing import Pick, frame_size, line, part_of
 from headway.reading.table import Table
 
-SMALL_TABLE = 6_000
+_SMALL_TABLE = 6_000
 _LARGE_TABLE_SHARE = 4_000
 _OPENING_ROWS = 5
-_ON_TOPIC = 0.5  # of the question, against the document that covers most of it
+_FEW_WORDS = 100  # characters
+_WHOLE_AT_ONCE = 0.5  # of the budget left: a table that takes more has to win its rows one by one
+
+# What is left out, as a share of the best. A question seldom uses a table's own words, so tables get leeway.
+_OFF_TOPIC = 0.4
+_WEAK_PASSAGE = 0.25
+_WEAK_TABLE = 0.15
+
+_FROM_NEIGHBOUR = 0.15
+_ANY_ROW = 0.6  # of its table's score: "most", "first" and "next" are answered by rows that match nothing
+_NEXT_ROW = 0.6
+_END_ROW = 0.3
 
 Wish = tuple[float, int, int]
 """How much a line is wanted, its entry, and its row (0 for prose)."""
@@ -50,6 +61,7 @@ class Basket:
 
 def from_one(entries: Sequence[Entry], question: str, budget: int, *, framed: bool = False) -> list[Pick]:
     """The whole document if it fits, else what bears on the question, else how it begins."""
+    entries = _distinct(entries)
     basket = Basket(entries, budget, framed=framed)
     if all(basket.add_whole(index) for index in range(len(entries))):
         return basket.picks()
@@ -66,23 +78,24 @@ def from_many(documents: Sequence[Sequence[Entry]], question: str, budget: int) 
         return []
     if len(documents) == 1:
         return from_one(documents[0], question, budget)
-    least = _ON_TOPIC * max(covered)
+    least = _OFF_TOPIC * max(covered)
     entries = _distinct(
         e for document, share in zip(documents, covered, strict=True) if share >= least for e in document
     )
     return _grant(entries, _wishes(entries, weights), question, budget, framed=False)
 
 
-def _coverage(document: Sequence[Entry], weights: Weights) -> float:
-    return sum(
-        weight for term, weight in weights.items() if any(e.holds(term) or term in e.title for e in document)
-    )
+def _coverage(document: Sequence[Entry], weights: Weights) -> int:
+    return sum(any(entry.holds(term) or term in entry.title for entry in document) for term in weights)
 
 
 def _distinct(entries: Iterable[Entry]) -> list[Entry]:
-    first: dict[str, Entry] = {}
+    first: dict[tuple[str, ...], Entry] = {}
     for entry in entries:
-        first.setdefault(entry.block.name if isinstance(entry.block, Table) else entry.block.text, entry)
+        header = entry.block.columns if isinstance(entry.block, Table) else []
+        # A few words, such as "Closed" or "None", say something else under another heading.
+        section = entry.block.section if header or entry.size < _FEW_WORDS else ""
+        first.setdefault((section, *header, *entry.lines), entry)
     return list(first.values())
 
 
@@ -92,9 +105,9 @@ def _wishes(entries: Sequence[Entry], weights: Weights) -> list[Wish]:
     wishes: list[Wish] = []
     for index, (entry, value) in enumerate(zip(entries, scores, strict=True)):
         if isinstance(entry.block, Table):
-            if value > P["tfloor"] * best:
+            if value > _WEAK_TABLE * best:
                 wishes += [(value * share, index, row) for row, share in _row_shares(entry, weights)]
-        elif value > P["floor"] * best:
+        elif value > _WEAK_PASSAGE * best:
             wishes.append((value, index, 0))
     return sorted(wishes, key=lambda wish: -wish[0])
 
@@ -106,12 +119,12 @@ def _with_neighbours(entries: Sequence[Entry], scores: list[float]) -> list[floa
         section = list(group)
         for i in section:
             beside = [scores[j] for j in (i - 1, i + 1) if section[0] <= j <= section[-1]]
-            shared[i] += P["near"] * max(0, max(beside, default=0) - scores[i])
+            shared[i] += _FROM_NEIGHBOUR * max(0, max(beside, default=0) - scores[i])
     return shared
 
 
 def _row_shares(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
-    """The rows worth showing, best first: matches, then their neighbours and the table's ends, then the rest."""
+    """The rows worth showing: matches, then their neighbours and the table's ends, then the rest."""
     scores = score_rows(entry, weights)
     best = max(scores, default=0) or 1
     padded = [0, *scores, 0]
@@ -119,22 +132,17 @@ def _row_shares(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
     interest = [
         max(
             value / best,
-            P["rnear"] * max(padded[row], padded[row + 2]) / best,
-            P["edge"] * (row in (0, 1, last)),
+            _NEXT_ROW * max(padded[row], padded[row + 2]) / best,
+            _END_ROW * (row in (0, 1, last)),
         )
         for row, value in enumerate(scores)
     ]
-    room = SMALL_TABLE if _is_small(entry) else _LARGE_TABLE_SHARE
-    used = 0
+    room = _SMALL_TABLE if entry.size <= _SMALL_TABLE else _LARGE_TABLE_SHARE
     for row in sorted(range(len(scores)), key=lambda row: -interest[row]):
-        yield row, (P["base"] + (1 - P["base"]) * interest[row]) / (1 + P["decay"] * used / 1000)
-        used += len(entry.lines[row]) + 1
-        if used > room:
+        yield row, _ANY_ROW + (1 - _ANY_ROW) * interest[row]
+        room -= len(entry.lines[row]) + 1
+        if room < 0:
             return
-
-
-def _is_small(entry: Entry) -> bool:
-    return sum(map(len, entry.lines)) + len(entry.lines) <= SMALL_TABLE
 
 
 def _opening(entries: Sequence[Entry], budget: int) -> list[Wish]:
@@ -142,7 +150,9 @@ def _opening(entries: Sequence[Entry], budget: int) -> list[Wish]:
     wishes: list[Wish] = []
     for index, entry in enumerate(entries):
         if isinstance(entry.block, Table):
-            rows = len(entry.lines) if _is_small(entry) else min(len(entry.lines), 10 * _OPENING_ROWS)
+            rows = (
+                len(entry.lines) if entry.size <= _SMALL_TABLE else min(len(entry.lines), 10 * _OPENING_ROWS)
+            )
             wishes += [(2 if row < _OPENING_ROWS else 1, index, row) for row in range(rows)]
         else:
             wishes.append((3 if budget > 0 else 1, index, 0))
@@ -154,20 +164,12 @@ def _grant(
     entries: Sequence[Entry], wishes: list[Wish], question: str, budget: int, framed: bool
 ) -> list[Pick]:
     basket = Basket(entries, budget, framed=framed)
-    seen: set[int] = set()
-    texts: set[str] = set()
+    tried: set[int] = set()
     for _, index, row in wishes:
-        entry = entries[index]
-        if not isinstance(entry.block, Table):
-            if entry.block.text not in texts and basket.add(index, [row]):
-                texts.add(entry.block.text)
-        elif index in seen or not (
-            _is_small(entry)
-            and sum(map(len, entry.lines)) <= P["whole"] * basket.left
-            and basket.add_whole(index)
-        ):
-            basket.add(index, [row])
-        seen.add(index)
+        if index not in tried and entries[index].size <= min(_SMALL_TABLE, _WHOLE_AT_ONCE * basket.left):
+            basket.add_whole(index)
+        tried.add(index)
+        basket.add(index, [row])
     if not (picks := basket.picks()) and wishes:
         _, index, row = wishes[0]
         return _best_part(entries[index], row, question, budget - framed * frame_size(entries[index].block))

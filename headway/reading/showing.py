@@ -18,7 +18,7 @@ def line(cells: Sequence[str]) -> str:
 
 def heading(block: Block) -> str:
     """The line that stands above a block in an excerpt, or nothing."""
-    place = ", ".join(filter(None, [block.section, block.page and f"page {block.page}"]))
+    place = ", ".join(filter(None, [block.section, f"page {block.page}" if block.page else ""]))
     return f"## {place}\n" if place else ""
 
 

@@ -52,7 +52,7 @@ def keywords(text: str) -> list[str]:
     """The content words as typed, each once, for engines that require every word of a query."""
     found: dict[str, str] = {}
     for word in _pattern(f"{_LETTER}+(?:[.,:'’-]{_LETTER}+|[+#]+)*|[{_UNSPACED}]+").findall(
-        _pattern("|".join(STOP_PHRASES)).sub(" ", text)
+        _pattern(STOP_PHRASES).sub(" ", text)
     ):
         word = word.removesuffix("'s").removesuffix("’s")
         is_acronym = len(word) > 1 and word.isupper() and not text.isupper()  # WHO, IT

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_NEVER_TEXT = set(
-    ["script", "style", "template", "noscript", "svg", "iframe", "canvas", "audio", "video", "select", "button", "dialog", "rt", "rp", "annotation"]
+_NEVER_TEXT = (
+    "script,style,template,noscript,svg,iframe,canvas,audio,video,select,dialog,rt,rp,annotation,"
+    '[hidden]:not([hidden="until-found"])'
 )
+_MAY_BE_CLUTTER = "nav,footer,header,aside,[role],[class]:not(a,td,th,tr,img),div[id],ul[id],table[id]"
 _NAVIGATION_ROLES = {
     "navigation",
     "banner",
@@ -19,9 +21,9 @@ _NAVIGATION_ROLES = {
 }
 # MediaWiki's, which serves most pages that a search opens, and the usual names for screen-reader text.
 _UNSEEN_NAMES = set(
-    """navbox vertical-navbox navbar toc catlinks mw-editsection mw-jump-link mw-indicators printfooter noprint
-    references reflist reference sortkey ambox hatnote dablink rellink sistersitebox
-    sr-only visually-hidden screen-reader-text skip-link""".split()  # noqa: SIM905
+    """navbox vertical-navbox navbar toc catlinks mw-editsection mw-jump-link mw-indicators mw-portlet
+    vector-dropdown printfooter noprint reflist mw-references-wrap sortkey ambox hatnote dablink rellink
+    sistersitebox sr-only visually-hidden screen-reader-text skip-link""".split()  # noqa: SIM905
 )
 # A restaurant has a menu too, so these go only where they are mostly links.
 _MENU_NAMES = set(
@@ -34,8 +36,9 @@ _LONGEST_NOTICE = 2000
 
 def visible(tree: LexborHTMLParser) -> LexborNode:
     """The body without scripts, controls, hidden text and footnote marks."""
-    body = tree.body or tree.create_node("body")  # A frameset has none.
-    _drop(body.css(",".join([*_NEVER_TEXT, '[hidden]:not([hidden="until-found"])'])), body)
+    body = _body(tree)
+    _drop(body.css(_NEVER_TEXT), body)
+    _drop((node for node in body.css("button") if not _is_label(node)), body)
     _drop(filter(_is_hidden, body.css('[style*="none" i],[style*="hidden" i]')), body)
     _drop(filter(_is_footnote_mark, body.css("sup")), body)
     return body
@@ -43,19 +46,21 @@ def visible(tree: LexborHTMLParser) -> LexborNode:
 
 def content_of(tree: LexborHTMLParser) -> LexborNode:
     """The visible part of a page that is not its site's navigation or notices."""
-    body = visible_body = tree.body or tree.create_node("body")
-    _drop(
-        filter(
-            _is_clutter,
-            body.css("nav,footer,header,aside,[role],[class]:not(a,td,th,tr,img),div[id],ul[id],table[id]"),
-        ),
-        body,
-    )
-    visible(tree)
+    body = _body(tree)
+    _drop(filter(_is_clutter, body.css(_MAY_BE_CLUTTER)), body)
+    _drop(filter(_is_mostly_links, body.css("header ul")), body)
+    body = visible(tree)
     mains = body.css('main,[role="main"]')
-    if len(mains) == 1 and 4 * _size(mains[0]) >= _size(visible_body):
-        return mains[0]
-    return body
+    return mains[0] if len(mains) == 1 and 4 * _size(mains[0]) >= _size(body) else body
+
+
+def _body(tree: LexborHTMLParser) -> LexborNode:
+    return tree.body or tree.create_node("body")  # A frameset has none.
+
+
+def _is_label(button: LexborNode) -> bool:
+    """A column's name that sorts it, or a question that unfolds its answer."""
+    return _is_inside(button, ("th", "dt", "h2", "h3", "h4", "h5", "h6"))
 
 
 def _drop(nodes: Iterable[LexborNode], root: LexborNode) -> None:
@@ -70,7 +75,7 @@ def _is_hidden(node: LexborNode) -> bool:
 
 
 def _is_footnote_mark(node: LexborNode) -> bool:
-    return node.text().lstrip().startswith("[") or node.css_first('a[href^="#"]') is not None
+    return node.text().lstrip().startswith("[") or node.css_first('a[href*="#"]') is not None
 
 
 def _is_clutter(node: LexborNode) -> bool:
@@ -79,10 +84,12 @@ def _is_clutter(node: LexborNode) -> bool:
     names = label.split()
     if tag == "nav" or attributes.get("role") in _NAVIGATION_ROLES or not _UNSEEN_NAMES.isdisjoint(names):
         return not _holds_content(node)
+    if tag == "ol":
+        return "references" in names
     if tag == "footer":
         return not _is_inside(node, ("article", "blockquote", "figure", "section", "main"))
     if tag in ("header", "aside") or not _MENU_NAMES.isdisjoint(names):
-        return not _holds_content(node) and 2 * sum(map(_size, node.css("a"))) > _size(node)
+        return not _holds_content(node) and _is_mostly_links(node)
     if tag in ("div", "section") and any(name in label for name in _CONSENT_NAMES):
         return (
             node.css_first("button") is not None
@@ -90,6 +97,10 @@ def _is_clutter(node: LexborNode) -> bool:
             and not _holds_content(node)
         )
     return False
+
+
+def _is_mostly_links(node: LexborNode) -> bool:
+    return 2 * sum(map(_size, node.css("a"))) > _size(node)
 
 
 def _holds_content(node: LexborNode) -> bool:

@@ -13,6 +13,7 @@ _MOST_HEADER_ROWS = 4
 _LONGEST_REPEAT = 120
 _PROSE_CELL = 1000
 _SPREAD = 50  # how many places of the grid each written cell may fill, on average
+_YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER = re.compile(r"[^\w]{0,2}\d[\d\s.,:/%–-]*")
 
 
@@ -170,8 +171,11 @@ def _looks_like_header(rows: list[Row], by_default: bool) -> bool:
         return True
     if first[0].is_header:
         return sum(cell.is_header for cell in first) > sum(cell.is_header for cell in second)
-    if any(_NUMBER.fullmatch(cell.text) for cell in first):
-        return False
+    numbers = [i for i, cell in enumerate(first) if _NUMBER.fullmatch(cell.text)]
+    if numbers:  # Years name columns too, where what stands below them is not years.
+        return all(
+            _YEAR.fullmatch(first[i].text) and not _YEAR.fullmatch(second[i].text) for i in numbers
+        ) and (len(numbers) > 1)
     return by_default or any(
         above.text and all(_NUMBER.fullmatch(row[i].text) for row in rows[1:4])
         for i, above in enumerate(first)

@@ -4,12 +4,15 @@ Walking a page's nodes in Python would cost more than parsing it. So marks are p
 the text divides, and the parser gives all of the text in one call.
 """
 
+import re
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from headway.reading.blocks import Block, Outline, tidy
+from headway.reading.failure import Unreadable
 from headway.reading.formats import clutter, junk
 from headway.reading.formats.grid import Grid, read_grid
 
@@ -18,12 +21,16 @@ _SLOT = "\0"  # No parsed text holds it.
 _PARAGRAPHS = (
     "p,div,li,dt,br,hr,blockquote,section,article,aside,header,figcaption,summary,address,center,dl,ul,ol"
 )
+_DEEPEST = 1000
+_CONTAINER = re.compile(
+    rb"<(/?)(?:div|table|[uod]l|section|article|aside|header|footer|nav|main|blockquote|pre|sup)[\s>]", re.I
+)
 _HEADINGS = "h1,h2,h3,h4,h5,h6"
 
 
 def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
     """A web page's own content. Raises Unreadable for a page that only stands in front of one."""
-    tree = LexborHTMLParser(html, encoding=True)
+    tree = _tree(html, title)
     signs = junk.Signs.of(tree)
     root = clutter.content_of(tree)
     heading = root.css_first("h1")
@@ -36,12 +43,22 @@ def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
 
 def read_markup(html: str, title: str, url: str, *, first_row_is_header: bool = False) -> list[Block]:
     """HTML that was made from another format, and so has no site around it."""
-    root = clutter.visible(LexborHTMLParser(html))
+    root = clutter.visible(_tree(html, title))
     return _blocks(root, Outline(title, url), first_row_is_header)
+
+
+def _tree(html: bytes | str, title: str) -> LexborHTMLParser:
+    """Parsing and searching take time in proportion to the depth of nesting, so that is limited first."""
+    tags = _CONTAINER.findall(html if isinstance(html, bytes) else html.encode(errors="replace"))
+    depths = accumulate(tags, lambda depth, closes: max(depth - 1, 0) if closes else depth + 1, initial=0)
+    if max(depths) > _DEEPEST:
+        raise Unreadable(f"{title} nests its elements more than {_DEEPEST:,} deep, which is over the limit.")
+    return LexborHTMLParser(html, encoding=True)
 
 
 def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> list[Block]:
     _mark_text(root)
+    _number_lists(root)
     slots: list[Callable[[], None]] = []
 
     def replace(node: LexborNode, add: Callable[[], None]) -> None:
@@ -93,6 +110,15 @@ def _mark_text(root: LexborNode) -> None:
         "math[alttext],img.tex,img.mwe-math-fallback-image-inline,img.mwe-math-fallback-image-display"
     ):
         node.replace_with(f" {node.attrs.get('alttext') or node.attrs.get('alt') or ''} ")
+
+
+def _number_lists(root: LexborNode) -> None:
+    for listing in root.css("ol"):
+        start = listing.attrs.get("start") or ""
+        items = [item for item in listing.iter() if item.tag == "li"]
+        first = int(start) if start.isdecimal() and len(start) < 10 else 1
+        for number, item in enumerate([] if "reversed" in listing.attrs else items, first):
+            item.insert_before(f"{number}. ")
 
 
 def _add_grid(outline: Outline, grid: Grid) -> None:

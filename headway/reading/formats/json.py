@@ -88,5 +88,5 @@ def _is_flat(value: Any) -> bool:
 
 def _cell(value: Any) -> str:
     if isinstance(value, list) and value:
-        return ", ".join(_cell(item) or '""' for item in value)
+        return ", ".join(text if text and "," not in text else f'"{text}"' for text in map(_cell, value))
     return tidy(value) if isinstance(value, str) else json.dumps(value)

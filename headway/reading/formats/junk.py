@@ -17,36 +17,38 @@ from headway.reading.failure import Unreadable
 
 _WALL_CHARS = 1500
 _NOTICE_CHARS = 400
+_BARE_CHARS = 200
 _MOST_OPTIONS = 20
 
 _CHALLENGE_MARKUP = (
-    "#challenge-form,#challenge-running,#challenge-error-text,#cf-challenge-running,#cf-error-details,#px-captcha,"
-    '#captcha-form,#anubis_challenge,iframe[src*="captcha-delivery.com"],iframe[src*="_Incapsula_Resource"],'
-    'form[action*="validateCaptcha"]'
+    "#challenge-form,#challenge-running,#challenge-error-text,#cf-challenge-running,#cf-error-details,"
+    '#px-captcha,#anubis_challenge,.anomaly-modal__title,form[action*="validateCaptcha"],'
+    'iframe[src*="captcha-delivery.com"],iframe[src*="_Incapsula_Resource"]'
 )
 _CHALLENGE_TITLE = re.compile(
     r"(just a moment|one moment, please|attention required|access denied|robot check|are you a (robot|human)"
     r"|(human|bot) verification|security check|pardon our interruption|ddos-guard|403 forbidden"
-    r"|access to this page has been denied|请稍候|安全验证|しばらくお待ちください|один момент)[\s.…!?]*(\|.*)?"
+    r"|access to this page has been denied|请稍候|安全验证|しばらくお待ちください|один момент)"
+    r"[\s.…!?]*(\|.*)?"
 )
 # Neither a quotation ('says "verify you are human"') nor a report ("asks you to verify ...") counts.
 _CHALLENGE_WORDS = re.compile(
-    r"(^|[.!?\n] ?|please )((verify(ing)?|confirm|prove|making sure) (that )?you( are|'re|’re) (a human|human|not a (ro)?bot)"
-    r"|checking (your browser|if the site connection is secure)|complete the (security check|captcha|following challenge)"
-    r"|enable javascript and cookies to continue|our systems have detected unusual traffic|press (&|and) hold to confirm)"
+    r"(^|[.!?\n] ?|please )("
+    r"(verify(ing)?|confirm|prove|making sure) (that )?you( are|['’]re) (a human|human|not a (ro)?bot)"
+    r"|checking (your browser|if the site connection is secure)|press (&|and) hold to confirm"
+    r"|complete the (security check|captcha|following challenge)|enable javascript and cookies to continue"
+    r"|our systems have detected unusual traffic)"
 )
 _CONSENT_WORDS = re.compile(
     r"before you continue|(we|this (web)?site|our partners) uses? cookies|we value your privacy"
     r"|(accept|enable|allow) (all )?cookies to|bevor sie (zu|fortfahren)|wir (verwenden|nutzen) cookies"
     r"|nous utilisons des cookies|(usamos|utilizamos) cookies|мы используем (файлы )?cookie"
 )
-_CONSENT_TOPIC = re.compile(
-    r"cookie|consent|privacy|personali[sz]|accept|reject|partners|\bads\b|\bdata\b|datenschutz"
-)
+_CONSENT_TOPIC = re.compile(r"cookie|consent|privacy|personali[sz]|accept|reject|partner|\bads\b|\bdat(a|en)")
 _AGREE = re.compile(r"accept|agree|allow|consent|akzeptier|zustimm|acept|принять", re.IGNORECASE)
 _NEEDS_SCRIPTS = re.compile(
-    r"(enable|turn on|activate|requires?|without) javascript|javascript (is|must be) (required|disabled|enabled)"
-    r"|javascript ?を有効|启用 ?javascript"
+    r"(please|you need to|you must) (enable|turn on|activate) javascript|(site|page|app) requires javascript"
+    r"|javascript (is|must be) (required|disabled|enabled)|javascript ?を有効|启用 ?javascript"
 )
 _PLACEHOLDER = re.compile(r"\W*((loading|please wait|redirecting|読み込み中|加载中|로딩 중|загрузка)\W*)*")
 
@@ -57,6 +59,7 @@ class Signs:
 
     title: str
     has_scripts: bool
+    has_article: bool  # or a form in which to write a message
     has_empty_mount: bool
     has_challenge: bool
     asks_consent: bool
@@ -71,8 +74,9 @@ class Signs:
         return cls(
             title=tidy(title.text()) if title else "",
             has_scripts=bool(tree.tags("script")),
+            has_article=bool(tree.tags("article") or tree.tags("textarea")),
             has_empty_mount=any(not node.text(strip=True) for node in mounts),
-            has_challenge=False if len(ids) > 50 else tree.css_first(_CHALLENGE_MARKUP) is not None,
+            has_challenge=tree.css_first(_CHALLENGE_MARKUP) is not None,
             asks_consent=any(
                 _AGREE.search(node.text() or node.attrs.get("value") or "") for node in controls
             ),
@@ -104,7 +108,9 @@ class Signs:
     def _is_challenge(self, text: str) -> bool:
         titled = _CHALLENGE_TITLE.fullmatch(self.title.casefold()) is not None
         worded = _CHALLENGE_WORDS.search(text) is not None
-        return self.has_challenge or titled + worded + (len(text) < _NOTICE_CHARS) >= 2
+        # A real page may ask for proof beside a form, or share a wall's title. It has more to say, though.
+        is_bare = len(text) < _BARE_CHARS or (worded and len(text) < _NOTICE_CHARS and not self.has_article)
+        return self.has_challenge or titled + worded + is_bare >= 2
 
     def _is_consent_wall(self, text: str) -> bool:
         if not self.asks_consent:
@@ -119,5 +125,9 @@ class Signs:
         if not self.has_scripts or len(text) > _NOTICE_CHARS:
             return False
         text = text.removeprefix(self.title.casefold())
-        asks = len(text) < _NOTICE_CHARS / 2 and _NEEDS_SCRIPTS.search(text) is not None
-        return self.has_empty_mount or asks or _PLACEHOLDER.fullmatch(text) is not None
+        asks = len(text) < _BARE_CHARS and _NEEDS_SCRIPTS.search(text) is not None
+        return (
+            (self.has_empty_mount and len(text) < _BARE_CHARS)
+            or asks
+            or _PLACEHOLDER.fullmatch(text) is not None
+        )

@@ -3,12 +3,20 @@
 import re
 
 from headway.reading.blocks import Block, Outline
+from headway.reading.failure import Unreadable
 
 
-def decode(data: bytes, charset: str) -> str:
+def decode(data: bytes, charset: str, title: str) -> str:
+    """By the charset that the server declared, read as browsers read it, or else by the bytes."""
+    import webencodings
+
+    if declared := webencodings.lookup(charset):
+        return str(webencodings.decode(data, declared)[0])
     from charset_normalizer import from_bytes
 
-    return str(from_bytes(data, cp_isolation=[charset] if charset else None).best() or "")
+    if (match := from_bytes(data).best()) is None:
+        raise Unreadable(f"{title} is not text in a known encoding. Save it as UTF-8.")
+    return str(match)
 
 
 def read_text(text: str, title: str, url: str) -> list[Block]:
