@@ -170,6 +170,7 @@ class Exchange:
         if self.manner.window >= min(sizing.SMALLEST_WINDOW, self.endpoint.manner.window):
             self.endpoint.manner = self.manner  # it worked, so later questions start from it
         self.too_long = None
+        self.manner = replace(self.manner, window=sizing.corrected_window(self.manner, request, completion))
         if completion.refusal:
             return self._again("declined", str(completion.refusal), "Asking again")
         try:

@@ -65,6 +65,14 @@ def smaller_window(endpoint: Endpoint, request: Request, stated: int | None) -> 
     return prompt + endpoint.reply_tokens(prompt * 4 // 3)
 
 
+def corrected_window(manner: Manner, request: Request, completion: Completion) -> int:
+    """The window in estimated tokens, where a tokenizer spent so many more that the reply had no room."""
+    filled = completion.cut and completion.read + completion.written >= manner.window * 0.98
+    if filled and request.tokens < completion.read < manner.window:
+        return manner.window * request.tokens // completion.read
+    return manner.window
+
+
 def lost_its_start(endpoint: Endpoint, request: Request, completion: Completion) -> bool:
     """Whether the server read much less than it was sent, as one does that silently keeps the end."""
     read = completion.read

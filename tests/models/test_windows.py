@@ -84,3 +84,18 @@ def test_a_server_that_counts_badly_causes_no_retry(reported):
         asked = ask(model_at(server), filling())
     assert (asked.value, asked.usage["model_calls"]) == (PLAN, 1)
     assert asked.usage["cost_usd"] > 0
+
+
+def test_a_prompt_that_crowds_out_the_reply_is_shortened():
+    def spendthrift(prompt):
+        read = estimate_tokens(prompt) * 13 // 10
+        room = 4096 - read
+        return (
+            completion(GOOD, usage=(read, 500))
+            if room >= 500
+            else completion("{", "length", usage=(read, room))
+        )
+
+    with ModelServer(spendthrift) as server:
+        asked = ask(model_at(server, context_window=4096), filling())
+    assert (asked.value, asked.usage["model_calls"]) == (PLAN, 2)
