@@ -83,6 +83,7 @@ def test_a_document_over_the_limit_is_refused(tmp_path):
         ("cut.pdf", b"%PDF-1.7\n1 0 obj"),
         ("cut.docx", b"PK\3\4word/"),
         ("empty.md", b""),
+        ("legacy.txt", "São Paulo".encode("cp1252")),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named(tmp_path, name, data):

@@ -7,16 +7,19 @@ from headway.reading.failure import Unreadable
 
 
 def decode(data: bytes, charset: str, title: str) -> str:
-    """By the charset that the server declared, read as browsers read it, or else by the bytes."""
+    """By the byte-order mark or the declared charset, else as UTF-8. A guess would misspell names unseen."""
     import webencodings
 
-    if declared := webencodings.lookup(charset):
-        return str(webencodings.decode(data, declared)[0])
-    from charset_normalizer import from_bytes
-
-    if (match := from_bytes(data).best()) is None:
-        raise Unreadable(f"{title} is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
+    declared = webencodings.lookup(charset)
+    try:
+        text, _ = webencodings.decode(
+            data, declared or webencodings.UTF8, "replace" if declared else "strict"
+        )
+    except UnicodeDecodeError as error:
+        raise Unreadable(
+            f"{title} is not in UTF-8, and does not name its encoding. Save it as UTF-8."
+        ) from error
+    return str(text)
 
 
 def read_text(text: str, title: str, url: str) -> list[Block]:
