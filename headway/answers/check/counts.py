@@ -37,11 +37,13 @@ def _things_listed(found: list[Found]) -> set[float]:
     listed = Counter(item.fact.kind for item in found if item.fact.kind in ("name", "year")).values()
     tallies: set[float] = {count for count in listed if count > 1}
     tallies |= set(Counter(column for item in found for column in item.columns).values()) - {1}
-    for item in found:
-        cells = [(line.source, column) for line, column in item.spots if line.role == "row"]
-        if cells and item.fact.kind == "name":
-            tallies |= {*Counter(cells).values(), len(cells)}
-    return tallies
+    return tallies.union(*map(rows_holding, found))
+
+
+def rows_holding(name: Found) -> set[int]:
+    """How often a name stands in each column, and in all."""
+    cells = [(line.source, column) for line, column in name.spots if line.role == "row"]
+    return {*Counter(cells).values(), len(cells)} if cells and name.fact.kind == "name" else set()
 
 
 def _gaps(found: list[Found]) -> set[float]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 
+from headway.answers.check.countries import countries
 from headway.answers.check.dates import dates_and_times
 from headway.answers.check.facts import Fact, Key, blank
 from headway.answers.check.lines import Line, Spot, lines_of
@@ -20,7 +21,6 @@ from headway.answers.check.text import (
     language,
     squeeze,
 )
-from headway.answers.check.vocabulary import countries
 from headway.answers.check.words import alike
 from headway.evidence import Evidence
 

@@ -9,7 +9,8 @@ from headway.answers.check.facts import Fact
 from headway.answers.check.found import Found
 from headway.answers.check.index import Index
 from headway.answers.check.lines import Spot
-from headway.answers.check.spotting import Spotter
+from headway.answers.check.names import Names
+from headway.answers.check.spotting import facts_in
 from headway.answers.check.text import FUNCTION_WORDS, WORD, language
 from headway.evidence import Evidence, Passage
 
@@ -31,12 +32,12 @@ class Lookup:
         self.anywhere = Scope(self.sound, [], [])
         self._addresses = {id: _address(passage.url) for id, passage in evidence.items()}
         self._given = Index({"given": Passage(given, "", "")})
-        self._spotter = Spotter(self.index, names)
+        self._names = Names(self.index, names)
         self._usual_language = language(given) if language(given) in FUNCTION_WORDS else "en"
 
     def facts(self, text: str, scope: Scope) -> list[Fact]:
         sources = {self.index.languages[id] for id in scope.ids}
-        return self._spotter.facts(text, language(text) or self._usual_language, sources)
+        return facts_in(text, language(text) or self._usual_language, self._names, sources)
 
     def is_given(self, fact: Fact) -> bool:
         return bool(self._given.find(fact) or (fact.kind == "name" and self._given.name(fact.text)))
@@ -73,7 +74,8 @@ class Lookup:
         shown = f'"{fact.text[:80]}"'
         if fact.kind == "name" and fact.spelling != fact.text:
             shown += f' (as "{fact.spelling[:80]}")'
-        problem = f"{shown} is not in {', '.join(scope.cited) or 'the evidence'}"
+        where = ", ".join(scope.cited) or ("what you cited" if scope.problems else "the evidence")
+        problem = f"{shown} is not in {where}"
         if elsewhere := self.find(fact, self.anywhere).ids:
             return f"{problem}; it is in {', '.join(sorted(elsewhere, key=lambda id: (len(id), id))[:3])}"
         return f"{problem}; {_REMEDIES.get(fact.kind, 'correct it, or cite a computation of it')}"

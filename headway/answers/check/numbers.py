@@ -164,7 +164,7 @@ def _number(
         ranges += [(-high, -low) for low, high in ranges if high < 0]  # "-5%" from "fell by 5%"
     elif readings[0][0] in range(10, 100, 10) and _is_decade(text, start, end):
         ranges += [(century + readings[0][0], century + readings[0][0] + 9) for century in (1800, 1900, 2000)]
-    elif _CENTURY.match(text, end):
+    elif readings[0][0] > 10 and _CENTURY.match(text, end):
         ranges.append((readings[0][0] * 100 - 100, readings[0][0] * 100))
     values = tuple(value for value, _ in readings)
     return Fact("number", text[start:end], start, end, values, tuple(ranges), spelled_out=words)

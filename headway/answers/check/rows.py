@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from headway.answers.check import scores, wording
+from headway.answers.check import counts, scores, wording
 from headway.answers.check.facts import Fact
 from headway.answers.check.found import Findings, Found, narrowed
 from headway.answers.check.joining import mixup_in_row
@@ -21,6 +21,10 @@ def read_row(lookup: Lookup, cells: Sequence[str], header: Sequence[str], scope:
             column = {spot for spot in lookup.index.column(heading or "") if spot[0].id in scope.ids}
             found += _read_cell(lookup, cell, column, scope)
     found, ids = narrowed(scores.from_either_side(lookup.index, found, scope.ids), scope.cited)
+    if header and len(found) == 2 and not lookup.index.column(header[-1]):
+        name, figure = found  # "Brazil | 2" may count the rows that hold Brazil
+        if figure.fact.is_count and figure.fact.values[0] in counts.rows_holding(name):
+            found = [name]
     return Findings(found, ids, mixup_in_row([item for item in found if item.spots]))
 
 

@@ -88,7 +88,7 @@ def language(text: str) -> str:
         for name, script in _SCRIPTS.items():
             if len(script.findall(sample)) > 8 * scores[latin]:
                 return name
-    return latin if scores[latin] else ""
+    return latin if scores[latin] else "es" if re.search("[¿¡ñ]", sample) else ""
 
 
 def is_function_word(word: str) -> bool:

@@ -1,10 +1,10 @@
-"""Months, number words and countries in many languages, from Unicode's CLDR, loaded on first use."""
+"""Months, number words and cities in many languages, from Unicode's CLDR, loaded on first use."""
 
 import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from headway.answers.check.text import WORD, fold, is_caseless, plain
+from headway.answers.check.text import fold, plain
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -12,44 +12,9 @@ if TYPE_CHECKING:
 _LOCALES = "en de es fr it pt nl ru uk pl tr id ar hi th ja ko zh zh_Hant"
 _SPELLED_OUT = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru", "ar", "hi"])
 
-# CLDR gives one formal name to each country, and no adjectives.
-_ALSO_CALLED = {
-    "US": "US,USA,America,American,EE UU,США,Америка,アメリカ,米国",
-    "GB": "UK,Britain,Great Britain,British,England,English,Inglaterra,Англия,英国",
-    "KR": "Korea,Korean,한국,韓国",
-    "NL": "Dutch,Holland",
-    "CZ": "Czech,Czech Republic",
-    "TR": "Turkey,Turkish",
-    "RU": "USSR,Soviet,Soviet Union",
-    "CI": "Ivory Coast,Ivorian",
-    "AE": "UAE,Emirati",
-    "AU": "호주",
-    "ZA": "남아공,南アフリカ",
-    "HK": "Hong Kong,香港,홍콩",
-    "MM": "Myanmar,Burma,Burmese",
-    "EU": "EU,UE,ЕС,Евросоюз",
-    "UN": "UN,ONU,ООН",
-    "FR": "French",
-    "ES": "Spanish,Spaniard",
-    "CH": "Swiss",
-    "DK": "Danish,Dane",
-    "GR": "Greek",
-    "PL": "Polish",
-    "FI": "Finnish",
-    "IE": "Irish",
-    "NO": "Norwegian",
-    "PT": "Portuguese",
-    "SE": "Swedish",
-    "BE": "Belgian",
-    "DE": "German",
-    "TH": "Thai",
-    "PH": "Filipino",
-    "PE": "Peruvian",
-}
-
 
 @cache
-def _locales() -> list["Locale"]:
+def locales() -> list["Locale"]:
     from babel import Locale
 
     return [Locale.parse(name) for name in _LOCALES.split()]
@@ -60,7 +25,7 @@ def months() -> dict[str, int]:
     """Lower-case month names and their abbreviations, without a final dot, to 1 to 12."""
     found = {"sept": 9, "январе": 1, "феврале": 2, "марте": 3, "апреле": 4, "мае": 5, "июне": 6, "июле": 7}
     found |= {"августе": 8, "сентябре": 9, "октябре": 10, "ноябре": 11, "декабре": 12}
-    for locale in _locales():
+    for locale in locales():
         widths = ["wide", "abbreviated"] if locale.language in ("en", "de", "fr", "ru", "th") else ["wide"]
         for context in ("format", "stand-alone"):
             for width in widths:
@@ -90,31 +55,11 @@ def number_words(language: str) -> dict[str, int]:
 
 
 @cache
-def countries() -> dict[str, list[str]]:
-    """Each country's code, to its names."""
-    found: dict[str, list[str]] = {code: names.split(",") for code, names in _ALSO_CALLED.items()}
-    for locale in _locales():
-        for code, name in locale.territories.items():
-            if code.isalpha() and code not in ("ZZ", "XA", "XB", "QO") and name not in found.get(code, []):
-                found.setdefault(code, []).append(name)
-    return found
-
-
-def name_key(name: str) -> str:
-    return " ".join(fold(word) for word in WORD.findall(name)) or name
-
-
-@cache
-def country_codes() -> dict[str, str]:
-    """The `name_key` of each name of a country, to its code."""
-    return {name_key(name): code for code, names in countries().items() for name in names}
-
-
-@cache
-def caseless_countries() -> re.Pattern[str]:
-    """Finds the names of countries in scripts that have no capitals."""
-    names = [name for names in countries().values() for name in names if is_caseless(name)]
-    return re.compile(any_of(names))
+def cities() -> frozenset[str]:
+    """The cities that give their names to time zones."""
+    zones = [locale.time_zones for locale in locales() if locale.language in ("en", "de", "es", "fr", "ru")]
+    own = {zone.rpartition("/")[2] for zone in zones[-1]}
+    return frozenset(own | {city for each in zones for zone in each.values() if (city := zone.get("city"))})
 
 
 def any_of(words: list[str]) -> str:

@@ -13,7 +13,7 @@ def _pattern(words: str, unspaced: str = "(?!)") -> re.Pattern[str]:
 
 _CLAUSE_END = _pattern(
     r"but|however|although|whereas|while|then|während|mientras|aber|sondern|pero|sino|mais|но|однако",
-    r"[;。]| -- |但|지만|が、",
+    r"[;。]| -- |, (?:and|so) (?=(?-i:[a-z]|I ))|但|지만|が、",
 )
 
 NOT_FOUND = _pattern(

@@ -1,17 +1,18 @@
 """Whether a word is an ordinary one, and whether two words are forms of one name."""
 
+import gzip
 import re
 from bisect import bisect_left
+from collections.abc import Container
 from functools import cache
-from os.path import commonprefix
+from importlib.metadata import distribution
 
 from headway.answers.check.text import fold
 
 _DICTIONARIES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru"])
 _FREQUENT = 8000  # few names are counted this often
-_UNCOUNTED = 50  # the count that the dictionary gives to words that its corpus lacks
 _ENGLISH_SUFFIXES = ("ly", "ing", "tion", "tions", "ed", "ity", "ism", "ment", "ness", "ical", "ous", "ive")
-_ENGLISH_ENDINGS = ("s", "es", "ed", "d", "ing", "ly", "y", "er", "al", "ion", "ment", "ity", "ness", "ive")
+_ENGLISH_PREFIXES = ("non", "multi", "cyber", "crypto", "hyper", "neuro")
 
 _BASE = re.compile(r"|[aeoy]|i[ao]|s")
 _DERIVED = re.compile(r"e?s|(?:n|i?an|ean|i|i?ese|ish|ic|ist|ism|ian[ao])s?|(?:i?sch|er)(?:e[mnrs]?)?")
@@ -42,7 +43,7 @@ def is_ordinary(word: str, language: str) -> bool:
     if language in ("de", "nl"):
         return _is_compound(word, _dictionary(language))
     # These dictionaries lack many inflected forms.
-    stem, words = word[: max(4, len(word) - 3)], _sorted_words(language)
+    stem, words = word[: max(4 if len(word) < 6 else 5, len(word) - 3)], _sorted_words(language)
     if language == "es":  # its dictionary lacks most words with an accent, too
         stem = fold(stem)
     at = bisect_left(words, stem)
@@ -53,35 +54,44 @@ def is_frequent(word: str, language: str) -> bool:
     return language in _DICTIONARIES and _dictionary(language).get(word.lower(), 0) >= _FREQUENT
 
 
+@cache
+def _english_forms() -> frozenset[str]:
+    """English nouns, verbs, adjectives and adverbs in all their forms. Names have their capital."""
+    # The file is read directly because importing the package loads NumPy, and spaCy if that is installed.
+    path = distribution("lemminflect").locate_file("lemminflect/resources/lemma_lu.csv.gz")
+    with gzip.open(str(path), "rt", encoding="utf-8") as lines:
+        return frozenset(line.partition(",")[0] for line in lines)
+
+
 def _is_ordinary_english(word: str) -> bool:
-    """The dictionary holds names too. They often own things ("einstein's") and have no relatives ("critics")."""
+    forms = _english_forms()
+    if word in forms or word.capitalize() in forms:
+        return word in forms
+    if word.endswith(_ENGLISH_SUFFIXES) or word.startswith(_ENGLISH_PREFIXES):
+        return True
+    # The larger dictionary has no capitals, but its names have a possessive, which "amid" and "ramen" lack.
     known = _dictionary("en")
-    if word not in known:
-        return _is_compound(word, known) or word.endswith(_ENGLISH_SUFFIXES)
-    count, owning = known[word], known.get(f"{word}'s", 0)
-    if count >= _FREQUENT or word.endswith(_ENGLISH_SUFFIXES):
-        return True
-    if owning > max(_UNCOUNTED, count / 10):
-        return False
-    stems = [word.removesuffix(ending) for ending in _ENGLISH_ENDINGS if word.endswith(ending)]
-    relatives = [stem + ending for stem in stems for ending in ("", "e", "y", "le") if len(stem) > 3]
-    relatives += [word + ending for ending in ("s", "es", "ly", "ed", "d", "al")]
-    is_noun = owning > 0 or word.endswith("s")
-    return not is_noun or count >= _FREQUENT / 4 or any(w in known and w != word for w in relatives)
-
-
-def _is_compound(word: str, known: dict[str, int]) -> bool:
     if word in known:
-        return True
-    return len(word) < 40 and any(
+        return (
+            f"{word}'s" not in known
+            or known[word] >= _FREQUENT / 4
+            or known.get(f"{word}s", 0) > known[word] / 4
+        )
+    return _is_compound(word, forms)
+
+
+def _is_compound(word: str, known: Container[str]) -> bool:
+    return word in known or any(
         (word[:cut] in known or word[:cut].removesuffix("s") in known) and word[cut:] in known
-        for cut in range(4, len(word) - 3)
+        for cut in range(4, min(len(word) - 2, 30))
     )
 
 
 def alike(one: str, other: str) -> bool:
     """Whether two folded words differ only by a case ending, a plural or an adjective's suffix."""
-    stem = len(commonprefix([one, other]))
+    stem = next(
+        (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
+    )
     for cut in range(stem, max(stem - 3, 2), -1):
         first, second = one[cut:], other[cut:]
         if "а" <= one[0] <= "я":

@@ -17,7 +17,7 @@ FINALS = """Year | Host | Champion | Score | Runner-up | Attendance
 BOSTON = """Year | Athlete | Country | Time
 2018 | Yuki Kawauchi | Japan | 2:15:58
 2019 | Lawrence Cherono | Kenya | 2:07:57
-2020 | Canceled due to the COVID-19 pandemic |  | 
+2020 | Canceled due to the COVID-19 pandemic | – | –
 2021 | Benson Kipruto | Kenya | 2:09:51
 2022 | Evans Chebet | Kenya | 2:06:51"""
 

@@ -203,6 +203,9 @@ WRONG = {
         The stadium holds 123,456 people.
         I could not find the score, but Uruguay won in 1930.
         Why Portugal Won
+        Spain won in 2002, and no data is available for 2026.
+        우승국은 중국입니다.
+        William scored the winner.
         """,
 }
 

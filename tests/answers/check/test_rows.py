@@ -72,3 +72,8 @@ def test_under_the_sources_own_heading_a_cell_must_come_from_that_column(checker
 
 def test_a_column_that_numbers_the_rows_needs_no_source(checker):
     assert checker.row(["17", "Spain", "2010"], ["E1"], ["#", "Team", "Year"]).problems == []
+
+
+def test_a_row_may_count_the_source_rows_that_hold_its_name(checker):
+    assert checker.row(["Kenya", "3"], ["E2"], ["Country", "Wins"]).problems == []
+    assert checker.row(["Kenya", "4"], ["E2"], ["Country", "Wins"]).problems
