@@ -84,13 +84,13 @@ class Audit:
         if self.checker:
             rest = _FOOTNOTE.sub(self._unless_footnote, rest)
         safe = inline.defuse(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
-        return Claim(markdown.strip(), safe, inline.as_text(safe), marks, tuple(unread))
+        text = inline.as_text(safe)
+        return Claim(markdown.strip(), safe, text, marks, (*unread, *self._unknown_in(text)))
 
     def read_literal(self, text: str) -> Claim:
         """A line of code or a cell of a data file, in which only citation marks are special."""
         rest, marks = take_marks(text, self.evidence)
-        unread = tuple(url for url in inline.URL.findall(rest) if not self._is_known(url))
-        return Claim(text.strip(), inline.escape(rest), rest, marks, unread)
+        return Claim(text.strip(), inline.escape(rest), rest, marks, self._unknown_in(rest))
 
     def sentence(self, claim: Claim, around: Marks) -> Verdict:
         """`around` holds the marks nearby, which may speak for a claim that has none."""
@@ -155,6 +155,9 @@ class Audit:
         """Addresses are checked here, and the names of the answer's own files are not claims."""
         text = inline.URL.sub("", claim.text)
         return (self._file_names.sub("", text) if self._file_names.pattern else text).strip()
+
+    def _unknown_in(self, text: str) -> tuple[str, ...]:
+        return tuple(url for url in inline.URL.findall(text) if not self._is_known(url))
 
     def _is_known(self, url: str) -> bool:
         return not self.checker or _address(url) in self._read or _address(url) in self._mentioned

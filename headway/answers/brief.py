@@ -12,7 +12,7 @@ from headway.answers.inline import as_text
 from headway.answers.language import UNSPACED, language_code, language_of, other_language
 from headway.answers.marks import replace_tags, sentences
 from headway.answers.names import ANSWER, REPORT
-from headway.answers.sheet import fold
+from headway.answers.sheet import Sheet, fold
 from headway.evidence import Evidence
 from headway.state import Brief
 
@@ -39,38 +39,27 @@ _SAVED = re.compile(
 
 def unmet(brief: Brief, contents: Contents, audit: Audit, wanted: Sequence[str], given: str) -> list[Problem]:
     language = language_code(brief["language"])
-    texts = contents.texts()
     made = {name.casefold() for name in (*contents.files, ANSWER, REPORT)}
     problems = [
         *contents.problems,
-        *_length(texts, brief["words"], language),
+        *_length(contents.texts(), brief["words"], language),
         *_columns(brief["columns"], contents, audit),
+        *_ragged(audit.sheets),
         *(
-            Problem(f"The file {name} was asked for and not written.")
+            Problem(f"{name} was asked for and not written.")
             for name in wanted
             if name.casefold() not in made
         ),
         *_claimed_files(contents, made, audit),
+        *_placeholders(contents, audit),
     ]
-    for text in texts:
-        name = next((name for name, each in contents.files.items() if each is text), "")
-        what = "The answer" if text is contents.answer else name
+    names = {each: name for name, each in contents.files.items()} | {contents.answer: "The answer"}
+    for text in contents.texts():
         if language and (found := other_language(_words(text, tables=False), language)):
             problems.append(
-                Problem(f'{what} is in the language "{found}", but "{brief["language"]}" was asked for.')
+                Problem(f'{names[text]} is in "{found}", but "{brief["language"]}" was asked for.')
             )
-        problems += _pasted(what, text, audit.evidence, given)
-    others = [
-        "\n".join(line for line, _ in each.lines)
-        for each in contents.files.values()
-        if isinstance(each, Lines) and each.suffix in (".txt", "")
-    ]
-    cells = [cell for sheet in audit.sheets if not sheet.copied for row in sheet.rows for cell in row]
-    for found_text in _PLACEHOLDER.findall(
-        "\n".join([*(_words(text, tables=False) for text in texts), *others, *cells])
-    ):
-        if found_text not in audit.seen:
-            problems.append(Problem(f'"{found_text}" is a placeholder, not content.', found_text))
+        problems += _pasted(names[text], text, audit.evidence, given)
     return list(dict.fromkeys(problems))
 
 
@@ -126,6 +115,23 @@ def _alike(name: str, column: str) -> bool:
     a, b = sorted((fold(name), fold(column)), key=len)
     words = [set(re.findall(r"[^\W_]{4,}", each.casefold())) for each in (name, column)]
     return a == b or (len(a) > 1 and a in b) or bool(words[0] & words[1])
+
+
+def _ragged(sheets: Sequence[Sheet]) -> Iterator[Problem]:
+    for sheet in sheets:
+        if len(sheet.columns) > 1 and not sheet.columns[-1]:
+            yield Problem(f"{sheet.file} has rows longer than its header. Quote cells that hold a comma.")
+
+
+def _placeholders(contents: Contents, audit: Audit) -> Iterator[Problem]:
+    texts = [_words(text, tables=False) for text in contents.texts()]
+    texts += [cell for sheet in audit.sheets if not sheet.copied for row in sheet.rows for cell in row]
+    for each in contents.files.values():
+        if isinstance(each, Lines) and each.suffix in (".txt", ""):  # in code, a TODO is ordinary
+            texts += [line for line, _ in each.lines]
+    for found in _PLACEHOLDER.findall("\n".join(texts)):
+        if found not in audit.seen:
+            yield Problem(f'"{found}" is a placeholder, not content.', found)
 
 
 def _claimed_files(contents: Contents, made: set[str], audit: Audit) -> Iterator[Problem]:

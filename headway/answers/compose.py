@@ -100,10 +100,11 @@ def _status(
         _claims(audit.memory, "came from the model's memory"),
         _claims(audit.withheld, "from the model's memory had to be left out"),
         *(fault.text.rstrip(".") for fault in faults[:1]),
-        f"Not found or not done: {missing[:-1]}" if gaps else "",
+        f"not found or not done: {missing[:-1]}" if gaps else "",
     ]
     if any(shortfalls):
-        return "partial", "; ".join(filter(None, shortfalls)) + ".", ""
+        reason = "; ".join(filter(None, shortfalls))
+        return "partial", re.sub("^not ", "Not ", reason) + ".", ""
     return "complete", "The brief is met and every check passed.", ""
 
 

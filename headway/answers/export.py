@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from urllib.parse import unquote
 
 from headway.answers.answer import Answer
 from headway.answers.blocks import parse, write
@@ -85,13 +86,12 @@ def _plain_text(answer: Answer) -> str:
 
     def strip(markdown: str) -> str:
         markdown = re.sub(r"\[(\[\d+(?:, p\. \d+)?\])\]", r"\1", markdown)
-        return as_text(
-            re.sub(
-                r"^\[(.*)\]\[(\d+)\] · ",
-                lambda link: f"{link[1]} · {code_span(urls.get(link[2], ''))} · ",
-                markdown,
-            )
+        markdown = re.sub(
+            r"^!\[.*\]\((.*)\)$", lambda image: code_span(unquote(image[1])), markdown, flags=re.M
         )
+        if (entry := re.match(r"\[(.*)\]\[(\d+)\](?= · |$)", markdown)) and entry[2] in urls:
+            markdown = f"{entry[1]}{markdown[entry.end() :]}\n{code_span(urls[entry[2]])}"
+        return as_text(markdown)
 
     blocks = []
     for block in parse(answer.text):

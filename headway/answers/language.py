@@ -52,8 +52,12 @@ def other_language(text: str, wanted: str) -> str:
     own = next((script for script, codes in _data()["scripts"].items() if wanted in codes), "LATIN")
     if (wanted, found) == ("ja", "zh"):  # a short Japanese phrase may have no kana
         return found if scripts["CJK"] > 15 else ""
-    if found in _data()["scripts"].get(own, []) or own == max(scripts, key=scripts.__getitem__) == "LATIN":
-        return found if sum(scripts.values()) >= 3 else ""
+    if found in _data()["scripts"].get(own, []):
+        return found if sum(scripts.values()) >= 5 else ""
+    if own == max(scripts, key=scripts.__getitem__) == "LATIN":
+        words = _ordinary_words(_prose(text))
+        votes = _votes(words)
+        return found if len(words) >= 4 and votes[wanted] < max(votes[found] / 2, len(words) / 10) else ""
     latin_names = own == "LATIN" and len(re.findall("[A-Z][a-z]", text)) * 3 >= sum(scripts.values())
     return (
         "" if latin_names or scripts[own] * (8 if own == "LATIN" else 4) >= sum(scripts.values()) else found
@@ -77,23 +81,33 @@ def _detect(text: str) -> str:
 
 
 def _latin(prose: str) -> str:
-    # A capital inside a sentence starts a name, which says nothing of the language around it.
-    words = [
-        word.lower() for word in re.findall(r"(?:^|(?<=[.?!¿\n] ))[^\W\d_]+|\b(?![A-ZÀ-Þ])[^\W\d_]+", prose)
-    ]
-    common = {code: set(listed.split()) for code, listed in _data()["words"].items()}
-    votes = Counter({code: sum(word in known for word in words) for code, known in common.items()})
+    if "¿" in prose:
+        return "es"
+    words = _ordinary_words(prose)
+    votes = _votes(words)
     (best, most), (_, next_most) = votes.most_common(2)
     if best == "en" and most > 1.5 * next_most and most * 6 >= len(words):
         return "en"
     if len(words) >= _WORDS_FOR_STATISTICS:
         return _classify(" ".join(words))
     if most > next_most:
-        return str(best)
-    if all(word.isascii() for word in words) and not most:
+        return best
+    if votes["en"] == most and "".join(words).isascii():
         return ""
     found = _classify(prose)
     return found if not most or votes[found] == most else ""
+
+
+def _ordinary_words(prose: str) -> list[str]:
+    """A capital inside a sentence starts a name, which says nothing of the language around it."""
+    return [
+        word.lower() for word in re.findall(r"(?:^|(?<=[.?!] |.\n))[^\W\d_]+|\b(?![A-ZÀ-Þ])[^\W\d_]+", prose)
+    ]
+
+
+def _votes(words: list[str]) -> Counter[str]:
+    common = {code: set(listed.split()) for code, listed in _data()["words"].items()}
+    return Counter({code: sum(word in known for word in words) for code, known in common.items()})
 
 
 def _prose(text: str) -> str:

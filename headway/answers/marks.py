@@ -18,6 +18,7 @@ _MARK = re.compile(
     r"(?:[,;，、](?= ?[\[【]E\d))?|(?P<code>`[^`\n]++`)",
     re.I,
 )
+_EMPTIED = re.compile(r" ?[(（](?:see|see also|cf\.|sources?|evidence|出典|来源|출처)[:：]? ?[)）]", re.I)
 _RANGE = re.compile(r"E ?(\d+)(?: ?[-–~] ?E?(\d+))?", re.I)
 _LONGEST_RANGE = 50
 
@@ -68,9 +69,11 @@ def take_marks(text: str, known: Container[str]) -> tuple[str, Marks]:
         if not match["square"] and not (ids and all(each in known for each in ids)):
             return match[0]  # code, or ordinary words such as "(E330)"
         found |= Marks(ids, "memory" in items.lower())
-        return ""
+        around = text[max(match.start() - 1, 0) : match.start()] + text[match.end() : match.end() + 1]
+        return " " if re.fullmatch("[A-Za-z0-9]{2}", around) else ""
 
-    return _MARK.sub(take, text), found
+    rest = _MARK.sub(take, text)
+    return _EMPTIED.sub("", rest) if found else rest, found
 
 
 def _ids(items: str) -> Iterator[str]:
@@ -103,4 +106,4 @@ def replace_tags(text: str, cite: Callable[[list[str]], str], flag: Callable[[st
     def one(match: re.Match[str]) -> str:
         return flag(match[1]) if match[1] in ("memory", "unsupported") else cite(match[1].split(","))
 
-    return _TAG.sub(one, text)
+    return _TAG.sub(one, text.replace("\ufdd1(", "\ufdd1 ("))  # "](" would make a link

@@ -9,7 +9,7 @@ from functools import reduce
 from operator import or_
 
 from headway.answers.audit import Audit, Claim
-from headway.answers.bibliography import without_bibliography
+from headway.answers.bibliography import with_marks_bracketed, without_bibliography
 from headway.answers.blocks import Block, parse, write
 from headway.answers.labels import Labels
 from headway.answers.marks import Marks, Verdict, sentences, take_marks
@@ -83,7 +83,10 @@ def check_csv(text: str, audit: Audit, around: Marks, delimiter: str) -> Sheet:
         row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if any(map(str.strip, row))
     ] or [[""]]
     width = max(map(len, rows))
-    cells = [[audit.read_literal(cell) for cell in row + [""] * (width - len(row))] for row in rows]
+    cells = [
+        [audit.read_literal(cell) for cell in row + [""] * (width - len(row))]
+        for row in with_marks_bracketed(rows)
+    ]
     return check_rows(cells, audit, around, [delimiter.join(row) for row in rows])
 
 
@@ -176,7 +179,7 @@ def _tagged(sentence: str, verdict: Verdict) -> str:
 
 
 def _table(block: Block, audit: Audit, around: Marks) -> list[Part]:
-    cells = [[audit.read(cell) for cell in row] for row in block.cells]
+    cells = [[audit.read(cell) for cell in row] for row in with_marks_bracketed(block.cells)]
     sheet = check_rows(cells, audit, around, block.text.split("\n"))
     return [sheet] if sheet.rows else []
 

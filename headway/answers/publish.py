@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 from collections.abc import Callable, Mapping
+from html import escape
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
@@ -15,7 +16,7 @@ from headway.errors import HeadwayError
 Written = dict[str, list[str]]
 
 _NO_HARD_LINKS = {errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL, errno.EMLINK}
-_LINK = re.compile(rb"\]\(([^()\s]+)\)")
+_LINKING = (".md", ".html")  # written last, when the names of the others are known
 _ATTEMPTS = 100
 
 
@@ -32,8 +33,8 @@ def publish(
     """
     target = _Folder(folder.absolute(), {path: list(hashes) for path, hashes in written.items()}, remember)
     paths: dict[str, Path] = {}
-    for name in sorted(files, key=lambda name: suffix(name) == ".md"):  # Markdown links to the others
-        content = _relink(files[name], paths) if suffix(name) == ".md" else files[name]
+    for name in sorted(files, key=lambda name: suffix(name) in _LINKING):
+        content = _relink(files[name], paths) if suffix(name) in _LINKING else files[name]
         taken = {safe_name(other) for other in files} - {safe_name(name)} | {p.name for p in paths.values()}
         try:
             paths[name] = target.put(safe_name(name), content, taken)
@@ -123,8 +124,21 @@ def _create(path: Path, draft: Path) -> None:
         draft.replace(path)
 
 
-def _relink(markdown: bytes, paths: Mapping[str, Path]) -> bytes:
-    moved = {quote(name).encode(): quote(path.name).encode() for name, path in paths.items()}
+def _relink(document: bytes, paths: Mapping[str, Path]) -> bytes:
+    """Point the links to charts and tables at the names that they got."""
+    moved: dict[bytes, bytes] = {}
     for name, path in paths.items():
-        markdown = markdown.replace(f"[`{name}`](".encode(), f"[`{path.name}`](".encode())
-    return _LINK.sub(lambda link: b"](" + moved.get(link[1], link[1]) + b")", markdown)
+        moved |= dict(zip(_links(name), _links(path.name), strict=True)) if path.name != name else {}
+    return (
+        re.sub(b"|".join(map(re.escape, moved)), lambda link: moved[link[0]], document) if moved else document
+    )
+
+
+def _links(name: str) -> list[bytes]:
+    target = quote(name)
+    forms = [
+        f"[`{name}`]({target})",
+        f"]({target})",
+        f'<a href="{target}"><code>{escape(name, False)}</code>',
+    ]
+    return [form.encode() for form in forms]

@@ -52,12 +52,15 @@ def report(
             buttons.append(
                 f'<button type="button" class="hw-cite" popovertarget="{card}">{citation.label}</button>'
             )
-        return "".join(buttons)
+        return f'<span class="hw-cites">&nbsp;{"".join(buttons)}</span>'
 
     def flag(name: str) -> str:
         return Markup('<span class="hw-flag">{}</span>').format(getattr(labels, name))
 
-    body = replace_tags(_html(answer.body or plain(answer.text), charts), cite, flag)
+    html = _html(answer.body or plain(answer.text), charts)
+    if not page:  # a notebook is not in the folder of the files
+        html = re.sub(r'<a href="[^":]*">(<code>[^<]*</code>)</a>', r"\1", html)
+    body = replace_tags(html, cite, flag).replace(' <span class="hw-cites">', '<span class="hw-cites">')
     template = _templates().get_template("page.html" if page else "report.html")
     return template.render(
         answer=answer,

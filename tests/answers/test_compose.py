@@ -40,6 +40,7 @@ def test_a_supported_claim_gets_a_clickable_citation_and_a_dated_source():
         " [E1][E2].",
         " [E1, E2].",
         " (E1).",
+        " (see [E1]).",
         "【E1】.",
         " [E1-E2].",
         ". [E1]",
@@ -80,6 +81,7 @@ def test_pages_snippets_and_computations_show_in_the_source_list():
         "Brazil won in 1994 [E9].",
         "Brazil won in 1994 ([report](https://never.example/read)).",
         "It drew 77,777 people.",
+        "It is shown at `https://unread.example/a` [E1].",
     ],
 )
 def test_invented_support_is_marked_and_sent_back_verbatim(claim):
@@ -164,6 +166,15 @@ def test_an_answer_whose_only_claim_misquotes_its_source_is_partial():
 def test_a_figure_is_not_laundered_through_a_file_name():
     answer = composed(Draft(f"{WON} The crowd was 77777.", files={"77777.md": None}))
     assert answer.status == "partial"
+
+
+def test_a_source_column_is_read_as_marks():
+    answer = composed("| Year | Source |\n|-|-|\n| 1994 | [E2] |\n| 2010 | memory |\n| 1998 | E2 |")
+    assert answer.tables[0].rows == [["1994", ""], ["2010", MEMORY], ["1998", ""]]
+
+
+def test_a_section_about_sources_is_not_taken_for_a_bibliography():
+    assert "Zidane" in composed(f"{WON}\n\n## Sources\n\n- Zidane scored twice [E4].").text
 
 
 def test_a_row_mixed_from_two_rows_is_marked_in_the_text_and_the_csv():

@@ -27,7 +27,7 @@ def test_code_gives_each_wanted_file_its_content():
     assert read_csv(answer.files["cup.tsv"], "\t") == [COLUMNS, *FINALS]
     assert "![Finals](cup.png)" in answer.text
     text = answer.files["cup.txt"].decode()
-    assert text.startswith("Brazil won the 1994 final [1].") and f"1. World Cup · {CUP} · " in text
+    assert text.startswith("Brazil won the 1994 final [1].") and f"UTC\n   {CUP}\n" in text
 
 
 def test_a_table_that_is_typed_copied_and_written_is_shown_and_saved_once():
@@ -108,6 +108,7 @@ def test_file_names_are_made_safe():
         (WON, {"files": ["cup.csv"]}, "cup.csv was asked for"),
         (f"{WON} I saved it as cup.csv.", {}, "mentions cup.csv"),
         (f"{WON} [insert the rest here]", {}, "placeholder"),
+        (Draft(WON, files={"a.csv": "Year,Crowd\n1994,94,194"}), {}, "longer than its header"),
         (Draft(WON, files={"a.txt": "TODO"}), {}, "placeholder"),
         ('{"answer": "Brazil won in 1994 [E1]"}', {}, "raw JSON"),
         ("Zidane scored twice in the 1998 final ... [E4]", {}, "snippets"),

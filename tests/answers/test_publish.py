@@ -6,10 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from headway.answers.draft import Draft
 from headway.answers.names import safe_name
 from headway.answers.plain import plain
 from headway.answers.publish import publish
+from headway.answers.report import report
 from headway.errors import HeadwayError
+from headway.state import no_usage
+from tests.answers.samples import COPIED, EVIDENCE, WON, composed
 
 FILES = {"answer.md": b"![Sales](my%20chart.png)", "my chart.png": b"png"}
 
@@ -44,6 +48,15 @@ def test_the_users_files_stay_and_links_follow_a_renamed_chart(out):
     assert Run(out).publish(FILES)["my chart.png"].name == "my chart-2.png"
     expected = {"my chart.png": b"mine", "my chart-2.png": b"png", "answer.md": b"![Sales](my%20chart-2.png)"}
     assert listing(out) == expected
+
+
+def test_the_report_and_the_answer_link_to_a_renamed_table(out):
+    (out / "table.csv").write_bytes(b"mine")
+    answer = composed(Draft(WON, tables=[COPIED]))
+    page = report(answer, goal="", evidence=EVIDENCE, steps=[], usage=no_usage(), charts={})
+    paths = Run(out).publish(answer.files | {"report.html": page.encode()})
+    for name in ("answer.md", "report.html"):
+        assert b"table-2.csv" in paths[name].read_bytes() and b"table.csv" not in paths[name].read_bytes()
 
 
 def test_a_run_replaces_its_own_file_until_the_user_edits_it(out):
