@@ -34,6 +34,15 @@ class Entry:
             types = [replace(column, digits=column.digits + 9, plain=False, misfits=0) for column in types]
         return dict(zip(unique(self.table.columns), types, strict=True))
 
+    @property
+    def file(self) -> Path | None:
+        """The file that DuckDB has to be allowed to read."""
+        return Path(self.table.path) if self.survey.direct and not self.totals else None
+
+    @property
+    def columns(self) -> str:
+        return f"Columns of {self.name}: {', '.join(map(spelled, self.types))}."
+
 
 class Catalog:
     def __init__(self, find: Callable[[str], Table | None]) -> None:
@@ -57,33 +66,23 @@ class Catalog:
         try:
             table = current(table)
         except Unreadable as error:
-            raise QueryError(f"{table.title} can no longer be read. {error}") from error
+            raise QueryError(str(error)) from error
         return Entry(name, table, surveyed(table), totals=own is None)
 
-    def files(self) -> list[Path]:
-        return [Path(entry.table.path) for entry in self.entries.values() if entry.survey.direct]
 
-    def columns(self) -> str:
-        """For an error message."""
-        return " ".join(
-            f"Columns of {entry.name}: {', '.join(map(spelled, entry.types))}."
-            for entry in self.entries.values()
-        )
-
-    def load(self, database: "DuckDBPyConnection", *, with_rowid: bool) -> None:
-        for entry in self.entries.values():
-            name = quoted(entry.name)
-            if not entry.totals and (sql := direct_sql(entry.table, entry.survey)):
-                database.execute(f"CREATE {'TABLE' if with_rowid else 'VIEW'} {name} AS {sql}").fetchall()
-                continue
-            columns = list(entry.types)
-            database.execute(f"CREATE TABLE {name} ({', '.join(f'{quoted(c)} VARCHAR' for c in columns)})")
-            cells = ", ".join(f"cells[{index + 1}]" for index in range(len(columns)))
-            insert = (
-                f"""INSERT INTO {name} SELECT {cells} FROM unnest(from_json(?, '[["VARCHAR"]]')) t(cells)"""
-            )
-            for batch in parts(entry.table.columns, all_rows(entry.table), entry.survey, totals=entry.totals):
-                database.execute(insert, [json.dumps(batch)]).fetchall()
+def load(entry: Entry, database: "DuckDBPyConnection", *, with_rowid: bool) -> None:
+    """Every column is text. A file that DuckDB can read itself is only copied if its rows need numbers."""
+    name = quoted(entry.name)
+    if entry.file:
+        sql = direct_sql(entry.file, entry.survey)
+        database.execute(f"CREATE {'TABLE' if with_rowid else 'VIEW'} {name} AS {sql}").fetchall()
+        return
+    columns = ", ".join(f"{quoted(column)} VARCHAR" for column in entry.types)
+    database.execute(f"CREATE TABLE {name} ({columns})").fetchall()
+    cells = ", ".join(f"cells[{index + 1}]" for index in range(len(entry.table.columns)))
+    insert = f"""INSERT INTO {name} SELECT {cells} FROM unnest(from_json(?, '[["VARCHAR"]]')) t(cells)"""
+    for batch in parts(entry.table.columns, all_rows(entry.table), entry.survey, totals=entry.totals):
+        database.execute(insert, [json.dumps(batch)]).fetchall()
 
 
 def _folded(name: str) -> str:

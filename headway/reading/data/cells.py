@@ -42,7 +42,8 @@ def form_of(cell: str) -> Form:
     text = _folded(cell)
     if not re.search("[0-9]", text):
         return BLANK if re.fullmatch(spellings.PLACEHOLDER, text) else TEXT
-    return _form_with_digits(text)
+    form = _form_with_digits(text)
+    return form._replace(plain=False) if form.plain and text != cell else form
 
 
 def number_in(cell: str, decimal_mark: str) -> Number | None:
@@ -50,7 +51,7 @@ def number_in(cell: str, decimal_mark: str) -> Number | None:
     if not match:
         return None
     sign, currency, inner_sign, written, exponent, power, unit, end = match.groups()
-    if ("(" in sign + inner_sign) != (end == ")"):
+    if ("(" in sign + inner_sign) != (end == ")") or re.fullmatch(spellings.MONTH, unit):
         return None
     shift = spellings.POWERS.get(power, 0)
     if currency and unit in spellings.MONEY_POWERS:
@@ -62,6 +63,8 @@ def number_in(cell: str, decimal_mark: str) -> Number | None:
 
 
 def seconds_in(cell: str) -> Decimal | None:
+    if re.fullmatch(spellings.PLAIN, cell):
+        return Decimal(cell)
     match = re.match(spellings.DURATION, _folded(cell)) if len(cell) <= LONGEST_VALUE else None
     return (int(match[1] or 0) * 60 + int(match[2])) * 60 + Decimal(match[3]) if match else None
 
@@ -81,20 +84,13 @@ def _date_patterns() -> dict[str, re.Pattern[str]]:
 
 
 @cache
-def _any_value() -> re.Pattern[str]:
-    patterns = [spellings.number_pattern("."), spellings.number_pattern(","), spellings.DURATION]
-    return re.compile("|".join([*patterns, *(spelling.pattern for spelling in spellings.DATES.values())]))
+def _any_date() -> re.Pattern[str]:
+    return re.compile("|".join(spelling.pattern for spelling in spellings.DATES.values()))
 
 
 def looks_like_date(cell: str) -> bool:
     """Whatever its digits are: 11/11/1111 and 00/00/0000 both do."""
-    text = _folded(cell)
-    return len(text) <= LONGEST_VALUE and any(pattern.match(text) for pattern in _date_patterns().values())
-
-
-def looks_like_value(cell: str) -> bool:
-    """A quick test that rules out nearly all prose."""
-    return len(cell) <= LONGEST_VALUE and bool(_any_value().match(_folded(cell)))
+    return len(cell) <= LONGEST_VALUE and bool(_any_date().match(_folded(cell)))
 
 
 @lru_cache(maxsize=50_000)
@@ -128,6 +124,8 @@ def _decimals(value: Decimal) -> int:
 
 
 def _date_form(text: str) -> Form | None:
+    if not _any_date().match(text):
+        return None
     days: dict[str, datetime] = {}
     time = ""
     for name, pattern in _date_patterns().items():

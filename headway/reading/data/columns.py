@@ -1,5 +1,8 @@
 """What the model is told about a table's columns, and the caveats that come with them."""
 
+from itertools import groupby
+from textwrap import shorten
+
 from headway.reading.data.cells import number_in
 from headway.reading.data.kinds import ColumnType
 from headway.reading.data.names import spelled, unique
@@ -7,6 +10,7 @@ from headway.reading.data.survey import Survey, survey_of
 from headway.reading.table import Table
 
 TOTALS_SUFFIX = "_totals"
+LONGEST_LIST = 700  # a query's own notes repeat the caveats of the columns that it uses
 
 
 def surveyed(table: Table) -> Survey:
@@ -16,14 +20,24 @@ def surveyed(table: Table) -> Survey:
 def describe(table: Table) -> str:
     """One line: the number of rows, each column that is not text with its type, and every caveat."""
     survey = surveyed(table)
-    typed = [
-        f"{spelled(name)} {_type_name(column)}"
-        + (f" ({'; '.join(said)})" if (said := caveats(column)) else "")
-        for name, column in zip(unique(table.columns), survey.types, strict=True)
-        if column.kind != "text"
-    ]
+    typed = []
+    pairs = zip(map(spelled, unique(table.columns)), map(_summary, survey.types), strict=True)
+    for summary, run in groupby(pairs, key=lambda pair: pair[1]):
+        names = [name for name, _ in run]
+        if summary and len(names) > 3:
+            typed.append(f"{names[0]} through {names[-1]} {summary}")
+        elif summary:
+            typed += [f"{name} {summary}" for name in names]
     count = f"{survey.row_count:,} row{'s' * (survey.row_count != 1)}"
-    return "; ".join(filter(None, [count, ", ".join(typed), totals_note(table, survey)]))
+    listed = shorten(", ".join(typed), LONGEST_LIST, placeholder=" …")
+    return "; ".join(filter(None, [count, listed, totals_note(table, survey)]))
+
+
+def _summary(column: ColumnType) -> str:
+    if column.kind == "text":
+        return ""
+    said = caveats(column)
+    return f"{_type_name(column)} ({'; '.join(said)})" if said else _type_name(column)
 
 
 def _type_name(column: ColumnType) -> str:

@@ -42,7 +42,7 @@ def _cast(text: str, column: ColumnType) -> str:
 def _number(column: ColumnType) -> str:
     if column.plain:
         return _cast("nullif(lower(x), 'nan')" if column.sql == "DOUBLE" else "x", column)
-    mark = column.readings[0]
+    mark = column.mark
     in_money = f"g.currency <> '' AND g.unit IN {list(spellings.MONEY_POWERS)}"
     unit = f"g.currency || if({in_money} OR g.unit IN {list(spellings.ORDINALS)}, '', g.unit)"
     powers = " ".join(f"WHEN g.power = '{word}' THEN {power}" for word, power in spellings.POWERS.items())
@@ -66,7 +66,9 @@ def _number(column: ColumnType) -> str:
 def _duration(column: ColumnType) -> str:
     minutes = "coalesce(TRY_CAST(g.hours AS BIGINT), 0) * 60 + TRY_CAST(g.minutes AS BIGINT)"
     seconds = f"({minutes}) * 60 + {_cast('g.seconds', column)}"
-    return _with_groups(spellings.DURATION, ("hours", "minutes", "seconds"), seconds)
+    clock = _with_groups(spellings.DURATION, ("hours", "minutes", "seconds"), seconds)
+    is_plain = f"regexp_full_match(x, {string(spellings.PLAIN)})"
+    return f"CASE WHEN {is_plain} THEN {_cast('x', column)} ELSE {clock} END"
 
 
 def _date(column: ColumnType) -> str:

@@ -16,6 +16,10 @@ from headway.reading.data.cells import form_of
 from headway.reading.data.totals import Row
 from headway.reading.failure import Unreadable
 
+UTF8 = "utf-8-sig"
+# What else spreadsheets save. Among all encodings, a short file is often taken for an obscure one.
+SAVED_AS = ["utf_16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
+SAVED_AS += ["cp932", "cp949", "gb18030", "big5"]
 SAMPLE_BYTES = 1_000_000
 LONGEST_LINE = 1_000_000
 NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are punctuation
@@ -41,38 +45,44 @@ class Delimited:
                 raise Unreadable(
                     f"Line {reader.line_num:,} is not valid CSV ({error}). "
                     "Look there and above for a quotation mark that is not closed or not doubled.",
-                    kind="broken",
                 ) from error
             except UnicodeError as error:
                 raise Unreadable(
-                    f"Not all of it is {self.encoding} text. Save it again as UTF-8.", kind="broken"
+                    f"Not all of it is {self.encoding.removesuffix('-sig')} text. Save it again as UTF-8."
                 ) from error
 
 
 def delimited(open_bytes: Callable[[], BinaryIO]) -> Delimited:
-    import charset_normalizer
-
     with open_bytes() as file:
         sample = file.read(SAMPLE_BYTES)
     if len(sample) == SAMPLE_BYTES and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        sample = sample[: sample.rfind(b"\n") + 1] or sample  # never half a character
-    match = charset_normalizer.from_bytes(sample).best()
-    if match is None:
-        raise Unreadable("It is not text in any known encoding. Save it as UTF-8 CSV.", kind="broken")
-    encoding = "utf-8-sig" if match.encoding in ("ascii", "utf_8") else match.encoding
-    lines = list(islice(_lines(io.StringIO(str(match).removeprefix("\ufeff"), newline=None)), 200))
+        sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1] or sample  # no half character
+    encoding = _encoding(sample)
+    lines = list(islice(_lines(io.StringIO(sample.decode(encoding), newline=None)), 200))
     if hint := re.fullmatch(r'(?i)"?sep=([^"\w\n])"?[,;\t]*\n', lines[0] if lines else ""):
         return Delimited(open_bytes, encoding, hint[1], has_hint=True)
     return Delimited(open_bytes, encoding, _separator(lines), has_hint=False)
 
 
+def _encoding(sample: bytes) -> str:
+    with suppress(UnicodeDecodeError):  # A guess can take UTF-8 with an emoji in it for Cyrillic.
+        sample.decode()
+        return UTF8
+    from charset_normalizer import from_bytes
+
+    if (match := from_bytes(sample, cp_isolation=SAVED_AS).best()) is None:
+        raise Unreadable("It is not text in any known encoding. Save it as UTF-8 CSV.")
+    return match.encoding
+
+
 def _lines(text: io.TextIOBase) -> Iterator[str]:
     while line := text.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
-            raise Unreadable(f"It has a line of over {LONGEST_LINE:,} characters.", kind="broken")
+            raise Unreadable(f"It has a line of over {LONGEST_LINE:,} characters.")
         if not line.isascii():
             line = unicodedata.normalize("NFC", line).replace("\u00a0", " ")
-        yield line.replace("\0", "").rstrip(" \n") + "\n"
+        fence = line.startswith("```") and re.fullmatch(r"```\w*\s*", line)  # copied from a chat
+        yield "\n" if fence else line.replace("\0", "").rstrip(" \n") + "\n"
 
 
 def _separator(lines: list[str]) -> str:
@@ -85,12 +95,12 @@ def _separator(lines: list[str]) -> str:
 def _split(lines: Iterable[str], separator: str) -> list[Row]:
     rows: list[Row] = []
     with suppress(csv.Error):  # reported when the file is read
-        spaced = (re.sub(f'(?<=[{separator}]) "', '"', line) for line in lines)
+        spaced = (line.replace(f'{separator} "', f'{separator}"') for line in lines)
         rows.extend(csv.reader(spaced, delimiter=separator))
     return rows
 
 
-def _evenness(rows: list[Row]) -> int:
+def _evenness(rows: list[Row]) -> float:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0
@@ -100,7 +110,8 @@ def _evenness(rows: list[Row]) -> int:
         return 0
     width = len(rows[first])
     # Rows may be short of cells, so those with fewer than the header count too, for less.
-    return 2 * max(widths.values()) + sum(count for size, count in widths.items() if size <= width)
+    score = 2 * max(widths.values()) + sum(count for size, count in widths.items() if size <= width)
+    return score / sum(map(bool, rows))
 
 
 def _is_header(rows: list[Row], *, after_gap: bool) -> bool:

@@ -1,6 +1,5 @@
 """A DuckDB connection that can do nothing but compute."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,34 +10,33 @@ from headway.reading.data.names import string
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MEMORY_LIMIT = "512MB"
+MEMORY_LIMIT = "400MB"
 SPILL_LIMIT = "8GB"
 
 
 @contextmanager
-def connection(readable: Iterable[Path] = ()) -> Iterator["DuckDBPyConnection"]:
+def connection(readable: Iterable[Path] = (), spill: str = "") -> Iterator["DuckDBPyConnection"]:
     """A database of its own for each use, so that parallel tasks share nothing."""
     import duckdb
 
     paths = [string(str(path)) for path in readable]
-    with tempfile.TemporaryDirectory(prefix="headway-") as spill:
-        config: dict[str, str | bool | int | float | list[str]] = {
-            "memory_limit": MEMORY_LIMIT,
-            "temp_directory": spill,
-            "max_temp_directory_size": SPILL_LIMIT,
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-            # One thread gives the same order every time; each further one needs buffers of its own.
-            "threads": 4 if paths else 1,
-        }
-        with duckdb.connect(config=config) as database:
-            database.execute(
-                f"""SET allowed_paths = [{", ".join(paths)}];
-                SET enable_external_access = false;
-                SET enable_progress_bar = false;
-                SET error_on_division_by_zero = false;
-                SET TimeZone = 'UTC';
-                SET lock_configuration = true"""
-            ).fetchall()
-            yield database
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "memory_limit": MEMORY_LIMIT,
+        "temp_directory": spill,
+        "max_temp_directory_size": SPILL_LIMIT,
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        # One thread gives the same order every time; each further one needs buffers of its own.
+        "threads": 4 if paths else 1,
+    }
+    with duckdb.connect(config=config) as database:
+        database.execute(
+            f"""SET allowed_paths = [{", ".join(paths)}];
+            SET enable_external_access = false;
+            SET enable_progress_bar = false;
+            SET error_on_division_by_zero = false;
+            SET TimeZone = 'UTC';
+            SET lock_configuration = true"""
+        ).fetchall()
+        yield database

@@ -77,6 +77,8 @@ class Expressions:
                 return scope.find(node)
             case "FUNCTION" | "WINDOW", _:
                 return self._function(node, scope)
+            case "STAR", _:
+                raise QueryError("Name the columns, rather than use * inside an expression.")
             case "SUBQUERY", _:
                 return self._nested(node, scope)
             case "CASE", _:
@@ -127,8 +129,10 @@ class Expressions:
             return first
         if name in ("min", "max") and len(given) == 1:
             return self._extreme(node, first)
+        if name == "count" and first and first.type.kind == "code":
+            found[0] = replace(first, type=ColumnType())
         picks = re.fullmatch(PICKING, name) is not None
-        keeps_text = picks or re.fullmatch(TEXT_FIRST, name) or (name == "count" and _is(first, "code"))
+        keeps_text = picks or re.fullmatch(TEXT_FIRST, name)
         for argument, cells in list(zip(given, found, strict=True))[bool(keeps_text) :]:
             self.convert(argument, cells)
         return first if picks and len(given) < 3 else None
@@ -217,6 +221,6 @@ def _as_cell(text: str, column: ColumnType) -> Cells | None:
     own = type_of([text])
     if own.kind == "date":
         return Cells(column if own.doubt and column.kind == "date" else own)
-    if own.doubt and column.readings == (",",) and "," in text:
+    if own.doubt and column.mark == "," and "," in text:
         return Cells(replace(own, readings=(",",), decimals=3))
     return None if own.kind == "text" else Cells(own)

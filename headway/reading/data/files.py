@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
@@ -28,18 +29,31 @@ Opener = Callable[[], BinaryIO]
 def tables_in_file(path: Path, *, whole: bool = False) -> list[Table]:
     """A table for each sheet that is not empty. Unless `whole`, a large one stays in its file."""
     path = path.resolve()
-    try:
+    with _naming(path.name):
         size = path.stat().st_size
         if size > MOST_BYTES:
-            raise Unreadable(f"It has {size / 1e9:.1f} GB; the limit is 2 GB. Split it.", kind="broken")
+            raise Unreadable(f"It has {size / 1e9:.1f} GB; the limit is 2 GB. Split it.")
         if whole or size <= WHOLE_BYTES:
-            return tables_in_bytes(path.read_bytes(), path.suffix, title=path.name, url=path.as_uri())
+            return _named(_whole_tables(path.read_bytes(), path.suffix), path.name, path.as_uri())
         return list(_large_tables(path, _stamp(path)))
-    except OSError as error:
-        raise Unreadable(f"It cannot be opened: {error.strerror}.", kind="broken") from error
 
 
 def tables_in_bytes(data: bytes, suffix: str, *, title: str, url: str) -> list[Table]:
+    with _naming(title):
+        return _named(_whole_tables(data, suffix), title, url)
+
+
+@contextmanager
+def _naming(title: str) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise Unreadable(f"{title} cannot be read. {error}", error.kind) from error
+    except OSError as error:
+        raise Unreadable(f"{title} cannot be opened: {error.strerror}.") from error
+
+
+def _whole_tables(data: bytes, suffix: str) -> list[Table]:
     tables = []
     for sheet, records in _sheets(partial(io.BytesIO, data), suffix):
         if layout := layout_of(records):
@@ -48,7 +62,7 @@ def tables_in_bytes(data: bytes, suffix: str, *, title: str, url: str) -> list[T
             tables.append(
                 Table("", layout.columns, rows, len(rows), sheet=sheet, section=_notes(layout, footer))
             )
-    return _named(tables, title, url)
+    return tables
 
 
 def _is_workbook(open_bytes: Opener, suffix: str) -> bool:
@@ -137,7 +151,7 @@ def current(table: Table) -> Table:
     for fresh in tables_in_file(path):
         if fresh.sheet == table.sheet:
             return replace(fresh, name=table.name)
-    raise Unreadable(f"It no longer has a sheet {table.sheet}.", kind="broken")
+    raise Unreadable(f"{table.title} no longer has a sheet {table.sheet}.")
 
 
 def all_rows(table: Table) -> Iterable[Row]:
@@ -154,9 +168,9 @@ def all_rows(table: Table) -> Iterable[Row]:
     return body(records, layout, []) if layout else []
 
 
-def direct_sql(table: Table, survey: Survey) -> str | None:
-    """A SELECT by which DuckDB reads the table straight from its file, if it can."""
-    if not survey.direct:
-        return None
-    source, layout = _head(Path(table.path))
-    return scan_sql(Path(table.path), source, layout, survey) if layout else None
+def direct_sql(path: Path, survey: Survey) -> str:
+    """A SELECT by which DuckDB reads a table straight from its file."""
+    source, layout = _head(path)
+    if layout is None:
+        raise Unreadable(f"{path.name} has been emptied.", "empty")
+    return scan_sql(path, source, layout, survey)

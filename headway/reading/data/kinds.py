@@ -20,7 +20,7 @@ Kind = Literal["text", "number", "code", "duration", "date", "mixed"]
 @dataclass(frozen=True)
 class ColumnType:
     kind: Kind = "text"
-    readings: tuple[str, ...] = ()  # a number's decimal mark, or the spellings of dates
+    readings: tuple[str, ...] = ()  # a number's decimal mark if it matters, or the spellings of dates
     plain: bool = False
     units: tuple[str, ...] = ()  # that a number may have; "" stands for none
     digits: int = 0
@@ -31,6 +31,10 @@ class ColumnType:
     blanks: int = field(default=0, compare=False)
     misfits: int = field(default=0, compare=False)  # cells that are neither blank nor of this type
     examples: tuple[str, ...] = field(default=(), compare=False)  # of the misfits
+
+    @property
+    def mark(self) -> str:
+        return "," if "," in self.readings else "."
 
     @property
     def sql(self) -> str:
@@ -62,7 +66,7 @@ def value_in(cell: str, column: ColumnType) -> Decimal | None:
     """The value of a cell in a column of numbers or durations."""
     if column.kind == "duration":
         return seconds_in(cell)
-    number = number_in(cell, column.readings[0])
+    number = number_in(cell, column.mark)
     return number.value if number and number.unit in column.units else None
 
 
@@ -71,6 +75,8 @@ def _kind(tally: Tally) -> str:
     for form, count in tally.counts.items():
         kinds[form.kind] += count
     del kinds["blank"]
+    if 5 * kinds["duration"] >= kinds["number"] > 0:  # times under a minute are written as plain seconds
+        kinds["duration"] += kinds.pop("number")
     best = max(("number", "date", "duration"), key=lambda kind: kinds[kind])
     return best if kinds[best] and 2 * kinds[best] >= kinds.total() else "text"
 
@@ -100,8 +106,9 @@ def _type_of(tally: Tally, habits: Counter[str]) -> ColumnType:
     elif kind == "date":
         found, fitting = _date_type(forms, tally, habits)
     elif kind == "duration":
-        decimals, timed = max(form.decimals for form in forms), any(form.timed for form in forms)
-        found, fitting = ColumnType("duration", digits=8, decimals=decimals, timed=timed), list(forms)
+        fitting = [form for form in tally.counts if form.kind == kind or form.plain]
+        decimals, timed = max(form.decimals for form in fitting), any(form.timed for form in fitting)
+        found = ColumnType("duration", digits=9, decimals=decimals, timed=timed)
     else:
         found, fitting = ColumnType(), list(forms)
     others = [form for form in tally.counts if form.kind != "blank" and form not in fitting]
@@ -130,14 +137,18 @@ def _number_type(forms: Counter[Form], tally: Tally, habits: Counter[str]) -> tu
     doubts = [] if mark else [tally.examples[form][0] for form in fitting if form.doubtful]
     found = ColumnType(
         "code" if any(form.padded for form in fitting) else "number",
-        (mark or ".",),
-        plain=mark != "," and all(form.plain or form.kind == "blank" for form in tally.counts),
+        (mark or ".",) if any(form.doubtful or len(form.readings) == 1 for form in fitting) else (),
+        plain=all(form.kind == "blank" or _is_plain(form, mark) for form in tally.counts),
         units=allowed,
         digits=max(form.digits for form in fitting),
         decimals=max(_decimals(form, tally, mark or ".") for form in fitting),
         doubt=doubts[0] if doubts else "",
     )
     return found, fitting
+
+
+def _is_plain(form: Form, mark: str | None) -> bool:
+    return form.plain and (mark != "," or not form.decimals)
 
 
 def _decimals(form: Form, tally: Tally, mark: str) -> int:

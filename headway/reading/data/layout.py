@@ -42,7 +42,7 @@ def layout_of(head: list[Row]) -> Layout | None:
     used = {i for row in head[start:] for i, cell in enumerate(row) if cell}
     positions = [i for i in range(size) if header[i] or i in used]
     if len(positions) > MOST_COLUMNS:
-        raise Unreadable(f"It has {len(positions):,} columns; the limit is {MOST_COLUMNS:,}.", kind="broken")
+        raise Unreadable(f"It has {len(positions):,} columns; the limit is {MOST_COLUMNS:,}.")
     columns = unique(" ".join(header[i].split()) for i in positions)
     return Layout(columns, positions, start, [line_of(row) for row in head[:top] if any(row)])
 
@@ -171,7 +171,6 @@ def body(records: Iterable[Row], layout: Layout, footer: list[Row]) -> Iterator[
                 raise Unreadable(
                     f"Row {number:,} has a cell under no heading: {' | '.join(row)[:100]}. "
                     "Name every column, and put quotes around cells that contain the separator.",
-                    kind="broken",
                 )
             row = cells
         if any(row):

@@ -83,6 +83,8 @@ class Literals:
                     self._expression(part, set())
                 self._names(node)
                 self._source(node["source"], None)
+            case "EXPRESSION_LIST" if wanted is not None and not any(re.match(r"col\d", n) for n in wanted):
+                pass
             case _:
                 for part in expressions(node):
                     self._expression(part, set() if wanted is None else wanted)
@@ -106,7 +108,7 @@ class Literals:
     def _expression(self, node: Node, needed: set[str]) -> None:
         if node["class"] in _TESTS or node["type"] in _TEST_OPERATORS:
             return
-        if node["class"] in ("FUNCTION", "CAST") and _is_constant(node):
+        if node["class"] in ("FUNCTION", "CAST") and _is_constant(node) and self._carried(node):
             self.constants.append(node)
         if node["class"] == "CONSTANT":
             self._add("" if node["literal"]["kind"] == "BOOLEAN" else literal(node) or "")

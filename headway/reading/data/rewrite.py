@@ -63,7 +63,7 @@ class Rewrite:
                 self.expressions.value(node[clause], replace(scope, aliases_first=clause == "having"))
         for modifier in node["modifiers"]:
             if modifier["type"] == "ORDER_MODIFIER":
-                self._order(modifier, outputs, scope)
+                self._order(modifier, outputs, scope, node)
             else:
                 for part in expressions(modifier):
                     self.expressions.visit(part, scope)
@@ -91,7 +91,7 @@ class Rewrite:
             outputs.append((Field(names.get(known.name, known.name), cells), item or column))
         return outputs
 
-    def _order(self, modifier: Node, outputs: list[tuple[Field, Node]], scope: Scope) -> None:
+    def _order(self, modifier: Node, outputs: list[tuple[Field, Node]], scope: Scope, select: Node) -> None:
         first = modifier["orders"][0]
         if first["expression"]["class"] == "STAR":  # ORDER BY ALL
             numbers = (self._parser.expression(str(n + 1)) for n in range(len(outputs)))
@@ -100,10 +100,13 @@ class Rewrite:
             key = order["expression"]
             index = _position(key, [output.name for output, _ in outputs])
             if index is None:
-                self.expressions.order(key, self.expressions.visit(key, scope))
+                cells = self.expressions.visit(key, scope)
             elif cells := outputs[index][0].cells:
                 become(key, copy.deepcopy(outputs[index][1]))
-                self.expressions.order(key, cells)
+            if cells and select["aggregate_handling"] == "FORCE_AGGREGATES" and not _calls_function(key):
+                # After GROUP BY ALL, DuckDB sorts only by outputs as they are and by aggregates.
+                become(key, self._parser.expression("any_value(x)", x=dict(key)))
+            self.expressions.order(key, cells)
 
     def _set_operation(self, node: Node, scope: Scope) -> list[Field]:
         sides = [self.query(child, scope) for child in node["children"]]
@@ -123,7 +126,7 @@ class Rewrite:
             inner = scope.inner(renamed(fields, [], "stacked"))
             for modifier in node["modifiers"]:
                 if modifier["type"] == "ORDER_MODIFIER":
-                    self._order(modifier, self._star(node["select_list"][0], inner), inner)
+                    self._order(modifier, self._star(node["select_list"][0], inner), inner, node)
         return fields
 
     def _source(self, node: Node, scope: Scope) -> list[Field]:
@@ -160,7 +163,7 @@ class Rewrite:
             shared = {known.name for known in left} & {known.name for known in right}
         for name in shared:
             sides = [known.cells.type for known in left + right if known.name == name and known.cells]
-            if len({(side.readings, side.plain, side.decimals) for side in sides if side.kind != "text"}) > 1:
+            if len({(side.readings, side.units, side.decimals) for side in sides if side.kind != "text"}) > 1:
                 raise QueryError(f"The tables write {quoted(name)} differently. Join them with ON a = b.")
         if node["join_type"] in ("SEMI", "ANTI"):
             return left
@@ -182,6 +185,10 @@ class Rewrite:
         stacked = combined([self.expressions.visit(part, scope) for part in expressions(pivot)])
         names = [Field(name.lower(), None) for name in pivot["unpivot_names"]]
         return [*kept, *names, Field(node["unpivot_names"][0].lower(), stacked)]
+
+
+def _calls_function(node: Node) -> bool:
+    return any(part.get("class") in ("FUNCTION", "WINDOW") for part in walk(node))
 
 
 def _position(key: Node, names: list[str]) -> int | None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from headway.reading.data.delimited import Delimited
+from headway.reading.data.delimited import UTF8, Delimited
 from headway.reading.data.engine import connection
 from headway.reading.data.layout import Layout
 from headway.reading.data.names import quoted, string
@@ -38,7 +38,7 @@ def checked(
     """The survey, marked `direct` if DuckDB finds as many rows as it did, and the same `first` ones."""
     import duckdb
 
-    if source.encoding != "utf-8-sig":
+    if source.encoding != UTF8:
         return survey
     left_out = survey.totals + footer
     first = [row for row in first if row not in left_out]

@@ -43,7 +43,7 @@ def number_pattern(decimal_mark: str) -> str:
 
 DURATION = rf"^\+?(?:([0-9]{{1,4}}):)?([0-9]{{1,4}}):([0-5][0-9](?:\.[0-9]{{1,6}})?){ASIDES}$"
 
-_MONTH = (
+MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
     r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 )
@@ -75,8 +75,8 @@ DATES = {
     "mdy": DateSpelling(_SLASHED + "([0-9]{4})", "%m %d %Y"),
     "dmy_short": DateSpelling(_SLASHED + "([0-9]{2})", "%d %m %y"),
     "mdy_short": DateSpelling(_SLASHED + "([0-9]{2})", "%m %d %y"),
-    "day_name": DateSpelling(rf"{_DAY}[- ]{_MONTH},?[- ]([0-9]{{4}})", "%d %b %Y"),
-    "day_name_short": DateSpelling(rf"{_DAY}-{_MONTH}-([0-9]{{2}})", "%d %b %y"),
-    "name_day": DateSpelling(rf"{_MONTH} {_DAY},? ([0-9]{{4}})", "%b %d %Y"),
-    "month": DateSpelling(rf"{_MONTH},?[- ]([0-9]{{4}})()", "%b %Y"),
+    "day_name": DateSpelling(rf"{_DAY}[- ]{MONTH},?[- ]([0-9]{{4}})", "%d %b %Y"),
+    "day_name_short": DateSpelling(rf"{_DAY}-{MONTH}-([0-9]{{2}})", "%d %b %y"),
+    "name_day": DateSpelling(rf"{MONTH} {_DAY},? ([0-9]{{4}})", "%b %d %Y"),
+    "month": DateSpelling(rf"{MONTH},?[- ]([0-9]{{4}})()", "%b %Y"),
 }

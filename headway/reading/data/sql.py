@@ -1,33 +1,25 @@
 """Runs the model's SELECT over all the rows of the tables that it names."""
 
-import math
-import re
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import TYPE_CHECKING
 
+from headway.reading.data import workers
 from headway.reading.data.catalog import Catalog
 from headway.reading.data.columns import caveats, totals_note
 from headway.reading.data.conversion import conversion
-from headway.reading.data.engine import MEMORY_LIMIT, connection
+from headway.reading.data.engine import connection
+from headway.reading.data.execution import Job
 from headway.reading.data.expressions import Expressions
 from headway.reading.data.literals import Literals
-from headway.reading.data.names import unique
 from headway.reading.data.rewrite import Rewrite
 from headway.reading.data.scope import Scope
-from headway.reading.data.syntax import Parser, QueryError
+from headway.reading.data.syntax import GENERATORS, Node, Parser, QueryError, function_name
 from headway.reading.table import Table
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 __all__ = ["SQL_HINT", "QueryError", "Selection", "query"]
 
-MOST_ROWS = 100_000
-MOST_CHARACTERS = 50_000_000
+SECONDS_PER_GB = 60  # on top of the time limit: no rewording of a query makes its file shorter
 SQL_HINT = (
     "DuckDB, one SELECT. Double-quote column names. A selected cell keeps its text; typed columns compute, "
     "compare and sort by value with no cleaning or casts (12% is 12; a cell with no value is NULL). "
@@ -48,109 +40,36 @@ class Selection:
 
 def query(sql: str, find: Callable[[str], Table | None], *, seconds: float = 30) -> Selection:
     """`find` is asked for tables by lower-case name. Raises `QueryError` for what the model can repair."""
+    import duckdb
+
     catalog = Catalog(find)
-    with _explained(catalog, seconds):
+    try:
         with connection() as database:
             parser = Parser(database)
             tree = parser.parse(sql)
             literals = Literals(tree)
-            constants = [parser.text(node) for node in literals.constants]
+            constants = [_as_query(node, parser) for node in literals.constants]
             rewrite = Rewrite(parser, catalog.fields)
             rewrite.query(tree, Scope())
             rewritten = parser.text(tree)
-        with connection(catalog.files()) as database:
-            catalog.load(database, with_rowid="rowid" in sql.lower())
-            for column, macro in rewrite.expressions.conversions.items():
-                database.execute(f"CREATE MACRO {macro}(x) AS {conversion(column)}").fetchall()
-            with _deadline(database, seconds):
-                typed = literals.typed + _values(database, constants)
-                columns, rows, truncated = _fetch(database, rewritten)
-    if not catalog.entries:
-        typed += [cell for row in rows for cell in row if cell]
-    tables = list({entry.table.name: entry.table for entry in catalog.entries.values()}.values())
+    except (RecursionError, duckdb.Error) as error:
+        raise QueryError("The query is nested too deeply or is too unusual. Simplify it.") from error
+    entries = list(catalog.entries.values())
+    macros = {name: conversion(column) for column, name in rewrite.expressions.conversions.items()}
+    seconds += sum(entry.file.stat().st_size for entry in entries if entry.file) / 1e9 * SECONDS_PER_GB
+    with tempfile.TemporaryDirectory(prefix="headway-") as spill:
+        result = workers.run(Job(rewritten, entries, macros, constants, seconds, spill))
+    sourceless = [] if entries else [cell for row in result.rows for cell in row if cell]
+    typed = list(dict.fromkeys(literals.typed + result.constants + sourceless))
+    tables = list({entry.table.name: entry.table for entry in entries}.values())
     notes = _notes(catalog, rewrite.expressions, sql)
-    return Selection(columns, rows, truncated, tables, list(dict.fromkeys(typed)), notes)
+    return Selection(result.columns, result.rows, result.truncated, tables, typed, notes)
 
 
-@contextmanager
-def _explained(catalog: Catalog, seconds: float) -> Iterator[None]:
-    import duckdb
-
-    try:
-        yield
-    except duckdb.InterruptException as error:
-        raise QueryError(
-            f"The query took over {seconds:g} seconds. Simplify it, and avoid cross joins."
-        ) from error
-    except duckdb.OutOfMemoryException as error:
-        raise QueryError(
-            f"The query needs over {MEMORY_LIMIT} of memory. Filter or aggregate first."
-        ) from error
-    except RecursionError as error:
-        raise QueryError("The query is nested too deeply. Simplify it.") from error
-    except duckdb.Error as error:
-        # The rest of the message quotes the rewritten query, which the model has never seen.
-        cause = re.sub(r"value_\d+", "", str(error).partition("\n")[0])[:400].rstrip(".")
-        raise QueryError(f"{cause}. {catalog.columns()}".strip()) from error
-
-
-@contextmanager
-def _deadline(database: "DuckDBPyConnection", seconds: float) -> Iterator[None]:
-    done = threading.Event()
-
-    def watch() -> None:
-        wait = seconds
-        while not done.wait(wait):  # an interrupt between two statements is lost, so it is repeated
-            database.interrupt()
-            wait = 0.05
-
-    watcher = threading.Thread(target=watch, name="headway-sql-deadline", daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()
-
-
-def _values(database: "DuckDBPyConnection", constants: list[str]) -> list[str]:
-    import duckdb
-
-    values = []
-    for constant in constants:
-        with suppress(duckdb.BinderException, duckdb.DataError):  # such as range(), which is no single value
-            values += [row[0] for row in _fetch(database, f"SELECT {constant} LIMIT 100")[1]]
-    return [value for value in values if re.search(r"\w", value)]
-
-
-def _fetch(database: "DuckDBPyConnection", sql: str) -> tuple[list[str], list[list[str]], bool]:
-    relation = database.sql(sql)
-    floats = [str(kind) in ("DOUBLE", "FLOAT") for kind in relation.types]
-    decimals = [str(kind).startswith("DECIMAL") and "[" not in str(kind) for kind in relation.types]
-    # Fetched as text: Python has no type for some of DuckDB's, and needs a further package for others.
-    texts = ", ".join(f"coalesce(#{index + 1}::VARCHAR, '')" for index in range(len(floats)))
-    result = database.execute(f"SELECT {texts} FROM ({sql}) LIMIT {MOST_ROWS + 1}")
-    rows: list[list[str]] = []
-    size = 0
-    while size <= MOST_CHARACTERS and (row := result.fetchone()):
-        size += sum(map(len, row))
-        rows.append(
-            [_number(c, f) if c and (f or d) else c for c, f, d in zip(row, floats, decimals, strict=True)]
-        )
-    if size > MOST_CHARACTERS:
-        raise QueryError(f"The result has over {MOST_CHARACTERS:,} characters. Select fewer rows or columns.")
-    return unique(relation.columns), rows[:MOST_ROWS], len(rows) > MOST_ROWS
-
-
-def _number(text: str, is_float: bool) -> str:
-    """With no trailing zeros, and without the last digits of a float, which are noise."""
-    if is_float:
-        value = float(text)
-        if not math.isfinite(value):
-            return ""
-        whole_digits = len(f"{abs(value):.0f}")
-        text = f"{Decimal(f'{value + 0.0:.{min(max(12, whole_digits + 2), 16)}g}'):f}"
-    return text.rstrip("0").rstrip(".") or "0" if "." in text else text
+def _as_query(constant: Node, parser: Parser) -> str:
+    return (
+        f"{'FROM' if function_name(constant) in GENERATORS else 'SELECT'} {parser.text(constant)} LIMIT 100"
+    )
 
 
 def _notes(catalog: Catalog, used: Expressions, sql: str) -> list[str]:

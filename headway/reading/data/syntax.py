@@ -1,6 +1,7 @@
 """A query as DuckDB's parser sees it: a tree of plain JSON."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 Node = dict[str, Any]
 LONGEST_QUERY = 20_000
+READING = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
 GENERATORS = ("range", "generate_series", "unnest")
 # These tell of the machine or the query rather than of the tables, or run text as SQL.
 REFUSED = ("current_setting", "getenv", "current_query", "alias", "json_serialize_plan", "write_log")
@@ -28,6 +30,8 @@ class Parser:
         """The tree of exactly one SELECT that reads nothing but tables."""
         if len(sql) > LONGEST_QUERY:
             raise QueryError(f"The query is longer than {LONGEST_QUERY:,} characters. Shorten it.")
+        if re.search(r"[\0\ud800-\udfff]", sql):
+            raise QueryError("The query holds a character that is not valid text. Remove it.")
         parsed = json.loads(self._call("json_serialize_sql", sql))
         if parsed["error"] and parsed["error_type"] == "parser":
             raise QueryError(f"Syntax error: {parsed['error_message']}. Put column names in double quotes.")
@@ -51,7 +55,7 @@ class Parser:
         """The SQL of a query or an expression."""
         if "class" in node:
             select = self.parse("SELECT 1") | {"select_list": [node | {"alias": ""}]}
-            return self.text(select).removeprefix("SELECT ")
+            return self.text(select).removeprefix("SELECT ").replace("count_star()", "count(*)")
         return self._call(
             "json_deserialize_sql", json.dumps({"error": False, "statements": [{"node": node}]})
         )
@@ -61,8 +65,8 @@ class Parser:
 
 
 def _check(node: Node) -> None:
-    if node.get("type") == "SHOW_REF":
-        raise QueryError("Write exactly one SELECT statement, not DESCRIBE, SHOW or SUMMARIZE.")
+    if node.get("type") == "SHOW_REF" or ("cte_map" in node and node.get("type") not in READING):
+        raise QueryError("Write exactly one SELECT statement, with only SELECT inside it.")
     if node.get("type") == "TABLE_FUNCTION" and (name := function_name(node["function"])) not in GENERATORS:
         raise QueryError(f"{name}() is not available. Read only the named tables.")
     if function_name(node) in REFUSED:

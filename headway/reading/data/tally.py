@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
-from headway.reading.data.cells import TEXT, Form, form_of, looks_like_date, looks_like_value
+from headway.reading.data.cells import TEXT, Form, form_of, looks_like_date
 
 EXAMPLES = 3
 MOST_FORMS = 2_000  # a column with more is prose in which numbers stand before words
@@ -25,12 +24,12 @@ class Tally:
     def add(self, cells: Sequence[str]) -> None:
         shapes = _shapes(cells)
         for shape, count in Counter(shapes).items():
-            form = _form(shape)
+            form = form_of(shape)
             if form not in self.counts and len(self.counts) >= MOST_FORMS:
                 form = TEXT
             self.counts[form] += count
             examples = self.examples.setdefault(form, [])
-            if len(examples) < EXAMPLES and (cell := cells[shapes.index(shape)]) not in examples:
+            if len(examples) < EXAMPLES and (cell := cells[shapes.index(shape)][:200]) not in examples:
                 examples.append(cell)
 
 
@@ -41,16 +40,6 @@ def _shapes(cells: Sequence[str]) -> Sequence[str]:
         return cells
     mask = _MASK_CLOCK if ":" in joined else _MASK
     shapes = joined.encode(errors="replace").translate(mask).decode().split("\0")
-    if any(map(_is_date, set(shapes))):  # then every digit counts, but for those of the time
+    if any(map(looks_like_date, set(shapes))):  # then every digit counts, but for those of the time
         return _MINUTES_AND_SECONDS.sub(":00", joined).split("\0")
     return shapes
-
-
-@lru_cache(maxsize=20_000)
-def _is_date(shape: str) -> bool:
-    return looks_like_value(shape) and looks_like_date(shape)
-
-
-@lru_cache(maxsize=20_000)
-def _form(shape: str) -> Form:
-    return form_of(shape)

@@ -18,8 +18,8 @@ _WORD = (
     rf"|(?:zwischen)?summe|suma|razem|toplam|(?:общий )?итого?|всего|{'|'.join(_UNSPACED)}"
 )
 # "Total", "Totals (12 nations)", "North total"; but not "Total Recall".
-_LABEL = rf"(?:.{{0,40}} )?(?:{_WORD}) ?(?:[:：*]|\(.*\)|\[.*\])?"
-_VAGUE_LABEL = rf"(?:{_WORD}|sum|all|overall|world|career|計|전체)\b.*|"
+_LABEL = rf"(?:\w.{{0,40}} )?(?:{_WORD}) ?(?:[:：*]|\(.*\)|\[.*\])?"
+_VAGUE_LABEL = rf"(?:{_WORD}|sum|all|overall|world|career|計|전체)\b"
 
 
 def batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[Row]]]:
@@ -48,6 +48,8 @@ def _is_total(row: Row, above: Row | None) -> bool:
     labels = {cell for cell in row if len(cell) < 80 and re.fullmatch(_LABEL, cell.lower())}
     if not labels:
         return False
+    if above and form_of(above[0]).kind in ("number", "date") and row[0] in labels:
+        return True
     words = _words(row) - labels
     # One other word may name the group that is summed up; more make it a record about something called Total.
     if len(words) > 1 or not any(form_of(cell).kind in ("number", "duration") for cell in row):
@@ -58,7 +60,7 @@ def _is_total(row: Row, above: Row | None) -> bool:
 
 
 def _words(row: Row) -> set[str]:
-    return {cell for cell in row if form_of(cell).kind == "text"}
+    return {cell for cell in row if form_of(cell).kind == "text" and not re.search("[0-9]", cell)}
 
 
 def _is_smaller(row: Row, above: Row) -> bool:
@@ -77,14 +79,13 @@ def _is_smaller(row: Row, above: Row) -> bool:
 def may_be_total(row: Row) -> bool:
     """Whether a last row has no label, or one such as "All regions", so that only its figures can tell."""
     words = _words(row)
-    if not words:
-        return "" in row
-    return len(words) == 1 and re.fullmatch(_VAGUE_LABEL, words.pop().lower()) is not None
+    labelled = any(re.match(_VAGUE_LABEL, cell.lower()) for cell in row)
+    return len(words) <= 1 if labelled else not words and "" in row
 
 
 def ends_in_sum(rows: Iterable[Row], types: Sequence[ColumnType]) -> bool:
     """Whether in most numeric columns the last row is the sum of two or more rows above it."""
-    marks = {index: column.readings[0] for index, column in enumerate(types) if column.kind == "number"}
+    marks = {index: column.mark for index, column in enumerate(types) if column.kind == "number"}
     sums = dict.fromkeys(marks, Decimal(0))
     terms = dict.fromkeys(marks, 0)
     last: dict[int, Decimal] = {}

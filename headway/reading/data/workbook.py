@@ -28,7 +28,7 @@ def sheets(open_bytes: Callable[[], BinaryIO], only: str = "") -> Iterator[tuple
     try:
         with open_bytes() as file, zipfile.ZipFile(file) as archive, open_bytes() as second:
             if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
-                raise Unreadable("It unpacks to over 500 MB. Save its sheets as CSV.", kind="broken")
+                raise Unreadable("It unpacks to over 500 MB. Save its sheets as CSV.")
             book, formats = calamine.load_workbook(second), _formats(archive)
             for name, part in _sheet_parts(archive).items():
                 if only in ("", name):
@@ -52,7 +52,6 @@ def sheets(open_bytes: Callable[[], BinaryIO], only: str = "") -> Iterator[tuple
     ) as error:
         raise Unreadable(
             "It is damaged, locked with a password or not an XLSX workbook. Save it again as XLSX or CSV.",
-            kind="broken",
         ) from error
 
 
@@ -78,7 +77,7 @@ def _check_extent(name: str, xml: bytes) -> None:
         height = max(height, int(cell[2]))
         columns.add(cell[1])
     if height * (max(map(_column, columns), default=0) + 1) > MOST_CELLS:
-        raise Unreadable(f"Sheet {name} spans over {MOST_CELLS:,} cells. Save it as CSV.", kind="broken")
+        raise Unreadable(f"Sheet {name} spans over {MOST_CELLS:,} cells. Save it as CSV.")
 
 
 def _text(value: object) -> str:

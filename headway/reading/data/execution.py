@@ -1,0 +1,150 @@
+"""What a worker process does: load the tables, run the query under watch, and write its rows as text."""
+
+import math
+import os
+import pickle
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from headway.reading.data.catalog import Entry, load
+from headway.reading.data.engine import connection
+from headway.reading.data.names import unique
+from headway.reading.data.syntax import QueryError
+from headway.reading.failure import Unreadable
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MOST_ROWS = 100_000
+MOST_CHARACTERS = 50_000_000
+MOST_GROWTH = 800_000_000  # bytes, beyond what the loaded tables took
+REUSABLE_GROWTH = 200_000_000
+OUT_OF_TIME, OUT_OF_MEMORY = 75, 76  # exit codes
+
+
+@dataclass(frozen=True)
+class Job:
+    sql: str
+    entries: list[Entry]
+    macros: dict[str, str]  # name to body
+    constants: list[str]  # further queries, whose values are wanted too
+    seconds: float
+    spill: str  # a folder that outlives the worker
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: list[str]
+    rows: list[list[str]]
+    truncated: bool
+    constants: list[str]
+
+
+def too_large() -> QueryError:
+    return QueryError("The query needs too much memory. Filter or aggregate first.")
+
+
+def serve() -> None:
+    """Answer jobs on the standard streams until the parent closes them."""
+    at_start = _peak_memory()
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            reply = _reply(pickle.load(sys.stdin.buffer))
+            pickle.dump((reply, _peak_memory() - at_start < REUSABLE_GROWTH), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+def _reply(job: Job) -> Result | QueryError:
+    import duckdb
+
+    try:
+        with connection([entry.file for entry in job.entries if entry.file], job.spill) as database:
+            for entry in job.entries:
+                load(entry, database, with_rowid="rowid" in job.sql.lower())
+            for name, body in job.macros.items():
+                database.execute(f"CREATE MACRO {name}(x) AS {body}").fetchall()
+            with _watched(job.seconds):
+                constants = _values(database, job.constants)
+                return Result(*_fetch(database, job.sql), constants)
+    except (duckdb.OutOfMemoryException, MemoryError):
+        return too_large()
+    except duckdb.Error as error:
+        # The rest of the message quotes the rewritten query, which the model has never seen.
+        cause = re.sub(r"value_\d+", "", str(error).partition("\n")[0])[:400].rstrip(".!")
+        return QueryError(" ".join([f"{cause}.", *(entry.columns for entry in job.entries)]))
+    except (QueryError, Unreadable, OSError) as error:
+        return QueryError(str(error))
+
+
+def _peak_memory() -> int:
+    if sys.platform == "win32":
+        return 0  # there, only DuckDB's own limit holds
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+@contextmanager
+def _watched(seconds: float) -> Iterator[None]:
+    done = threading.Event()
+    deadline, ceiling = time.monotonic() + seconds, _peak_memory() + MOST_GROWTH
+
+    def watch() -> None:
+        while not done.wait(0.01):
+            if _peak_memory() > ceiling:
+                os._exit(OUT_OF_MEMORY)
+            if time.monotonic() > deadline:
+                os._exit(OUT_OF_TIME)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _values(database: "DuckDBPyConnection", constants: list[str]) -> list[str]:
+    import duckdb
+
+    values = []
+    for constant in constants:
+        with suppress(duckdb.BinderException, duckdb.DataError):  # it may make sense only where it stood
+            values += [row[0] for row in _fetch(database, constant)[1]]
+    return [value for value in values if re.search(r"\w", value)]
+
+
+def _fetch(database: "DuckDBPyConnection", sql: str) -> tuple[list[str], list[list[str]], bool]:
+    relation = database.sql(sql)
+    floats = [str(kind) in ("DOUBLE", "FLOAT") for kind in relation.types]
+    decimals = [str(kind).startswith("DECIMAL") and "[" not in str(kind) for kind in relation.types]
+    # Fetched as text: Python has no type for some of DuckDB's, and needs a further package for others.
+    texts = ", ".join(f"coalesce(#{index + 1}::VARCHAR, '')" for index in range(len(floats)))
+    result = database.execute(f"SELECT {texts} FROM ({sql}) LIMIT {MOST_ROWS + 1}")
+    rows: list[list[str]] = []
+    size = 0
+    while size <= MOST_CHARACTERS and (row := result.fetchone()):
+        size += sum(map(len, row))
+        rows.append(
+            [_number(c, f) if c and (f or d) else c for c, f, d in zip(row, floats, decimals, strict=True)]
+        )
+    if size > MOST_CHARACTERS:
+        raise QueryError(f"The result has over {MOST_CHARACTERS:,} characters. Select fewer rows or columns.")
+    return unique(relation.columns), rows[:MOST_ROWS], len(rows) > MOST_ROWS
+
+
+def _number(text: str, is_float: bool) -> str:
+    """With no trailing zeros, and without the last digits of a float, which are noise."""
+    if is_float:
+        value = float(text)
+        if not math.isfinite(value):
+            return ""
+        whole_digits = len(f"{abs(value):.0f}")
+        text = f"{Decimal(f'{value + 0.0:.{min(max(12, whole_digits + 2), 16)}g}'):f}"
+    return text.rstrip("0").rstrip(".") or "0" if "." in text else text

@@ -1,0 +1,177 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from headway.reading.data.columns import describe
+from headway.reading.data.kinds import type_of, value_in
+from headway.reading.data.sql import QueryError, query
+from headway.reading.table import Table
+
+
+def table(columns, *rows):
+    return Table("t", columns.split("|"), [row.split("|") for row in rows], len(rows))
+
+
+def column(*cells):
+    return table("name|x", *(f"row|{cell}" for cell in cells))
+
+
+def select(sql, source):
+    return query(sql, {"t": source}.get)
+
+
+@pytest.mark.parametrize(
+    ("cells", "total", "largest"),
+    [
+        (["9,000", "10,000"], "19000", "10000"),
+        (["0.1", "0.2"], "0.3", "0.2"),
+        (["$1,200.50", "$30", "-$0.50"], "1230", "1200.5"),
+        (["1.234,5 €", "2,25 €"], "1236.75", "1234.5"),
+        (["1.234", "1.234.567"], "1235801", "1234567"),
+        (["1\u00a0234,5", "10"], "1244.5", "1234.5"),
+        (["1'000", "12,34,567"], "1235567", "1234567"),
+        (["12%", "7.5 %"], "19.5", "12"),
+        (["(1,000)", "−5", "2-", "+10"], "-997", "10"),
+        (["−5", "１２"], "7", "12"),
+        (["5", "—", "n/a", "", "NaN", "7"], "12", "7"),
+        (["1,204[3]", "88†", "100 (est.)"], "1392", "1204"),
+        (["$1.2 million", "$950,000", "$3bn", "$2M"], "3004150000", "3000000000"),
+        (["1.5万", "2億"], "200015000", "200000000"),
+        (["12 kg", "100kg"], "112", "100"),
+        (["2nd", "10th"], "12", "10"),
+        (["1e3", "2.5E-1"], "1000.25", "1000"),
+        (["123456789012345678901", "1"], "123456789012345678902", "123456789012345678901"),
+        (["2:06:51", "59:30"], "11181", "2:06:51"),
+        (["58.2", "1:02.5"], "120.7", "1:02.5"),
+        (["007", "012", "9"], "28", "012"),
+    ],
+)
+def test_sums_and_maxima_are_right_however_numbers_are_written(cells, total, largest):
+    source = column(*cells)
+    assert select("SELECT sum(x), max(x) FROM t", source).rows == [[total, largest]]
+    assert select("SELECT x FROM t", source).rows == [[cell] for cell in cells]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["02/01/2024", "13/01/2024"], "2024-01-02"),
+        (["2/1/2024", "2/13/2024"], "2024-02-01"),
+        (["02.01.2024", "01.02.2024"], "2024-01-02"),
+        (["2024/1/2", "2024/10/1"], "2024-01-02"),
+        (["2 January 2024", "April 1st, 2024", "Mon, 2 Sept. 2024", "3-Mar-24"], "2024-01-02"),
+        (["2024年1月2日", "2024년 10월 1일"], "2024-01-02"),
+        (["March 2024", "April 2024"], "2024-03-01"),
+        (["1/13/2024 1:30 PM", "1/13/2024 11:00 am"], "2024-01-13 11:00:00"),
+        (["2024-01-02T10:00:00+05:30", "2024-01-02T05:00:00Z"], "2024-01-02 04:30:00"),
+    ],
+)
+def test_dates_are_ordered_by_the_calendar(cells, first):
+    assert select("SELECT min(x), count(x) FROM t", column(*cells)).rows == [[first, str(len(cells))]]
+
+
+@pytest.mark.parametrize("cells", [["01/02/2024", "03/04/2024"], ["13/01/2024", "01/13/2024", "01/02/2024"]])
+def test_ambiguous_dates_are_reported_and_never_guessed(cells):
+    source = column(*cells)
+    assert "ambiguous: 01/02/2024" in describe(source)
+    assert select("SELECT x FROM t", source).rows == [[cell] for cell in cells]
+    with pytest.raises(QueryError, match=r"ambiguous.*strptime"):
+        select("SELECT max(x) FROM t", source)
+
+
+def test_ambiguous_dates_can_be_read_in_a_stated_order_and_the_caveat_stays():
+    selection = select("SELECT month(strptime(x, '%d/%m/%Y')) FROM t", column("01/02/2024"))
+    assert selection.rows == [["2"]]
+    assert "ambiguous" in selection.notes[0]
+
+
+def test_one_column_settles_the_habits_of_another():
+    source = table("a|b|c|d", "01/02/2024|31/01/2024|1.234|0,5")
+    assert select("SELECT month(a), c + 0 FROM t", source).rows == [["2", "1234"]]
+
+
+def test_a_number_that_could_be_read_in_two_ways_says_how_it_was_read():
+    assert "1.234 is read as decimal" in describe(column("1.234", "5.678"))
+    assert select("SELECT sum(x) FROM t", column("1,234", "5")).notes == ["x: 1,234 is read as 1234."]
+
+
+@pytest.mark.parametrize(
+    ("cells", "left_out"),
+    [
+        (["5 km", "7 km", "500 m"], "500 m"),
+        (["$5", "$7", "€9"], "€9"),
+        (["5", "7", "about 9"], "about 9"),
+        (["5.5", "6.5", "1,5"], "1,5"),
+    ],
+)
+def test_a_cell_that_does_not_fit_is_left_out_of_a_sum_and_named(cells, left_out):
+    selection = select("SELECT sum(x) FROM t", column(*cells))
+    assert (selection.rows, selection.notes) == ([["12"]], [f'x: no value in 1 cell: "{left_out}".'])
+
+
+def test_an_impossible_date_is_named():
+    assert '"2024-02-31"' in describe(column("2024-01-31", "2024-03-31", "2024-02-31"))
+
+
+def test_sorting_mostly_text_that_holds_numbers_is_flagged():
+    source = column("9", "10", "DNF", "DNS", "DSQ")
+    assert "sorted as text" in select("SELECT x FROM t ORDER BY x", source).notes[0]
+
+
+def test_the_description_is_one_short_line():
+    source = table("Year|Team|Score|P|W|D|L|Top speed", "2010|Spain|1–0|7|6|0|1|31.5 km/h")
+    assert describe(source) == '1 row; Year BIGINT, P through L BIGINT, "Top speed" DECIMAL in km/h'
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["a|10", "b|20", "Total|30"],
+        ["Total|30", "a|10", "b|20"],
+        ["a|10", "b|20", "Totals (2 nations)|30"],
+        ["a|10", "North total|10", "b|20", "Subtotal|20", "Grand Total|30"],
+        ["a|10", "b|20", "合計|30"],
+        ["2023|10", "2024|20", "Итого|30"],
+        ["a|10", "b|15", "c|5", "|30"],
+        ["a|10", "b|20", "All regions|30"],
+    ],
+)
+def test_total_rows_are_set_apart_and_reported(rows):
+    source = table("name|x", *rows)
+    selection = select("SELECT sum(x) FROM t", source)
+    assert selection.rows == [["30"]]
+    assert "set apart in t_totals" in selection.notes[0]
+    assert "set apart" in describe(source)
+    assert select("SELECT max(x) FROM t_totals", source).rows == [["30"]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Shell|UK|30", "Total|France|40", "BP|UK|10"],
+        ["Shell||30", "Total||20", "BP||10"],
+        ["Alien||10", "Total Recall||30"],
+        ["a||10", "b||20", "c||30"],
+        ["a||10", "b||20", "All Saints||7"],
+    ],
+)
+def test_rows_that_only_resemble_totals_stay(rows):
+    assert select("SELECT count(*) FROM t", table("name|land|x", *rows)).rows == [[str(len(rows))]]
+
+
+NUMBERS = st.from_regex(
+    r"[-(−]?[$€]?[0-9]{1,4}([,. ][0-9]{1,3}){0,2}( million|%| kg|m|th| dec)?\)?(\[1\])?", fullmatch=True
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(NUMBERS, min_size=1, max_size=12))
+def test_sql_gives_a_value_to_exactly_the_cells_that_the_type_counted(cells):
+    cells = [*cells, *["1"] * len(cells)]
+    found = type_of(cells)
+    expected = [value_in(cell, found) for cell in cells]
+    values = select("SELECT x + 0 FROM t", column(*cells)).rows
+    assert [Decimal(value) if value else None for [value] in values] == expected
+    assert expected.count(None) == found.misfits
