@@ -42,6 +42,7 @@ class Case:
     source: Passage
     header: Sequence[str] = ()
     names: dict[str, str] = field(default_factory=dict)
+    others: Sequence[Passage] = ()  # evidence that is not cited
     query: Passage | None = None  # a computation to cite in place of the source
 
 
@@ -136,8 +137,11 @@ def sentence_cases(page: Page, ordinary: set[str], rng: random.Random) -> Iterat
         if (match := NAME.search(text)) and (name := other_name(page, right.source, ordinary, rng)):
             yield replace(right, kind="name", wrong=True, text=put(text, match, name))
             opening = name.split()[-1] + text[match.end() :]
-            yield replace(right, kind="name that opens a sentence", wrong=True, text=opening)
-            yield replace(right, kind="sentence opened midway", text=opened_midway(text, rng))
+            yield replace(right, kind="name that opens, invented", wrong=True, text=opening)
+            others = [passage for passage in page.prose if name in passage.text][:1]
+            yield replace(right, kind="name that opens, misplaced", wrong=True, text=opening, others=others)
+            others = rng.sample(page.prose, min(10, len(page.prose)))
+            yield replace(right, kind="sentence opened midway", text=opened_midway(text, rng), others=others)
 
 
 def opened_midway(text: str, rng: random.Random) -> str:
@@ -169,7 +173,7 @@ def paraphrase_cases(page: Page, rng: random.Random) -> Iterator[Case]:
 
 
 def translated_cases(page: Page, english: Page, rng: random.Random) -> Iterator[Case]:
-    """Nothing aligns the names inside a translation, so they are lower-cased. Aligned answers test `names`."""
+    """Nothing aligns the names in a translation, so they are lower-cased. Aligned answers test `names`."""
     for section in dict.fromkeys(passage.section for passage in page.prose):
         article = [passage for passage in english.prose if passage.section == section]
         source = replace(article[0], text="\n".join(passage.text for passage in article))
@@ -256,8 +260,9 @@ def cases(pages: list[Page]) -> Iterator[Case]:
 
 
 def problems(case: Case) -> list[str]:
-    evidence = {"E1": case.source} | ({"E2": case.query} if case.query else {})
-    checker, cited = Checker(evidence, names=case.names), list(evidence)[-1:]
+    passages = [*case.others, case.source, *filter(None, [case.query])]
+    checker = Checker({f"E{n}": passage for n, passage in enumerate(passages, 1)}, names=case.names)
+    cited = [f"E{len(passages)}"]
     if isinstance(case.text, str):
         return checker.claim(case.text, cited).problems
     return checker.row(case.text, cited, case.header).problems

@@ -21,9 +21,11 @@ _CLOCK = re.compile(
     rf"{_START}(\d{{1,3}}):(\d\d)(?::(\d\d))?(?:[.,](\d{{1,3}}))?(?!\d)(?: ?([ap])\.?m\b)?", re.IGNORECASE
 )
 _HOUR = re.compile(rf"{_START}(\d\d?)()()() ?([ap])\.?m\b", re.IGNORECASE)
+_AFTERNOON = re.compile(r"(?:午後|下午|晚上|오후) ?(\d\d?) ?[時点시](?: ?(\d\d?) ?[分분])?")
 _AND = r"[ ,]{0,2}(?:(?:and|y|und|et|и) )?"
 _DURATION = re.compile(
-    rf"{_START}(?:(\d{{1,3}}) ?(?:時間|小时|小時|시간|時|时|点|시|h[a-z]{{0,5}}|stunden?|ч[а-я]{{0,4}})\.?{_AND})?"
+    rf"{_START}(?:(\d{{1,3}}) ?"
+    rf"(?:時間|小时|小時|시간|時|时|点|시|h[a-z]{{0,5}}|stunden?|ч[а-я]{{0,4}})\.?{_AND})?"
     rf"(\d\d?) ?(?:分钟|分|분|min[a-z]{{0,4}}|m(?= ?\d\d?s)|мин[а-я]{{0,3}})\.?"
     rf"(?:{_AND}(\d\d?)(?:[.,](\d{{1,3}}))? ?(?:秒|초|se[cgk][a-z]{{0,5}}|s\b|с[а-я]{{0,6}}))?",
     re.IGNORECASE,
@@ -113,6 +115,9 @@ def _times(text: str) -> Iterator[Fact]:
     for match in [*_CLOCK.finditer(text), *_HOUR.finditer(text)]:
         parts = [int(part) for part in match.groups()[:3] if part]
         yield _time(match, parts if len(parts) > 1 else [*parts, 0], match[4], (match[5] or "").lower())
+    for match in _AFTERNOON.finditer(text):
+        yield _time(match, [int(match[1]), int(match[2] or 0)], None, "p")
+    text = _AFTERNOON.sub(lambda match: " " * len(match[0]), text)
     for match in _DURATION.finditer(text):
         if match[1] or match[3]:
             yield _time(match, [int(part) for part in match.groups()[:3] if part], match[4], "")

@@ -67,7 +67,7 @@ def fullest_line(found: list[Found]) -> Line:
 
 
 def narrowed(found: list[Found], cited: list[str]) -> tuple[list[Found], list[str]]:
-    """The facts within the cited passages, or within those that best stand in for a citation, and their ids."""
+    """The facts within the cited passages, or those that best stand in for a citation, and their ids."""
     ids = cited or _cover(found)
     return [Found(item.fact, {spot for spot in item.spots if spot[0].id in ids}) for item in found], ids
 

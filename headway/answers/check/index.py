@@ -51,7 +51,7 @@ class Index:
         self._values = sorted(self._numbers)
         self._by_start: dict[str, list[str]] = defaultdict(list)
         for word in self._words:
-            self._by_start[word[:3]].append(word)
+            self._by_start[_start(word)].append(word)
 
     def _add(self, line: Line, section: str) -> None:
         line.number = len(self._spots)
@@ -115,7 +115,7 @@ class Index:
         """Where a word stands in any of its forms."""
         word = fold(word)
         if word not in self._forms:
-            forms = [form for form in self._by_start.get(word[:3], ()) if alike(word, form)]
+            forms = [form for form in self._by_start.get(_start(word), ()) if alike(word, form)]
             self._forms[word] = {spot for form in forms for spot in self._words[form]}
         return self._forms[word]
 
@@ -144,7 +144,7 @@ class Index:
 
     @cached_property
     def _foreign_letters(self) -> tuple[str, list[int]]:
-        """Without the passages that are all ASCII, which most searches in other scripts would wade through."""
+        """Without the passages that are all ASCII, which searches in other scripts would wade through."""
         foreign = {id for id, lines in self.lines.items() if _has_foreign_letters(lines)}
         return _joined(
             squeeze(line.cells[column]) + _stop(line) if line.id in foreign else ""
@@ -168,6 +168,11 @@ class Index:
         return columns
 
 
+def _start(word: str) -> str:
+    """What all forms of a word share. A code such as "A380" has no other forms."""
+    return word if word[-1].isdigit() else word[:3]
+
+
 def _has_foreign_letters(lines: list[Line]) -> bool:
     return any(not cell.isascii() and not squeeze(cell).isascii() for line in lines for cell in line.cells)
 
@@ -183,7 +188,9 @@ def _joined(texts: Iterable[str]) -> tuple[str, list[int]]:
 
 
 def _spread(each: list[set[Spot]], skip: set[str]) -> set[Spot]:
-    """The lines that hold all the words of a name, helped by their context, or failing that by their prose."""
+    """Where all the words of a name stand: in one row with its context, or in one passage of prose."""
+    if all(line.id in skip for line, _ in min(each, key=len)):
+        return set()
     ids = set.intersection(*({line.id for line, _ in spots} for spots in each)) - skip
     lines = [{line for line, _ in spots if line.id in ids} for spots in each]
     loose = [{line.id for line in holding if line.role != "row"} for holding in lines]

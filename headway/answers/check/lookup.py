@@ -52,7 +52,7 @@ class Lookup:
             spots = self._address_spots(fact.text)
         elif fact.kind == "name" and not any(line.id in scope.ids for line, _ in spots):
             spots |= self._rest_of_name(fact.spelling)
-        # A computation's header and query are the model's words, which count only where a source has them too.
+        # A computation's header and query are the model's words, and count only if a source has them too.
         if not any(line.role != "label" and line.id in self.sound for line, _ in spots):
             spots = set()
         return Found(fact, {spot for spot in spots if spot[0].id in scope.ids})

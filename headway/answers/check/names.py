@@ -19,6 +19,7 @@ _NOT_NAMES = re.compile(
     r"|q[1-4]|h[12]|[kmgt](?:wh?|b|hz)|hpa|celsius|fahrenheit|internet|wikipedia|ok|na|vs|yoy|id|no|faq|tl",
     re.IGNORECASE,
 )
+_REGIONAL = re.compile(r"(?:European|Asian|African|(?:South|North|Latin) American|Western|Eastern)s?")
 _KATAKANA = re.compile(r"[ァ-ヺ][ァ-ヺー]+(?:[・=][ァ-ヺー]+)*")
 _NAME_SUFFIX = re.compile("氏|さん|選手|監督|大統領|首相|博士|[市州県社川島山湖王]")
 _DOTTED_HAN = re.compile(r"(?<=[\u4e00-\u9fff]·)[\u4e00-\u9fff]{2}")
@@ -108,7 +109,8 @@ def _name(text: str, start: int, end: int, spelling: str) -> Fact:
     own, listed = country_of(text), country_of(spelling)
     if own and listed and own != listed:  # the list of names cannot turn one country into another
         spelling = text
-    return Fact("name", text, start, end, spelling=spelling, country=own or listed)
+    doubtful = bool(_REGIONAL.fullmatch(text))
+    return Fact("name", text, start, end, spelling=spelling, country=own or listed, doubtful=doubtful)
 
 
 def _words(text: str, language: str) -> Iterator[tuple[re.Match[str], bool]]:

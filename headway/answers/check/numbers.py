@@ -43,7 +43,8 @@ _MYRIADS = {"万": 1e4, "萬": 1e4, "만": 1e4, "亿": 1e8, "億": 1e8, "억": 1
 _PLACES = "".join([*_UNITS, *_MYRIADS])
 _AMOUNT = r"\d[\d,]{0,12}(?:\.\d{1,6})?"
 _EASTERN = re.compile(
-    rf"(?<![\d.,제])(?:{_AMOUNT} ?[多余]?(?!千[米克瓦]|百分|만에|만큼|조각)[{_PLACES}]{{1,3}}(?: (?=\d[\d,]*[{_PLACES}명원개]))?){{1,6}}"
+    rf"(?<![\d.,제])(?:{_AMOUNT} ?[多余]?(?!千[米克瓦]|百分|만에|만큼|조각)[{_PLACES}]{{1,3}}"
+    rf"(?: (?=\d[\d,]*[{_PLACES}명원개]))?){{1,6}}"
     r"(?:(?<![\d ])\d{1,4}(?![\d年년])|(?<= )\d[\d,]{0,4})?"
     rf"|[{''.join(_HAN_DIGITS)}十][{''.join(_HAN_DIGITS)}十百千万萬亿億]{{0,15}}"
 )
@@ -121,7 +122,10 @@ def _in_digits(match: re.Match[str], language: str) -> Fact:
         for value, step in _readings(match[0], language)
         for scale in dict.fromkeys(scales or (1,))
     ]
-    if re.search(r"(?:^|[ (|:=])-[$€£]?$|minus $|零下|영하 ?$|氷点下", text[max(0, start - 6) : start]):
+    if re.search(
+        r"(?:^|[ (|:=,、ぁ-ゖ为是温約约은는])-[$€£]?$|minus $|零下|영하 ?$|氷点下",
+        text[max(0, start - 6) : start],
+    ):
         readings = [(-value, step) for value, step in readings]
         start -= text[start - 1] == "-"
     return _number(text, start, end, readings)

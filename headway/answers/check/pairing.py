@@ -12,12 +12,14 @@ _LONGEST_ROW = 20  # more facts than this are a list, whatever their columns
 
 
 def mixup_in_clause(text: str, found: list[Found]) -> Mixup | None:
-    found = [item for item in _by_cell(found) if not item.above and not wording.is_bound(text, item.fact)]
+    found = _by_cell(found)
     for table in sorted({source for item in found for source, _ in item.columns}):
-        in_table = [item for item in found if any(source == table for source, _ in item.columns)]
+        in_table = [item for item in found if table in dict(item.columns) and table not in item.above]
         if mixup := _mixed_rows(text, in_table):
             return mixup
-    return _mixed_sentences(found)
+    return _mixed_sentences(
+        [item for item in found if not item.above and not wording.is_bound(text, item.fact)]
+    )
 
 
 def _by_cell(found: list[Found]) -> list[Found]:
@@ -37,23 +39,27 @@ def _by_cell(found: list[Found]) -> list[Found]:
 
 
 def _mixed_rows(text: str, found: list[Found]) -> Mixup | None:
-    if set.intersection(*(item.lines for item in found)):
+    # The end of a span ("since 1994") can be another fact's partner, but needs none itself.
+    bounds = {item for item in found if wording.is_bound(text, item.fact)}
+    firm = [item for item in found if item not in bounds]
+    if not firm or set.intersection(*(item.lines for item in firm)):
         return None
     if len(found) <= _LONGEST_ROW and not any(one.is_like(other) for one, other in combinations(found, 2)):
         # With no column used twice, the clause is about one row.
-        best = fullest_line(found)
-        stray = next(item for item in found if best not in item.lines)
+        best = fullest_line(firm)
+        stray = next(item for item in firm if best not in item.lines)
         return Mixup(
-            stray, min((item for item in found if best in item.lines), key=lambda item: len(item.lines))
+            stray, min((item for item in firm if best in item.lines), key=lambda item: len(item.lines))
         )
     # It tells of several rows, so each fact needs a partner in its own row just before or after it.
     runs = _runs(found)
     for number, run in enumerate(runs):
         near = [item for other in runs[max(0, number - 1) : number + 2] if other is not run for item in other]
         lines = set().union(*(item.lines for item in near))
+        anchor = next((item for item in near if item not in bounds), None)
         for item in run:
-            if near and not item.lines & lines and not _is_aside(text, item, found):
-                return Mixup(item, min(near, key=lambda other: abs(other.fact.start - item.fact.start)))
+            if anchor and item not in bounds and not item.lines & lines and not _is_aside(text, item, found):
+                return Mixup(item, anchor)
     return None
 
 

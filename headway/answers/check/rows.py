@@ -29,7 +29,7 @@ def read_row(lookup: Lookup, cells: Sequence[str], header: Sequence[str], scope:
 
 
 def _read_cell(lookup: Lookup, cell: str, column: set[Spot], scope: Scope) -> list[Found]:
-    """A cell's facts. Where a source has a column of the same heading, they are taken from there if possible."""
+    """A cell's facts, taken if possible from a source's column of the same heading."""
     facts = lookup.facts(cell, scope)
     whole = facts[0] if len(facts) == 1 else Fact("phrase", cell, 0, len(cell), spelling=cell)
     if copies := {(line, at) for line, at in column if line.cells[at].casefold() == cell.casefold()}:

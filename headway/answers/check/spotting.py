@@ -16,7 +16,8 @@ _QUOTATION = re.compile(
 _ELISION = re.compile(r"\.\.\.|\[[^\[\]]{0,40}\]")
 # File names, list numbers, and pointers to a page, a step or a passage.
 _NO_FACT = re.compile(
-    r"(?<![\w.-])[\w-]{1,80}\.(?:csv|tsv|txt|md|png|pdf|xlsx|docx|json|html)\b|^\W{0,3}\d{1,2}[.)] |(?<= )\(\d\)"
+    r"(?<![\w.-])[\w-]{1,80}\.(?:csv|tsv|txt|md|png|pdf|xlsx|docx|json|html)\b"
+    r"|^\W{0,3}\d{1,2}[.)] |(?<= )\(\d\)"
     r"|\b(?:[Pp]ages?|pp?\.|[Tt]op|Step|Part) \d{1,3}(?:-\d{1,3})?\b|\bE\d+\b",
     re.ASCII,
 )

@@ -58,7 +58,7 @@ def number_words(language: str) -> dict[str, int]:
 def cities() -> frozenset[str]:
     """The cities that give their names to time zones."""
     zones = [locale.time_zones for locale in locales() if locale.language in ("en", "de", "es", "fr", "ru")]
-    own = {zone.rpartition("/")[2] for zone in zones[-1]}
+    own = {str(zone).rpartition("/")[2] for zone in zones[-1]}
     return frozenset(own | {city for each in zones for zone in each.values() if (city := zone.get("city"))})
 
 

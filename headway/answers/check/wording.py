@@ -17,16 +17,19 @@ _CLAUSE_END = _pattern(
 )
 
 NOT_FOUND = _pattern(
-    r"(?:not|n't|never|unable to)(?: be| been| able to)? (?:find|found|locate|confirm|confirmed|verify|verified)"
+    r"(?:not|\w+n't|unable to)(?: be| been| able to)? (?:find|found|locate|confirm(?:ed)?|verify|verified)"
     r"|(?:sources?|evidence|passages?|documents?|pages?|tables?|results|data|reports?|search)\b[^,;]{0,40}"
-    r"(?:not|n't) (?:say|state|mention|give|list|include|cover|show|contain|specify|report|provide|name|return)"
-    r"|no (?:sources?|evidence|information|data|mention|figures?|records?|results?)|none of the \w+ (?:sources|say)"
-    r"|none of the (?:sources|passages|documents|pages)|not (?:available|mentioned|stated|listed|given|covered)"
+    r"(?:not|n't) (?:say|state|mention|give|list|include|cover|show|contain|specify|report|provide|name)"
+    r"|no (?:sources?|evidence|information|data|mention|figures?|records?|results?)"
+    r"|none of the (?:\w+ )?(?:sources|passages|documents|pages)"
+    r"|not (?:available|mentioned|stated|listed|given|covered)"
     r"|nicht (?:gefunden|finden|genannt)|keine (?:angaben|informationen|daten|quelle)"
-    r"|no (?:se )?(?:encontr|mencion|indica)\w+|pas (?:été )?trouvé\w*|aucune (?:source|information|donnée)"
-    r"|не (?:найден\w*|удалось|указан\w*|упомина\w+|сообща\w+)|нет (?:данных|сведений|информации)",
-    r"未找到|没有?找到|未能找到|找不到|未提[及到供]|没有提[及到供]|无法确认|見つかりま?せ|見つから|確認できま?せ|確認できな"
-    r"|記載(?:が|は|されて)(?:ありません|ない|いません|いない)|찾지 못|찾을 수 없|확인(?:되지 않|할 수 없|하지 못)|나와 있지 않",
+    r"|no (?:se )?(?:encontr|mencion|indica)\w+"
+    r"|pas (?:été )?trouvé\w*|aucune (?:source|information|donnée)"
+    r"|не (?:найден\w*|удалось найти|указан\w*|упомина\w+|сообща\w+)|нет (?:данных|сведений|информации)",
+    r"未找到|没有?找到|未能找到|找不到|未提[及到供]|没有提[及到供]|无法确认"
+    r"|見つかりま?せ|見つから|確認できま?せ|確認できな|記載(?:が|は|されて)(?:ありません|ない|いません|いない)"
+    r"|찾지 못|찾을 수 없|확인(?:되지 않|할 수 없|하지 못)|나와 있지 않",
 )
 
 _NEGATION = _pattern(
@@ -35,14 +38,16 @@ _NEGATION = _pattern(
 )
 
 LOSS = _pattern(
-    r"los[et]|losing|loss|defeat|fell|beaten|defeated by|trail\w*|verlor\w*|unterlag|perd\w+|cay\w+|проигра\w+|уступ\w+",
+    r"los[et]|losing|loss|defeat|fell|beaten|defeated by|trail\w*|verlor\w*|unterlag|perd\w+|cay\w+"
+    r"|проигра\w+|уступ\w+",
     "敗|负|负于|输|패|졌",
 )
 
 # A year or figure next to one of these is the edge of a span, which need not belong to any row that is named.
 _BOUND_BEFORE = re.compile(
     r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least|seit|zwischen|bis"
-    r"|desde|entre|hasta|depuis|с|после|до|между)|(?:between|zwischen|entre|между) \S+ \w+|[自从至到~]|\d ?-|\d (?:to|по)) ?$",
+    r"|desde|entre|hasta|depuis|с|после|до|между)"
+    r"|(?:between|zwischen|entre|между) \S+ \w+|[自从至到~]|\d ?-|\d (?:to|по)) ?$",
     re.IGNORECASE,
 )
 _BOUND_AFTER = re.compile(r" ?[年년]? ?(?:부터|까지|이후|이래|から|まで|以降|以来|至|到|~|-\d|s\b|to \d)")

@@ -11,8 +11,24 @@ from headway.answers.check.text import fold
 
 _DICTIONARIES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru"])
 _FREQUENT = 8000  # few names are counted this often
-_ENGLISH_SUFFIXES = ("ly", "ing", "tion", "tions", "ed", "ity", "ism", "ment", "ness", "ical", "ous", "ive")
-_ENGLISH_PREFIXES = ("non", "multi", "cyber", "crypto", "hyper", "neuro")
+_RARE = 300
+_ENDS_OF_NAMES = ("ton", "ford", "borough", "bury", "dale", "born", "field", "wood", "ham", "son", "man")
+_ENGLISH_SUFFIXES = (
+    "ly",
+    "ing",
+    "tion",
+    "tions",
+    "ed",
+    "ity",
+    "ism",
+    "ment",
+    "ness",
+    "ical",
+    "ous",
+    "tech",
+    "ive",
+)
+_ENGLISH_PREFIXES = ("non", "up", "over", "under", "multi", "cyber", "crypto", "hyper", "neuro")
 
 _BASE = re.compile(r"|[aeoy]|i[ao]|s")
 _DERIVED = re.compile(r"e?s|(?:n|i?an|ean|i|i?ese|ish|ic|ist|ism|ian[ao])s?|(?:i?sch|er)(?:e[mnrs]?)?")
@@ -71,13 +87,11 @@ def _is_ordinary_english(word: str) -> bool:
         return True
     # The larger dictionary has no capitals, but its names have a possessive, which "amid" and "ramen" lack.
     known = _dictionary("en")
-    if word in known:
-        return (
-            f"{word}'s" not in known
-            or known[word] >= _FREQUENT / 4
-            or known.get(f"{word}s", 0) > known[word] / 4
-        )
-    return _is_compound(word, forms)
+    if word.endswith("s") and word in known and word[:-1] in known:  # a plural
+        return True
+    if known.get(word, 0) > _RARE:
+        return f"{word}'s" not in known or known[word] >= _FREQUENT / 4
+    return not word.endswith(_ENDS_OF_NAMES) and _is_compound(word, forms)
 
 
 def _is_compound(word: str, known: Container[str]) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from headway.answers.check import Checker
+from headway.evidence import Passage
 
 GIVEN = "Who won the finals in the 30 years to 2022, and in 2020? Today is 2027-01-02."
 NAMES = {
@@ -41,6 +42,8 @@ RIGHT = {
         Brazil did not win in 2010; Spain did.
         Argentina are the most recent champions, having won in Qatar in 2022.
         The 2018 final had the most goals in normal time, with six.
+        Attendance ranged from 69,000 (2006) to 94,194 (1994).
+        Between 1994 and 2022, Brazil and Spain both won.
         Attendance peaked at 94194.
         The French side beat Brazil 3:0 on home soil in 1998.
         1998년 결승에서는 프랑스가 브라질을 3대0으로 꺾었습니다.
@@ -98,6 +101,7 @@ RIGHT = {
     "E5": """
         At 2 pm on January 2, it was −3.4°C in Seoul with 41% humidity.
         1월 2일 14시 기준 서울의 기온은 영하 3.4도, 습도는 41%입니다.
+        1月2日午後2時の気温は-3.4℃です。
         Winds were light, at about 11 km/h.
         """,
     "E6": """
@@ -148,6 +152,7 @@ WRONG = {
         Brazil won in 1994, 2002, and 2010.
         Brazil won in 2010 and Spain in 2002.
         In 2002 Brazil won 3–0.
+        Since 1994, Brazil has won only in 2010.
         Spain beat Italy in 2010.
         France beat Croatia 4–1 in 2018.
         France beat Croatia 2–4 in 2018.
@@ -261,3 +266,8 @@ def test_the_list_of_names_cannot_turn_one_country_into_another(evidence):
 
 def test_with_no_evidence_a_confident_answer_is_caught():
     assert len(Checker({}).claim("Brazil won in 2002.", []).problems) == 2
+
+
+def test_a_name_in_another_passages_title_still_needs_its_own_row(evidence):
+    team = Passage("The team plays in yellow.", "Brazil national team", "https://en.example/brazil")
+    assert Checker(evidence | {"E11": team}).claim("Brazil won in 2010.", ["E1", "E11"]).problems
