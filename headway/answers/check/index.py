@@ -170,7 +170,7 @@ class Index:
 
 def _start(word: str) -> str:
     """What all forms of a word share. A code such as "A380" has no other forms."""
-    return word if word[-1].isdigit() else word[:3]
+    return word if word[-1:].isdigit() else word[:3]
 
 
 def _has_foreign_letters(lines: list[Line]) -> bool:

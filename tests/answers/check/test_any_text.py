@@ -42,3 +42,8 @@ def test_a_long_run_of_one_thing_is_read_to_its_end(piece):
     text = piece * 4000
     checker = Checker({"E1": Passage(text, "", "")})
     assert '"Portugal"' in checker.claim(f"{text}; then Portugal won", ["E1"]).problems[-1]
+
+
+def test_a_stray_accent_is_no_word():
+    checker = Checker({"E1": Passage("In 2010 \u0301 it rained.", "", "")}, given="\u0301")
+    assert checker.claim("It rained \u093c in 2010.", ["E1"]).problems == []
