@@ -1,0 +1,37 @@
+"""What a client may choose on a server. Whatever is not listed here is the server's to decide."""
+
+import re
+from collections.abc import Iterable
+
+from headway.errors import UsageError
+from headway.settings import Settings, flag
+
+FREE = ("persona", "language", "words", "columns", "docx", "since", "until", "ask", "approve")
+NARROWED = ("web", "knowledge", "sources", "sites", "exclude_sites")
+CAPPED = (
+    "max_calls",
+    "max_tool_calls",
+    "max_cost",
+    "max_seconds",
+    "model_timeout",
+    "tool_timeout",
+    "evidence_chars",
+)
+ALLOWED = frozenset({*FREE, *NARROWED, *CAPPED})
+
+
+def check_allowed(names: Iterable[str]) -> None:
+    if refused := sorted(set(names) - ALLOWED):
+        raise UsageError(
+            f"{flag(refused[0][:80])} cannot be used with --server: the server chooses its own documents, "
+            "tools, models and addresses. Leave it out, or run without --server."
+        )
+
+
+def token_of(settings: Settings, remedy: str) -> str:
+    token = settings.token.get_secret_value().strip() if settings.token else ""
+    if not token:
+        raise UsageError(f"HEADWAY_TOKEN is not set. {remedy}")
+    if not re.fullmatch("[!-~]+", token):
+        raise UsageError("HEADWAY_TOKEN may hold only ASCII letters, digits and punctuation. Set it again.")
+    return token

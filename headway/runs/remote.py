@@ -1,0 +1,159 @@
+"""Runs on a server, with the same methods as `Local`."""
+
+import time
+import uuid
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from headway.background import Stop, Stopped, in_thread, wait
+from headway.checkpoints.journal import Journal
+from headway.checkpoints.records import Record, label
+from headway.events import Event
+from headway.nodes.session import check_paths
+from headway.runs.allowed import ALLOWED, check_allowed
+from headway.runs.driver import Engine
+from headway.runs.link import Link, NoSuchRun, Unreachable
+from headway.runs.local import Terms
+from headway.runs.receipts import Receipt, last_name
+from headway.runs.run import UNFINISHED, Run
+from headway.runs.starting import check_name
+from headway.settings import Settings, read_settings
+from headway.state import checked_goal, plain_json
+
+CLIENTS_OWN = {"server", "token", "out", "home"}
+# A variable that names a model or an address is only passed over. Without these the run is another one.
+NOT_PASSED_OVER = ("docs", "tool", "mcp")
+FIRST_POLL_S = 0.1
+SLOWEST_POLL_S = 0.5
+
+
+class Remote:
+    def __init__(self, engine: Engine, overrides: Mapping[str, Any]) -> None:
+        self.engine = engine
+        self.link = Link(self._settings(overrides)[0])
+
+    def terms(self, overrides: Mapping[str, Any]) -> Terms:
+        settings, asked = self._settings(overrides)
+        terms = self.link.post("/terms", settings=asked)
+        return Terms(settings.model_copy(update={"max_cost": terms["max_cost"]}), terms["call_cost"])
+
+    def start(self, goals: str | Sequence[str], name: str | None, overrides: Mapping[str, Any]) -> "Watch":
+        settings, asked = self._settings(overrides)
+        name = str(uuid.uuid4()) if name is None else name
+        body = {"goal": settings.redact(checked_goal(goals)), "settings": asked}
+        return Watch(self, _path(name), "start", body, settings.out)
+
+    def resume(self, reference: str, answer: str | None, overrides: Mapping[str, Any]) -> "Watch":
+        settings, asked = self._settings(overrides)
+        body = {"answer": plain_json(answer, settings.redact), "settings": asked}
+        return Watch(self, _path(self._name(reference)), "resume", body, settings.out)
+
+    def record(self, name: str) -> Record | None:
+        try:
+            record: Record = self.link.get(_path(name))
+        except NoSuchRun:
+            return None
+        return record
+
+    def load(self, reference: str) -> Run:
+        """The run as it now stands, with its files brought here."""
+        path = _path(self._name(reference))
+        found = self.link.get(f"{path}/result")
+        record, stored = found["record"], found["result"]
+        if stored and record["status"] not in UNFINISHED:
+            stored["files"] = Receipt(self.engine.storage, record).files(
+                stored["files"], lambda name: self.link.download(f"{path}/files/{_part(name)}").content
+            )
+        return replace(Run.of(record, Journal(found["journal"]), stored), server=self.link.url)
+
+    def _name(self, reference: str) -> str:
+        return last_name(self.engine.storage, self.link.url) if reference == "last" else reference
+
+    def _settings(self, overrides: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+        """This machine's settings, and those of them that go to the server."""
+        layers = (self.engine.host.given, overrides)
+        given = {name: value for layer in layers for name, value in layer.items() if value is not None}
+        check_allowed(given.keys() & {*Settings.model_fields, "tools", "embeddings"} - CLIENTS_OWN)
+        settings = read_settings(given)
+        check_allowed(name for name in NOT_PASSED_OVER if getattr(settings, name))
+        check_paths(settings)
+        return settings, plain_json({k: v for k, v in settings.storable().items() if k in ALLOWED})
+
+
+@dataclass
+class Watch:
+    """One go at a run on a server. It is to `Remote` what a `Drive` is to `Local`."""
+
+    remote: Remote
+    path: str
+    verb: str
+    body: dict[str, Any]
+    out: Path | None
+    stop: Stop = field(default_factory=Stop)
+    record: Record | None = None
+
+    @property
+    def is_stored(self) -> bool:
+        return self.record is not None
+
+    def events(self) -> Generator[Event]:
+        """Closing the generator, or Ctrl-C, stops the run. A lost connection leaves it running."""
+        link = self.remote.link
+        try:
+            news = link.post(f"{self.path}/{self.verb}", **self.body)
+            self.record = record = news["record"]
+            Receipt(self.remote.engine.storage, record).note(link.url, self.out)
+            if news["running"]:
+                yield Event("started", label(record), usage=record["usage"])
+            yield from self._follow(news)
+        except (KeyboardInterrupt, GeneratorExit, Stopped):
+            with suppress(Unreachable):
+                link.post(f"{self.path}/stop")
+            raise
+        except Unreachable:
+            if not self.is_stored:
+                raise
+            yield Event("ended", "", run=self._lost())
+        else:
+            yield Event("ended", "", run=self.run())
+
+    def _follow(self, news: dict[str, Any]) -> Generator[Event]:
+        pause = FIRST_POLL_S
+        while True:
+            yield from (Event(**event) for event in news["events"])
+            if not news["running"]:
+                return
+            pause = FIRST_POLL_S if news["events"] else min(pause * 1.5, SLOWEST_POLL_S)
+            news = wait(in_thread(self._poll, pause, news.get("after", "")), self.stop)
+
+    def _poll(self, pause: float, after: str) -> Any:
+        time.sleep(pause)
+        return self.remote.link.get(f"{self.path}/events", after=after)
+
+    def run(self) -> Run:
+        if self.record is None:
+            raise Stopped
+        try:
+            return self.remote.load(label(self.record))
+        except Unreachable:
+            return self._lost()
+
+    def _lost(self) -> Run:
+        assert self.record
+        url = self.remote.link.url
+        reason = f"The connection to {url} was lost. The run goes on there, on any worker that is left."
+        record: Record = self.record | {"status": "interrupted", "reason": reason}
+        return replace(Run.of(record, Journal([]), {}), server=url)
+
+
+def _path(name: str) -> str:
+    check_name(name)
+    return f"/runs/{_part(name)}"
+
+
+def _part(name: str) -> str:
+    return quote(name, safe="").replace(".", "%2E")

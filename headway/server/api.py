@@ -1,0 +1,136 @@
+"""The HTTP interface.
+
+Aegra's own routes are not served. Its store, state, assistant and cron routes, and the config and
+commands of its runs, would each let a client around the policy.
+"""
+
+import hmac
+from asyncio import to_thread
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from aegra_api.core.health import health_check
+from pydantic import BaseModel, ValidationError
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
+
+from headway.errors import HeadwayError, UsageError
+from headway.server.desk import Desk, Missing
+from headway.server.masking import Mask
+
+LARGEST_REQUEST = 2**20
+HEALTH = "/health"
+
+
+class Asking(BaseModel, extra="forbid"):
+    settings: dict[str, Any] = {}
+
+
+class Starting(Asking):
+    goal: str
+
+
+class Resuming(Asking):
+    answer: str | None = None
+
+
+Body = TypeVar("Body", bound=Asking)
+Handler = Callable[[Desk, str, Request], Awaitable[Any]]
+
+
+async def _read(request: Request, shape: type[Body]) -> Body:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_REQUEST:
+            raise HTTPException(413, f"A request may have up to {LARGEST_REQUEST:,} bytes.")
+    try:
+        return shape.model_validate_json(body)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"])) or "the body"
+        raise UsageError(
+            f"{where}: {fault['msg']}. Send JSON with: {', '.join(shape.model_fields)}."
+        ) from None
+
+
+async def _terms(desk: Desk, name: str, request: Request) -> Any:
+    return await to_thread(desk.terms, (await _read(request, Asking)).settings)
+
+
+async def _start(desk: Desk, name: str, request: Request) -> Any:
+    asked = await _read(request, Starting)
+    return await desk.start(name, asked.goal, asked.settings)
+
+
+async def _resume(desk: Desk, name: str, request: Request) -> Any:
+    asked = await _read(request, Resuming)
+    return await desk.resume(name, asked.answer, asked.settings)
+
+
+ROUTES: dict[str, Handler] = {
+    "POST /terms": _terms,
+    "POST /runs/{name}/start": _start,
+    "POST /runs/{name}/resume": _resume,
+    "POST /runs/{name}/stop": lambda desk, name, _: desk.stop(name),
+    "GET /runs/{name}": lambda desk, name, _: desk.record(name),
+    "GET /runs/{name}/events": lambda desk, name, got: desk.events(name, got.query_params.get("after", "")),
+    "GET /runs/{name}/result": lambda desk, name, _: desk.result(name),
+    "GET /runs/{name}/files/{file:path}": (
+        lambda desk, name, got: to_thread(desk.file, name, got.path_params["file"])
+    ),
+}
+
+
+def _route(where: str, handler: Handler, mask: Mask) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            result = await handler(request.state.desk, request.path_params.get("name", ""), request)
+        except HeadwayError as error:
+            status = 404 if isinstance(error, Missing) else 400 if isinstance(error, UsageError) else 500
+            return JSONResponse(mask.json({"error": str(error)}), status)
+        if isinstance(result, bytes):
+            content = await to_thread(mask.file, request.path_params["file"], result)
+            return Response(content, media_type="application/octet-stream")
+        return JSONResponse(mask.json(result))
+
+    method, path = where.split()
+    return Route(path, endpoint, methods=[method])
+
+
+async def _health(request: Request) -> Response:
+    return JSONResponse({"status": (await health_check(request)).status})
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    unknown = "This server has only the routes that Headway's docs/server.md lists."
+    return JSONResponse({"error": unknown if error.status_code == 404 else error.detail}, error.status_code)
+
+
+def _requiring(app: ASGIApp, token: str) -> ASGIApp:
+    expected = f"Bearer {token}".encode()
+    said = {"error": "The token is missing or wrong. Set HEADWAY_TOKEN to the server's token."}
+
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        is_open = scope["type"] == "lifespan" or scope["path"] == HEALTH
+        if is_open or hmac.compare_digest(dict(scope["headers"]).get(b"authorization", b""), expected):
+            await app(scope, receive, send)
+        else:
+            await JSONResponse(said, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+
+    return checked
+
+
+def application(token: str, mask: Mask, lifespan: Lifespan[Starlette]) -> Starlette:
+    return Starlette(
+        routes=[Route(HEALTH, _health), *(_route(where, handler, mask) for where, handler in ROUTES.items())],
+        middleware=[Middleware(_requiring, token)],
+        exception_handlers={HTTPException: _refusal},
+        lifespan=lifespan,
+    )

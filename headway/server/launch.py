@@ -1,0 +1,116 @@
+"""Checks what the server needs, sets Aegra up, and serves."""
+
+import asyncio
+import os
+import socket
+import sys
+from collections.abc import AsyncGenerator, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from headway.errors import HeadwayError, UsageError, install_command, require
+from headway.runs.allowed import token_of
+from headway.settings import flag, read_settings
+
+if TYPE_CHECKING:
+    from headway.server.policy import Policy
+    from headway.server.services import Services
+
+MAKE_A_TOKEN = 'Make one that clients will share: export HEADWAY_TOKEN="$(openssl rand -hex 24)"'
+SHORTEST_PUBLIC_TOKEN = 16
+THREADS_PER_JOB = 16
+SPARE_THREADS = 64
+GRACE_S = 600
+
+
+def launch(host: str, port: int, jobs: int, given: Mapping[str, Any], tell: Callable[[str], None]) -> None:
+    for name in {"out", "server"} & given.keys():
+        raise UsageError(f"{flag(name)} is for clients. A server keeps its runs' files in Postgres.")
+    token = token_of(read_settings(given), MAKE_A_TOKEN)
+    if sys.version_info < (3, 12):
+        raise UsageError(
+            "The server needs Python 3.12 or later, as Aegra does; its clients do not. "
+            f"In such an environment: {install_command('server')}"
+        )
+    else:  # noqa: RET506 - type checkers on 3.11 skip only a branch
+        require("aegra_api", "server")
+    from headway.server.policy import Policy
+    from headway.server.services import Services
+
+    services = Services()
+    with _listener(host, port, token) as listener:
+        asyncio.run(services.check())
+        policy = Policy(given, lambda event: tell(event.text))
+        _configure_aegra(services, policy, jobs)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        _serve(listener, token, services, policy, jobs, lambda: tell(f"Serving at {url}"))
+
+
+def _listener(host: str, port: int, token: str) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = f"Cannot listen on {host}, port {port}: {error.strerror}."
+        raise HeadwayError(f"{cause} Choose another --port or --host.") from None
+    if len(token) < SHORTEST_PUBLIC_TOKEN and not ip_address(listener.getsockname()[0]).is_loopback:
+        listener.close()
+        raise UsageError(f"Beyond loopback, a token needs {SHORTEST_PUBLIC_TOKEN} characters. {MAKE_A_TOKEN}")
+    return listener
+
+
+def _configure_aegra(services: "Services", policy: "Policy", jobs: int) -> None:
+    """It reads its settings from the environment, once, when it is imported."""
+    os.environ.update(
+        AEGRA_CONFIG=str(Path(__file__).with_name("aegra.json")),
+        DATABASE_URL=services.addresses.database_url,
+        REDIS_URL=services.addresses.redis_url,
+        REDIS_BROKER_ENABLED="true",
+        CRON_ENABLED="false",
+        WORKER_COUNT="1",
+        N_JOBS_PER_WORKER=str(jobs),
+        BG_JOB_TIMEOUT_SECS=str(int(min(policy.max_seconds, 2**31)) + GRACE_S),
+    )
+    # Small pools, since Postgres takes 100 connections by default and the workers share them.
+    pools = {"SQLALCHEMY_POOL_SIZE": "6", "SQLALCHEMY_MAX_OVERFLOW": "0", "LANGGRAPH_MAX_POOL_SIZE": "6"}
+    for name, value in (pools | {"LOG_LEVEL": "WARNING", "ENV_MODE": "PRODUCTION"}).items():
+        os.environ.setdefault(name, value)
+
+
+def _serve(
+    listener: socket.socket,
+    token: str,
+    services: "Services",
+    policy: "Policy",
+    jobs: int,
+    ready: Callable[[], None],
+) -> None:
+    import uvicorn
+    from aegra_api.main import lifespan as aegra
+
+    from headway.server.api import application
+    from headway.server.desk import Desk
+    from headway.server.masking import Mask
+    from headway.server.policy import POLICY
+
+    @asynccontextmanager
+    async def lifespan(app: Any) -> AsyncGenerator[dict[str, Any]]:
+        POLICY.set(policy)
+        # Nodes are synchronous and mostly wait, and the default pool has only a few threads.
+        threads = ThreadPoolExecutor(jobs * THREADS_PER_JOB + SPARE_THREADS)
+        asyncio.get_running_loop().set_default_executor(threads)
+        async with AsyncExitStack() as stack:
+            async with services.locked("start"):  # two workers must not make the tables at once
+                await stack.enter_async_context(aegra(app))
+            ready()
+            yield {"desk": Desk(policy, services)}
+
+    app = application(token, Mask(policy.own), lifespan)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", lifespan="on"))
+    server.run([listener])
+    if not server.started:
+        raise HeadwayError("The server could not start. The log above has the cause.")

@@ -1,0 +1,72 @@
+"""The server's settings, and how far a client's may depart from them."""
+
+import uuid
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+from langgraph.store.memory import InMemoryStore
+
+from headway.checkpoints.shelf import Shelf
+from headway.errors import UsageError
+from headway.events import Event
+from headway.nodes import budget
+from headway.nodes.session import Objects, Session
+from headway.nodes.turn import Turn
+from headway.runs.allowed import ALLOWED, CAPPED, check_allowed
+from headway.settings import Settings, flag, read_settings
+from headway.state import no_usage
+from headway.tools.sources import chosen
+from headway.tools.web.urls import Sites, site_of
+
+
+class Policy:
+    def __init__(self, given: Mapping[str, Any], emit: Callable[[Event], None]) -> None:
+        """Opens a session once, so that what is missing is named at the start and not to a client."""
+        self._given = {**given, "out": None, "server": None}
+        trial = Session(Shelf(InMemoryStore(), str(uuid.uuid4())), read_settings(self._given), Objects())
+        trial.emit = emit
+        trial.open()
+        self.max_seconds = self._given["max_seconds"] = budget.max_seconds(Turn(trial, "", no_usage()))
+        self.own = read_settings(self._given)
+
+    def admit(self, asked: Mapping[str, Any]) -> dict[str, Any]:
+        """A client's settings in their checked form, or a refusal."""
+        check_allowed(asked)
+        asked = {name: value for name, value in asked.items() if value is not None}
+        values = read_settings(self._given | asked).model_dump(mode="json", include=set(asked))
+        for name, value in values.items():
+            if name != "exclude_sites" and self._narrowed(name, value) != value:
+                raise UsageError(f"{flag(name)} asks for more than this server allows. {self._remedy(name)}")
+        return values
+
+    def settings(self, admitted: Mapping[str, Any]) -> Settings:
+        """Narrowed again, as the server's limits may have come down since the run began."""
+        narrowed = {name: self._narrowed(name, value) for name, value in admitted.items() if name in ALLOWED}
+        return read_settings(self._given | narrowed)
+
+    def _narrowed(self, name: str, value: Any) -> Any:
+        own = self.own
+        match name:
+            case "web":
+                return value and own.uses_web
+            case "knowledge":
+                return value and own.knowledge
+            case "sources":
+                return [source for source in value if source in chosen(own)]
+            case "sites" if own.sites:
+                return [site for site in value if Sites.of(own).permit(site_of(site))] or own.sites
+            case "exclude_sites":
+                return [*own.exclude_sites, *value]
+        return min(value, getattr(own, name)) if name in CAPPED else value
+
+    def _remedy(self, name: str) -> str:
+        if name in CAPPED:
+            return f"Give {getattr(self.own, name):g} or less."
+        if name in ("sources", "sites"):
+            return f"Choose among: {', '.join(self.own.sites if name == 'sites' else chosen(self.own))}."
+        return "It is switched off there."
+
+
+# Aegra loads the graph from a file and passes it nothing of ours, but its workers inherit this.
+POLICY: ContextVar[Policy] = ContextVar("policy")

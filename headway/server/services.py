@@ -1,0 +1,74 @@
+"""Postgres and Redis: where they are, whether they answer, and locks that hold across machines."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+
+import asyncpg
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from redis import RedisError
+from redis.asyncio import Redis
+
+from headway.errors import HeadwayError, UsageError
+
+PATIENCE_S = 5
+LOCKS_AT_ONCE = 4
+HOW = "docs/server.md has the commands that start one."
+
+
+class Addresses(BaseSettings):
+    """They may hold passwords, and so have no flags."""
+
+    model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore")
+
+    database_url: str = ""
+    redis_url: str = ""
+
+
+class Services:
+    def __init__(self) -> None:
+        self.addresses = Addresses()
+        self._connections = asyncio.Semaphore(LOCKS_AT_ONCE)
+        if not self.addresses.database_url.startswith(("postgresql://", "postgres://")):
+            raise UsageError(
+                f"Set DATABASE_URL to a Postgres, as postgresql://USER:PASSWORD@HOST/NAME. {HOW}"
+            )
+        if not self.addresses.redis_url.startswith(("redis://", "rediss://", "unix://")):
+            raise UsageError(f"Set REDIS_URL to a Redis, as redis://:PASSWORD@HOST:6379. {HOW}")
+
+    async def check(self) -> None:
+        try:
+            async with self._connection() as connection:
+                encoding = await connection.fetchval("SHOW server_encoding")
+        except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+            raise HeadwayError(f"Cannot use the Postgres at DATABASE_URL ({_cause(error)}). {HOW}") from None
+        if encoding != "UTF8":
+            raise HeadwayError(f"The database is in {encoding}. Make one with: createdb -E UTF8 -T template0")
+        try:
+            async with asyncio.timeout(PATIENCE_S), Redis.from_url(self.addresses.redis_url) as redis:
+                await redis.ping()
+        except (OSError, ValueError, RedisError) as error:
+            raise HeadwayError(f"Cannot use the Redis at REDIS_URL ({_cause(error)}). {HOW}") from None
+
+    @asynccontextmanager
+    async def locked(self, name: str) -> AsyncGenerator[None]:
+        """Postgres frees the lock when its connection ends, however that happens."""
+        async with self._connections, self._connection() as connection:
+            # A blocked query would deadlock with the CREATE INDEX CONCURRENTLY of a first start.
+            while not await connection.fetchval("SELECT pg_try_advisory_lock(hashtextextended($1, 0))", name):
+                await asyncio.sleep(0.05)
+            yield
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncGenerator[asyncpg.Connection]:
+        connection = await asyncpg.connect(self.addresses.database_url, timeout=PATIENCE_S)
+        try:
+            yield connection
+        finally:
+            await connection.close()
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValueError):  # its text may quote the password
+        return "the address is malformed"
+    return str(error).rstrip(".") or "it does not answer"
