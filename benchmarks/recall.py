@@ -81,9 +81,9 @@ def measure(path: Path, page: dict[str, Any], questions: list[dict[str, Any]]) -
 
 
 def main(folder: Path) -> None:
-    pages = sorted(_lines(folder / "pages.jsonl"), key=lambda page: page["page"])
+    pages = sorted(json_lines(folder / "pages.jsonl"), key=lambda page: page["page"])
     questions = defaultdict(list)
-    for question in _lines(folder / "questions.jsonl"):
+    for question in json_lines(folder / "questions.jsonl"):
         questions[question["page"]].append(question)
 
     results: Results = defaultdict(lambda: {True: [], False: []})
@@ -102,7 +102,7 @@ def main(folder: Path) -> None:
         print(f"| {name} | {len(values):,} | {' | '.join(means)} |")
 
 
-def _lines(path: Path) -> list[dict[str, Any]]:
+def json_lines(path: Path) -> list[dict[str, Any]]:
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 

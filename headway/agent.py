@@ -3,23 +3,30 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headway.background import Stopped, in_thread
 from headway.checkpoints.records import Record, all_runs, find_run
 from headway.checkpoints.storage import Storage
+from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.host import Host
 from headway.nodes.session import split
-from headway.runs import forking, prompting, resuming, starting
+from headway.runs import forking, prompting, starting
 from headway.runs.driver import Drive, Engine
+from headway.runs.local import Local
 from headway.runs.progress import progress
+from headway.runs.remote import Remote, Watch
 from headway.runs.run import Run
 from headway.settings import read_settings
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
+
+    from headway.runs.batch.goals import Goals
+    from headway.runs.batch.sheet import Batch
 
 Goal = str | Sequence[str]
 
@@ -30,6 +37,10 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, run: Run) -> None:
         super().__init__(f"Go on with agent.resume({run.id!r}) or: {run.resume_command}")
         self.run = run
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback."""
+        return [f"Stopped. {self}"]
 
 
 class Agent:
@@ -60,26 +71,28 @@ class Agent:
 
     def run(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
         """Research a goal, or several as one. A run that fails is returned too, with its reason."""
-        return self._follow(starting.start(self._engine, goal, id, settings), settings)
+        return self._follow(self._place(settings).start(goal, id, settings), settings)
 
     async def arun(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
         """Like `run`. Cancelling it stops the run, which can then be resumed."""
-        return await self._afollow(lambda: starting.start(self._engine, goal, id, settings))
+        return await self._afollow(lambda: self._place(settings).start(goal, id, settings))
 
     def stream(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Iterator[Event]:
         """Yield a run's events. The last has the `run`; leaving the loop before it stops the run."""
-        return starting.start(self._engine, goal, id, settings).events()
+        return self._place(settings).start(goal, id, settings).events()
 
     def resume(self, run: Run | str = "last", answer: str | None = None, **settings: Any) -> Run:
         """Go on after a pause, a crash, an outage or a spent budget. A finished run is returned as it is."""
-        return self._follow(resuming.resume(self._engine, _named(run), answer, settings), settings)
+        return self._follow(self._place(settings).resume(_named(run), answer, settings), settings)
 
     async def aresume(self, run: Run | str = "last", answer: str | None = None, **settings: Any) -> Run:
-        return await self._afollow(lambda: resuming.resume(self._engine, _named(run), answer, settings))
+        return await self._afollow(lambda: self._place(settings).resume(_named(run), answer, settings))
 
     def follow_up(self, run: Run | str, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
         """A new run that starts with an earlier one's conversation, evidence and settings."""
-        return self._follow(starting.follow_up(self._engine, _named(run), goal, id, settings), settings)
+        return self._follow(
+            starting.follow_up(self._here(settings), _named(run), goal, id, settings), settings
+        )
 
     def fork(
         self,
@@ -91,54 +104,85 @@ class Agent:
         **settings: Any,
     ) -> Run:
         """A new run that goes on from after `step` of an earlier one; by default, from before its answer."""
-        return self._follow(forking.fork(self._engine, _named(run), step, comment, id, settings), settings)
+        return self._follow(
+            forking.fork(self._here(settings), _named(run), step, comment, id, settings), settings
+        )
+
+    def batch(
+        self,
+        goals: "Goals",
+        template: str | None = None,
+        *,
+        csv: str | Path | None = None,
+        concurrency: int = 8,
+        max_total_cost: float = 10.0,
+        **settings: Any,
+    ) -> "Batch":
+        """Research a file of goals, a list of them, or records with a `template`, into one CSV.
+
+        Called again with the same CSV, it does only what is unfinished.
+        """
+        from headway.runs.batch.work import run_batch
+
+        limits = concurrency, max_total_cost
+        return run_batch(self._place(settings), goals, template, csv, *limits, settings, self.progress)
 
     def runs(self) -> list[Record]:
         """Every stored run, newest first."""
-        return all_runs(self._engine.storage.database)
+        return all_runs(self._here({}).storage.database)
 
     def show(self, run: Run | str = "last") -> Run:
         """A stored run, by id, unique prefix, given name or "last"."""
-        database = self._engine.storage.database
-        return Run.load(database, find_run(database, _named(run)))
+        return self._place({}).load(_named(run))
 
     def delete(self, run: Run | str) -> None:
         from headway.runs.deleting import delete
 
-        delete(self._engine.storage, [find_run(self._engine.storage.database, _named(run))])
+        storage = self._here({}).storage
+        delete(storage, [find_run(storage.database, _named(run))])
 
-    def _watch(self, drive: Drive) -> Run:
+    def _place(self, settings: dict[str, Any]) -> Local | Remote:
+        if settings.get("server") or self.settings.server:
+            return Remote(self._engine, settings)
+        return Local(self._engine)
+
+    def _here(self, settings: dict[str, Any]) -> Engine:
+        if settings.get("server") or self.settings.server:
+            raise UsageError("A server only runs, resumes and batches. Leave out --server (HEADWAY_SERVER).")
+        return self._engine
+
+    def _watch(self, drive: Drive | Watch) -> Run:
         with progress(self.progress) as show, closing(drive.events()) as events:
             for event in events:
                 show(event)
         run: Run = event.run
         return run
 
-    def _follow(self, drive: Drive, settings: dict[str, Any]) -> Run:
+    def _follow(self, drive: Drive | Watch, settings: dict[str, Any]) -> Run:
         """Watch a run to its end, and at a terminal put its questions to the person."""
         try:
             run = self._watch(drive)
             while (
                 run.question and prompting.at_terminal() and (said := prompting.ask(run.question)) is not None
             ):
-                drive = resuming.resume(self._engine, run.id, said, settings)
+                drive = self._place(settings).resume(run.id, said, settings)
                 run = self._watch(drive)
         except KeyboardInterrupt:
-            if drive.session.shelf.record():
+            if drive.is_stored:
                 raise Interrupted(drive.run()) from None
             raise
         return run
 
-    async def _afollow(self, begin: Callable[[], Drive]) -> Run:
+    async def _afollow(self, begin: Callable[[], Drive | Watch]) -> Run:
         drive = await in_thread(begin)
         watching = asyncio.ensure_future(in_thread(self._watch_until_stopped, drive))
         try:
             return await asyncio.shield(watching)
         finally:
-            drive.session.stop.request()
+            drive.stop.request()
             await asyncio.wait([watching], timeout=2)
 
-    def _watch_until_stopped(self, drive: Drive) -> Run:
+    def _watch_until_stopped(self, drive: Drive | Watch) -> Run:
         try:
             return self._watch(drive)
         except Stopped:

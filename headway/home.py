@@ -6,6 +6,8 @@ from pathlib import Path
 from dotenv import dotenv_values
 from platformdirs import user_data_path
 
+HOME_FILES = ("headway.db", "http-cache.db", "setup.lock", "locks/")
+
 
 def default_home() -> Path:
     return user_data_path("headway")

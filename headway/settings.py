@@ -57,12 +57,13 @@ class Settings(BaseSettings):
     fallback_model: str | None = _setting(None, "The model that takes over when the first one fails.")
     openai_base_url: str | None = _setting(None, "Any OpenAI-compatible server.", also="OPENAI_BASE_URL")
     context_window: int | None = _setting(None, "The model's window in tokens, if it is not known.", ge=2048)
-    model_timeout: float = _setting(180.0, "Seconds that one model call may take.", gt=0)
+    model_timeout: float = _setting(180.0, "Seconds for one model call; 900 if local and unset.", gt=0)
     persona: str = _setting("", "A persona or standing instructions for the model.", max_length=20_000)
 
     # The answer
     language: str | None = _setting(None, "The answer's language, whatever the goal's.")
     words: int | None = _setting(None, "The answer's length (characters for unspaced scripts).", gt=0)
+    columns: Names = _setting([], "The columns of the table that the answer must have.")
     out: Path | None = _setting(None, "The folder for the run's files. Unset: one under the home folder.")
     docx: bool = _setting(False, "Also save the answer as answer.docx.")
     knowledge: bool = _setting(True, "Allow labelled claims from the model's memory when sources fail.")
@@ -95,6 +96,10 @@ class Settings(BaseSettings):
     # Steering
     ask: bool = _setting(False, "Let the agent ask you questions, and ask before it falls back.")
     approve: bool = _setting(False, "Accept, edit or comment on the plan and on each round.")
+
+    # A team's server
+    server: str | None = _setting(None, "Run on this `headway serve` address, with HEADWAY_TOKEN.")
+    token: SecretStr | None = _setting(None, "The server's token.")
 
     # This machine
     home: Path = Field(default_factory=default_home, description="The folder of the database.")
@@ -151,6 +156,11 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def variable(name: str) -> str:
+    """A service's own customary variable where there is one."""
+    return name.upper() if Settings.model_fields[name].validation_alias else f"HEADWAY_{name.upper()}"
+
+
 def read_settings(given: Mapping[str, Any]) -> Settings:
     """The given settings, over the environment's, over the defaults."""
     for name in given.keys() - Settings.model_fields.keys():
@@ -163,6 +173,4 @@ def read_settings(given: Mapping[str, Any]) -> Settings:
         fault = error.errors()[0]
         name = str(fault["loc"][0]).lower().removeprefix("headway_")
         shown = "" if name in KEYS else f" to {str(fault['input'])[:80]!r}"
-        raise UsageError(
-            f"{flag(name)} (HEADWAY_{name.upper()}) cannot be set{shown}: {fault['msg']}."
-        ) from None
+        raise UsageError(f"{flag(name)} ({variable(name)}) cannot be set{shown}: {fault['msg']}.") from None

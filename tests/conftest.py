@@ -8,7 +8,7 @@ settings.load_profile("seeded")
 
 CLOSED_PORT = "http://127.0.0.1:9"
 SERVICES = ["WIKIPEDIA", "DUCKDUCKGO", "TAVILY", "SERPAPI", "ARXIV", "WEATHER", "GEOCODING"]
-INHERITED = ("HEADWAY_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "TAVILY_", "SERPAPI_", "LANGSMITH_")
+INHERITED = "HEADWAY OPENAI ANTHROPIC GOOGLE GEMINI OLLAMA TAVILY SERPAPI LANGSMITH LANGCHAIN"
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +17,7 @@ def isolated(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if not request.node.get_closest_marker("live"):
         for name in list(os.environ):
-            if name.upper().startswith(INHERITED):
+            if name.upper().partition("_")[0] in INHERITED.split():
                 monkeypatch.delenv(name)
         for service in SERVICES:
             monkeypatch.setenv(f"HEADWAY_{service}_URL", f"{CLOSED_PORT}/{service.lower()}")

@@ -21,6 +21,7 @@ class Record(TypedDict):
     status: Status
     reason: str
     question: Question | None
+    halt: str  # the kind of what cut the research short, if anything did
     usage: Usage
     created: float
     updated: float
@@ -41,6 +42,7 @@ def new_record(run_id: str, goal: str, *, thread: str = "", name: str = "") -> R
         status="running",
         reason="",
         question=None,
+        halt="",
         usage=no_usage(),
         created=now,
         updated=now,

@@ -16,6 +16,16 @@ from headway.checkpoints.database import Database
 
 COMPRESSED = "+zlib"
 
+# LangGraph's own table, but without row ids: its long key would otherwise be stored twice.
+WRITES = """
+CREATE TABLE IF NOT EXISTS writes (
+    thread_id TEXT NOT NULL, checkpoint_ns TEXT NOT NULL DEFAULT '', checkpoint_id TEXT NOT NULL,
+    task_id TEXT NOT NULL, task_path TEXT NOT NULL DEFAULT '', idx INTEGER NOT NULL,
+    channel TEXT NOT NULL, type TEXT, value BLOB,
+    PRIMARY KEY (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
+) WITHOUT ROWID
+"""
+
 
 class CompressingSerializer(JsonPlusSerializer):
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
@@ -33,6 +43,10 @@ class Saver(SqliteSaver):
     def __init__(self, database: Database) -> None:
         super().__init__(database.connection, serde=CompressingSerializer())
         self.database = database
+
+    def setup(self) -> None:
+        self.conn.execute(WRITES)
+        super().setup()
 
     @contextmanager
     def cursor(self, transaction: bool = True) -> Generator[sqlite3.Cursor]:

@@ -16,10 +16,21 @@ if TYPE_CHECKING:
     from langgraph.store.base import BaseStore
 
 EVERYTHING = 2**31 - 1
+PACKED_FROM = 1500  # bytes
 
 
 def namespace(run_id: str, part: str) -> tuple[str, ...]:
     return ("run", run_id, part)
+
+
+def _packed(value: dict[str, Any]) -> dict[str, Any]:
+    """Long values are compressed. A store takes only JSON, hence the base 64."""
+    data = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+    return {"zlib": base64.b64encode(zlib.compress(data)).decode()} if len(data) > PACKED_FROM else value
+
+
+def unpacked(value: dict[str, Any]) -> Any:
+    return json.loads(zlib.decompress(base64.b64decode(value["zlib"]))) if "zlib" in value else value
 
 
 class Shelf:
@@ -31,16 +42,16 @@ class Shelf:
 
     def get(self, part: str, key: str) -> dict[str, Any] | None:
         item = self.store.get(namespace(self.run_id, part), key)
-        return item.value if item else None
+        return unpacked(item.value) if item else None
 
     def put(self, part: str, key: str, value: Any) -> Any:
         value = plain_json(value, self.redact)
-        self.store.put(namespace(self.run_id, part), key, value, index=False)
+        self.store.put(namespace(self.run_id, part), key, _packed(value), index=False)
         return value
 
     def all(self, part: str) -> dict[str, Any]:
         items = self.store.search(namespace(self.run_id, part), limit=EVERYTHING)
-        return {item.key: item.value for item in items}
+        return {item.key: unpacked(item.value) for item in items}
 
     def record(self) -> Record | None:
         item = self.store.get(RUNS, self.run_id)
@@ -69,12 +80,10 @@ class Shelf:
             return Journal(chain(self._entries, head))
 
     def keep_document(self, url: str, document: dict[str, Any]) -> None:
-        packed = zlib.compress(self.redact(json.dumps(document)).encode())
-        self.put("documents", _key(url), {"zlib": base64.b64encode(packed).decode()})
+        self.put("documents", _key(url), document)
 
     def document(self, url: str) -> dict[str, Any] | None:
-        stored = self.get("documents", _key(url))
-        return json.loads(zlib.decompress(base64.b64decode(stored["zlib"]))) if stored else None
+        return self.get("documents", _key(url))
 
     def copy_documents(self, source: "Shelf", urls: set[str]) -> None:
         for key in map(_key, urls):

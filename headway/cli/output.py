@@ -54,7 +54,7 @@ def conclude(work: Callable[[], "Run"], as_json: bool) -> NoReturn:
         tell(f"Saved in {run.files[0].parent}: {', '.join(path.name for path in run.files)}")
     if run.question:
         tell(f"\n{run.question['text']}")
-    if run.status in ("waiting", "interrupted", "failed") or "To go on, resume" in run.reason:
+    if run.status in ("waiting", "interrupted") or run.cut_short:
         tell(f"Resume with: {run.resume_command}")
     raise typer.Exit(run.exit_code)
 

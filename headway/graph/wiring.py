@@ -45,6 +45,7 @@ def _completed(state: Any, update: State, turn: Turn) -> dict[str, Any]:
         head=after["head"],
         usage=after["usage"],
         question=waiting,
+        halt=after["halt"]["kind"] if after["halt"] else "",
         status="waiting" if waiting else after["status"],
         reason="It needs your answer." if waiting else after["reason"],
     )

@@ -10,6 +10,7 @@ from headway.guard import fingerprint
 from headway.nodes import budget
 from headway.nodes.toolbox import find_document, tools_of
 from headway.nodes.turn import Turn
+from headway.reading import Document
 from headway.state import Job, State, Task, no_usage
 from headway.tools import health, runner
 from headway.tools.tool import Context, Outcome, Tool
@@ -94,9 +95,16 @@ def _record(job: Job, turn: Turn, outcome: Outcome, *, called: bool = False, **m
 
 
 def _keep(outcome: Outcome, turn: Turn) -> Any:
-    """Store each page once. The user's own files stay where they are."""
+    """Store each page once: not the user's own files, nor a short page that its passages already hold."""
     known = turn.journal.documents
-    pages = [page for page in outcome.documents if not page.url.startswith("file:") and page.url not in known]
+
+    def is_new(page: Document) -> bool:
+        held = sum(len(passage.text) + 1 for passage in outcome.passages if passage.url == page.url)
+        return not (
+            page.url.startswith("file:") or page.url in known or (held >= page.length and not page.tables)
+        )
+
+    pages = list(filter(is_new, outcome.documents))
     for page in pages:
         turn.session.shelf.keep_document(page.url, page.to_json())
     return _filled(

@@ -34,7 +34,7 @@ def ask_human(state: State, turn: Turn) -> State:
     update: State = {"question": None}
     match question["kind"]:
         case "approve":
-            return update | {"tasks": task_list.marked(state["tasks"], ("open", "ready"), "dropped")}
+            return update | State(tasks=task_list.marked(state["tasks"], ("open", "ready"), "dropped"))
         case "rerun" if word not in YES:
             return update | _declined(state, question)
         case "fallback" if word in NO:

@@ -18,6 +18,7 @@ from headway.state import Brief
 CALLS_SHOWN = 14
 FINDINGS_SHOWN = 24
 OVERVIEW_CHARS = 2000
+OLDER_WEIGHED = 500  # passages; before these, only what a finding cites comes back
 _ID = re.compile(r"\bE\d+\b")
 
 
@@ -91,7 +92,7 @@ def _within(evidence: Evidence, ids: list[str], chars: float) -> list[str]:
 
 
 def chosen_evidence(turn: Turn, about: str, *, citing: str = "", everything: bool = False) -> Evidence:
-    """Most wanted first: what findings cite, then each new result's best in turn, then the best of the rest."""
+    """Most wanted first: what findings cite, each new result's best in turn, then the best of the rest."""
     journal, budget = turn.journal, turn.settings.evidence_chars
     evidence = journal.evidence
     cited = _cited(evidence, " ".join([citing, *reversed(journal.findings[-FINDINGS_SHOWN:])]))
@@ -101,7 +102,7 @@ def chosen_evidence(turn: Turn, about: str, *, citing: str = "", everything: boo
     ]
     new = [id for ids in zip_longest(*each) for id in ids if id]
     placed = {*cited, *new}
-    rest = [id for id in reversed([*evidence]) if id not in placed]
+    rest = [id for id in reversed([*evidence]) if id not in placed][:OLDER_WEIGHED]
     # Computed and tool results are small and were asked for by name, so words need not match.
     asked = [id for id in rest if evidence[id].form in ("result", "computation")]
     older = list(

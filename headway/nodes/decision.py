@@ -54,7 +54,7 @@ def brief_from(reply: BriefReply, goal: str, turn: Turn) -> Brief:
     return Brief(
         language=settings.language or reply.language[:40] or language_of(goal),
         words=settings.words or (reply.words if reply.words and reply.words > 0 else None),
-        columns=[column[:100] for column in reply.columns[:50]],
+        columns=settings.columns or [column[:100] for column in reply.columns[:50]],
         files=[name[:200] for name in reply.files[:20]],
         needs_sources=reply.needs_sources or not settings.knowledge,
     )
@@ -134,7 +134,7 @@ def _warnings(state: State, turn: Turn) -> list[str]:
     refused = [f"Withdrawn, do not ask again: {why}" for why in withdrawn if not any(why in s for s in stuck)]
     overrides = [
         f"The user wants `{name}` to be {value}."
-        for name in ("language", "words")
+        for name in ("language", "words", "columns")
         if not state["brief"] and (value := getattr(turn.settings, name))
     ]
     return [*stuck, *refused[-6:], *overrides]

@@ -1,7 +1,6 @@
 """Hand a finished answer over: to the run's folder, to the store, and to the memory if one is named."""
 
 from headway.answers.answer import Answer
-from headway.answers.publish import publish
 from headway.answers.report import report
 from headway.nodes.turn import Turn
 from headway.state import State
@@ -20,7 +19,7 @@ def deliver(state: State, turn: Turn, answer: Answer, *, needs_sources: bool = T
 
 
 def _publish(state: State, turn: Turn, answer: Answer) -> list[str]:
-    journal, shelf = turn.journal, turn.session.shelf
+    journal = turn.journal
     charts = {name: data for name, data in answer.files.items() if name.endswith(".png")}
     page = report(
         answer,
@@ -35,9 +34,7 @@ def _publish(state: State, turn: Turn, answer: Answer) -> list[str]:
         from headway.answers.docx import to_docx
 
         files.setdefault("answer.docx", to_docx(answer, charts))
-    written = shelf.get("result", "written") or {}
-    paths = publish(turn.session.folder, files, written, lambda now: shelf.put("result", "written", now))
-    return [str(path) for path in paths.values()]
+    return turn.session.publish(files)
 
 
 def _remember(turn: Turn, answer: Answer) -> None:

@@ -25,8 +25,8 @@ def detect_loop(state: State, turn: Turn) -> State:
 
     if cut_off := task_list.having_status(state["tasks"], "ready"):
         listed = "\n".join(map(task_list.describe, cut_off))
-        text = f"This was cut off midway, and may or may not have had its effect:\n{listed}\nRun it again? (yes/no)"
-        return update | {"question": Question(kind="rerun", text=text, tasks=cut_off)}
+        text = f"This was cut off, and may or may not have had its effect:\n{listed}\nRun it again? (yes/no)"
+        return update | State(question=Question(kind="rerun", text=text, tasks=cut_off))
     if direct := _direct_result(latest, turn):
         turn.log(direct=direct)
         return update | {"drafted": True}

@@ -81,7 +81,8 @@ def _notes(turn: Turn, halt: Halt | None) -> list[str]:
 def _verbatim(turn: Turn, ids: list[str]) -> Answer:
     passages = {id: turn.journal.evidence[id] for id in ids}
     text = "\n\n".join(passage.text for passage in passages.values())
-    return replace(excerpts(passages), text=text, status="complete", reason="A tool's result is the answer.")
+    cited = excerpts(passages)  # as which it is saved
+    return replace(cited, text=text, status="complete", reason="A tool's result is the answer.")
 
 
 def _handed_over(state: State, turn: Turn, halt: Halt) -> Answer:

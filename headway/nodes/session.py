@@ -2,16 +2,19 @@
 
 import threading
 from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from headway.answers.publish import publish
 from headway.background import Stop, in_thread, wait
 from headway.checkpoints.lock import RunLock
+from headway.checkpoints.published import ledger, own_files
 from headway.checkpoints.shelf import Shelf
 from headway.errors import UsageError
 from headway.events import Event
 from headway.guard import Call
-from headway.home import files_folder, index_path
+from headway.home import HOME_FILES, files_folder, index_path
 from headway.models.client import Model, connect
 from headway.reading.library import Library
 from headway.settings import Settings
@@ -52,7 +55,7 @@ class Session:
         self.shelf = shelf
         self.settings = settings
         self.objects = objects
-        self.lock = RunLock(settings.home, shelf.run_id)
+        self.lock: AbstractContextManager[None] = RunLock(settings.home, shelf.run_id)
         self.folder = settings.out or files_folder(settings.home, shelf.run_id)
         self.model: Model | None = None
         self.library: Library | None = None
@@ -81,9 +84,9 @@ class Session:
 
     def _open(self, notify: Callable[[str], None]) -> None:
         settings = self.settings
-        _check_paths(settings)
+        check_paths(settings)
         self.model = connect(settings, self.objects.model, self.objects.fallback_model, notify)
-        self.library = Library(settings.docs, index_path(settings.home)) if settings.docs else None
+        self.library = self._library() if settings.docs else None
         own = self._own_tools()
         tools = [*web_tools(settings, self.library), CALCULATE]
         if self.library:
@@ -102,12 +105,24 @@ class Session:
         self.tools = {tool.name: tool for tool in [*tools, *own]}
         self.own_tools = [tool.name for tool in own]
 
+    def _library(self) -> Library:
+        """What Headway wrote is never evidence, even where --out or the home folder lies inside --docs."""
+        home, is_own = self.settings.home, own_files(self.shelf.store)
+        kept = tuple(str(home / name) for name in HOME_FILES)
+        return Library(
+            self.settings.docs, index_path(home), lambda path: path.startswith(kept) or is_own(path)
+        )
+
     def _own_tools(self) -> list[Tool]:
         if not (self.objects.tools or self.settings.tool or self.settings.mcp):
             return []
         from headway.tools.own import own_tools
 
         return own_tools(self.objects.tools, self.settings)
+
+    def publish(self, files: Mapping[str, bytes]) -> list[str]:
+        paths = publish(self.folder, files, *ledger(self.shelf.store, self.shelf.run_id))
+        return [str(path) for path in paths.values()]
 
     def memory(self) -> "Memory | None":
         if not self.settings.memory:
@@ -122,7 +137,7 @@ class Session:
         return Memory(self.shelf.store, self.settings.memory, embeddings)
 
 
-def _check_paths(settings: Settings) -> None:
+def check_paths(settings: Settings) -> None:
     for path in settings.docs:
         if not path.exists():
             raise UsageError(f"There is no file or folder {path}. Check the path given with --docs.")

@@ -22,6 +22,7 @@ def write(job: Job, turn: Turn) -> State:
         brief,
         briefing.best_for(turn, about, turn.settings.evidence_chars / 2, citing=f"{section.covers} {draft}"),
         calls=[],
+        sql_hint="",
         outline=outline,
         number=index + 1,
         words=(brief["words"] or 0) // len(outline),

@@ -35,8 +35,12 @@ class _Shelf:
 
 
 class Library:
-    def __init__(self, paths: Sequence[Path], index: Path) -> None:
+    def __init__(
+        self, paths: Sequence[Path], index: Path, leave_out: Callable[[str], bool] = lambda path: False
+    ) -> None:
+        """`leave_out` applies to the files found in folders, not to one that is itself among `paths`."""
         self._roots = _resolved(paths)
+        self._leave_out = leave_out
         self._index = index
         self._lock = RLock()
         self._found: _Shelf | None = None
@@ -102,8 +106,11 @@ class Library:
     def _scan(self, notify: Callable[[str], None]) -> _Shelf:
         own = str(self._index.resolve())
         listed = list_files(self._roots, notify)
+        named = set(map(str, self._roots))
         files = {
-            url: file for url, file in listed.items() if file.path not in (own, f"{own}-wal", f"{own}-shm")
+            url: file
+            for url, file in listed.items()
+            if file.path in named or not (file.path.startswith(own) or self._leave_out(file.path))
         }
         with opened(self._index) as index:
             records = {url: record for root in self._roots for url, record in index.records(root).items()}

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from headway.evidence import Passage
 from headway.reading.blocks import Block
@@ -55,8 +55,14 @@ class Entry:
 
 def rank(texts: Sequence[str], question: str) -> list[float]:
     """Each text's BM25 score for the question; 0 where they share no content word."""
-    entries = [Entry(Passage(text, "", "")) for text in texts]
+    entries = list(map(_entry, texts))
     return score(entries, weigh(entries, question))
+
+
+@lru_cache(maxsize=1024)
+def _entry(text: str) -> Entry:
+    """A run ranks much the same evidence in every round."""
+    return Entry(Passage(text, "", ""))
 
 
 def weigh(entries: Sequence[Entry], question: str) -> Weights:

@@ -9,19 +9,23 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.graph.state import CompiledStateGraph
 
-from headway.background import Stopped
+from headway.background import Stop, Stopped
 from headway.checkpoints.records import as_it_stands, label
 from headway.checkpoints.storage import Storage
 from headway.errors import HeadwayError
 from headway.events import Event
 from headway.graph.builder import LIMITS, build
+from headway.graph.drawing import drawn
 from headway.graph.host import Host
 from headway.nodes.session import Session
 from headway.runs.run import Run
 
 STOP_PATIENCE_S = 1.0
 NOTHING_TO_DO = object()
+
+Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
 class Engine:
@@ -31,7 +35,7 @@ class Engine:
         self.host = host
         self.storage = storage
         graph = build(host).compile(storage.saver, store=storage.store, name="headway")
-        self.graph: CompiledStateGraph[Any, Any, Any, Any] = graph.with_config(LIMITS)
+        self.graph = drawn(graph.with_config(LIMITS))
 
 
 def on_thread(thread: str) -> RunnableConfig:
@@ -45,6 +49,14 @@ class Drive:
     engine: Engine
     session: Session
     prepare: Callable[[], Any]
+
+    @property
+    def stop(self) -> Stop:
+        return self.session.stop
+
+    @property
+    def is_stored(self) -> bool:
+        return self.session.shelf.record() is not None
 
     def events(self) -> Generator[Event]:
         """Closing the generator, or an exception in it such as Ctrl-C, stops the run."""

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from html import escape
 
 from headway.answers.plain import plain
@@ -39,8 +39,10 @@ class Board:
         self.tasks: dict[str, Task] = {}
         self.action = "Starting"
         self.spend = ""
+        self.run = ""
 
     def take(self, event: Event) -> None:
+        self.run = event.text if event.kind == "started" else self.run
         self.tasks |= {task["id"]: task for task in event.tasks}
         self.action = event.text if event.kind == "action" else self.action
         self.spend = spend(event.usage) if event.usage else self.spend
@@ -94,24 +96,30 @@ def _notebook() -> Generator[Show]:
     log: list[str] = []
     handle = display({"text/plain": "Starting"}, raw=True, display_id=True)  # type: ignore[no-untyped-call]
 
-    def show(event: Event) -> None:
-        board.take(event)
-        log.extend(f"{label:<8} {text}" for label, text in lines_of(event))
-        now = [board.spend] if event.kind == "ended" else ["", *board.lines(), plain(board.action) + "…"]
+    def draw(*now: str) -> None:
         text = "\n".join([*log[-NOTEBOOK_LINES:], *now])
         html = f'<pre style="white-space:pre-wrap;font-size:85%">{escape(text)}</pre>'
         handle.update({"text/plain": text, "text/html": html}, raw=True)
 
-    yield show
-
-
-@contextmanager
-def _notices_only() -> Generator[Show]:
     def show(event: Event) -> None:
-        if event.kind == "notice":
-            logging.getLogger("headway").warning(plain(event.text))
+        board.take(event)
+        log.extend(f"{label:<8} {text}" for label, text in lines_of(event))
+        if event.kind == "ended":
+            draw(board.spend)
+        else:
+            draw("", *board.lines(), plain(board.action) + "…")
 
-    yield show
+    try:
+        yield show
+    except BaseException:
+        # An interrupted `await` ends in a bare CancelledError, so this is the only place that can say it.
+        draw(f"Stopped. Go on with agent.resume({board.run!r})" if board.run else "Not started.")
+        raise
+
+
+def log_notices(event: Event) -> None:
+    if event.kind == "notice":
+        logging.getLogger("headway").warning(plain(event.text))
 
 
 def _in_notebook() -> bool:
@@ -125,4 +133,4 @@ def progress(wanted: bool | None) -> AbstractContextManager[Show]:
         return _notebook()
     if wanted is not False and sys.stderr.isatty():
         return _terminal()
-    return _plain() if wanted else _notices_only()
+    return _plain() if wanted else nullcontext(log_notices)

@@ -13,7 +13,7 @@ from headway.guard import second_chance
 from headway.nodes.session import Session
 from headway.nodes.task_list import marked
 from headway.nodes.turn import Turn
-from headway.runs.driver import NOTHING_TO_DO, Drive, Engine, on_thread
+from headway.runs.driver import NOTHING_TO_DO, Drive, Engine, Graph, on_thread
 from headway.runs.run import UNFINISHED
 from headway.state import State
 
@@ -23,13 +23,14 @@ BUDGETS = ("max_calls", "max_tool_calls", "max_cost", "max_seconds")
 def resume(engine: Engine, reference: str, answer: str | None, overrides: Mapping[str, Any]) -> Drive:
     run_id = find_run(engine.storage.database, reference)["id"]
     session = engine.host.new_session(run_id, engine.storage.store, overrides)
-    return Drive(engine, session, lambda: _prepare(engine, session, answer))
+    return Drive(engine, session, lambda: way_on(engine.graph, session, answer))
 
 
-def _prepare(engine: Engine, session: Session, answer: str | None) -> Any:
+def way_on(graph: Graph, session: Session, answer: str | None) -> Any:
+    """The input with which the graph goes on, or NOTHING_TO_DO."""
     record = session.shelf.record()
     assert record
-    snapshot = engine.graph.get_state(on_thread(record["thread"]))
+    snapshot = graph.get_state(on_thread(record["thread"]))
     state = snapshot.values
     planning = any(task.name in ("__start__", "plan") for task in snapshot.tasks)
     superseded = state.get("run_id", record["id"]) != record["id"] and not (planning and not record["head"])
@@ -48,7 +49,7 @@ def _prepare(engine: Engine, session: Session, answer: str | None) -> Any:
     session.open()
     check_equipped(session, record)
     if ended:
-        return _reopen(engine, session, record, state)
+        return _reopen(graph, session, record, state)
     if waiting:
         return Command(resume={"answer": answer})
     return None if snapshot.tasks else {"goal": record["goal"]}
@@ -66,7 +67,7 @@ def _may_go_on(state: Any, session: Session, record: Record) -> bool:
     return False
 
 
-def _reopen(engine: Engine, session: Session, record: Record, state: Any) -> Any:
+def _reopen(graph: Graph, session: Session, record: Record, state: Any) -> Any:
     if session.model is None and state["status"] == "excerpts":
         return NOTHING_TO_DO
     turn = Turn(session, state["head"], state["usage"])
@@ -82,5 +83,5 @@ def _reopen(engine: Engine, session: Session, record: Record, state: Any) -> Any
         turn.log()  # a new head, so that these calls are not taken for ones made before a crash
     else:
         update["tasks"] = marked(state["tasks"], ["ready"], "open")
-    engine.graph.update_state(on_thread(record["thread"]), update | turn.changes(), as_node="detect_loop")
+    graph.update_state(on_thread(record["thread"]), update | turn.changes(), as_node="detect_loop")
     return None

@@ -11,7 +11,7 @@ from headway.answers.answer import Answer, AnswerTable
 from headway.checkpoints.database import Database
 from headway.checkpoints.journal import Journal, chain
 from headway.checkpoints.records import Record, label
-from headway.checkpoints.shelf import namespace
+from headway.checkpoints.shelf import namespace, unpacked
 from headway.state import Question, Source, Status, Step, Usage
 
 EXIT_CODES: dict[Status, int] = {
@@ -37,13 +37,16 @@ class Run:
     question: Question | None = None
     files: list[Path] = field(default_factory=list)
     needs_sources: bool = True
+    cut_short: bool = False  # by a budget, the guard or a model failure, so that resuming can get further
     result: Answer | None = None
     journal: Journal = field(default_factory=lambda: Journal([]))
+    server: str = ""  # where it is kept, if not on this machine
 
     @classmethod
     def load(cls, database: Database, record: Record) -> "Run":
-        entries = database.items(namespace(record["id"], "journal"))
-        stored = database.items(namespace(record["id"], "result"), "answer").get("answer", {})
+        journal = database.items(namespace(record["id"], "journal"))
+        entries = {key: unpacked(entry) for key, entry in journal.items()}
+        stored = unpacked(database.items(namespace(record["id"], "result"), "answer").get("answer", {}))
         return cls.of(record, Journal(chain(entries, record["head"])), stored)
 
     @classmethod
@@ -58,6 +61,8 @@ class Run:
             question=record["question"] if record["status"] == "waiting" else None,
             files=[Path(path) for path in stored.get("files", [])],
             needs_sources=stored.get("needs_sources", True),
+            cut_short=record["halt"] not in ("", "no_model")
+            or (bool(record["halt"]) and record["status"] == "failed"),
             result=Answer.from_json(stored["answer"]) if stored else None,
             journal=journal,
         )
@@ -86,7 +91,8 @@ class Run:
     @property
     def resume_command(self) -> str:
         answer = ' --answer "..."' if self.status == "waiting" else ""
-        return f"headway resume {shlex.quote(self.id)}{answer}"
+        server = f" --server {shlex.quote(self.server)}" if self.server else ""
+        return f"headway resume {shlex.quote(self.id)}{server}{answer}"
 
     def to_json(self) -> dict[str, Any]:
         return {

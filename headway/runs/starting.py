@@ -18,6 +18,13 @@ from headway.state import checked_goal
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
+def check_name(name: str) -> None:
+    if name == "last" or not _NAME.fullmatch(name):
+        raise UsageError(
+            f"'{name}' cannot name a run. Use up to 100 letters, digits, '.', '-' or '_', not 'last'."
+        )
+
+
 def new_run(
     engine: Engine,
     goal: str,
@@ -27,10 +34,8 @@ def new_run(
     like: Record | None = None,
 ) -> Drive:
     """`begin` may add to the run before its record is saved, and gives the graph's input."""
-    if name is not None and (name == "last" or not _NAME.fullmatch(name)):
-        raise UsageError(
-            f"'{name}' cannot name a run. Use up to 100 letters, digits, '.', '-' or '_', not 'last'."
-        )
+    if name is not None:
+        check_name(name)
     run_id = id_for(name) if name else str(uuid.uuid4())
     session = engine.host.new_session(run_id, engine.storage.store, overrides, like)
 
@@ -87,6 +92,8 @@ def follow_up(
         record["base"] = record["head"] = entry["key"]
         return {"goal": session.settings.redact(goal)}
 
-    # The earlier answer's length is no brief for the next question.
-    like: Record = parent | {"settings": {k: v for k, v in parent["settings"].items() if k != "words"}}
+    # The earlier answer's shape is no brief for the next question.
+    like: Record = parent | {
+        "settings": {k: v for k, v in parent["settings"].items() if k not in ("words", "columns")}
+    }
     return new_run(engine, goal, name, overrides, inherit, like)

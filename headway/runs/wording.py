@@ -22,4 +22,5 @@ def spend(usage: Usage) -> str:
 def task_line(task: Task) -> str:
     times = f" x{task['times']}" if task["times"] > 1 else ""
     after = f", after {' and '.join(task['after'])}" if task["after"] else ""
-    return f"{MARKS[task['status']]} {task['id']} {' '.join(task['purpose'].split())} ({task['tool']}{times}{after})"
+    purpose = " ".join(task["purpose"].split())
+    return f"{MARKS[task['status']]} {task['id']} {purpose} ({task['tool']}{times}{after})"

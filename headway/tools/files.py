@@ -59,6 +59,6 @@ def file_tools(folder: Path, drafts: Callable[[], dict[str, str]]) -> list[Tool]
         return Outcome("ok", f"{len(wanted.text)} characters written", write=write)
 
     return [
-        Tool("write_file", "a working file of this run", Writing.model_json_schema(), write_file, False),
-        Tool("read_file", "a working file of this run", Reading.model_json_schema(), read_file, False),
+        Tool("write_file", "A working file.", Writing.model_json_schema(), write_file, False),
+        Tool("read_file", "A working file.", Reading.model_json_schema(), read_file, False),
     ]

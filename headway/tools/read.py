@@ -55,6 +55,8 @@ class Reader:
     async def run(self, args: dict[str, object], context: Context) -> Outcome:
         given = ReadArguments.model_validate(args)
         url = f"https://{given.url}" if not self.library and BARE_URL.match(given.url) else given.url
+        if url.startswith("tool:") and (kept := await in_thread(context.document, url)):
+            return await in_thread(_excerpt, kept, given, context)
         if not WEB_URL.match(url):
             return await self._local(given, context)
         if not self.opener:

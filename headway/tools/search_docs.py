@@ -20,5 +20,5 @@ def search_docs_tool(library: Library) -> Tool:
             return Outcome("empty", "No document has these words. Try others, in the documents' language.")
         return Outcome("ok", passages=passages, documents=documents)
 
-    description = "the best passages and tables in the user's documents, by keyword"
+    description = "The best passages and tables in the user's documents, by keyword."
     return Tool("search_docs", description, Arguments.model_json_schema(), search_docs)

@@ -7,7 +7,7 @@ from typing import get_args
 
 from headway.errors import UsageError
 from headway.reading.library import Library
-from headway.settings import Settings, SourceName
+from headway.settings import Settings, SourceName, variable
 from headway.tools import arxiv, encyclopedia, weather
 from headway.tools.providers import PROVIDERS, wikipedia
 from headway.tools.providers.provider import Query
@@ -52,9 +52,8 @@ def chosen(settings: Settings) -> list[str]:
         names = [name for name in get_args(SourceName) if name not in lacking]
     for name in names:
         if needed := lacking.get(name):
-            variable = needed.upper() if needed.endswith("_key") else f"HEADWAY_{needed.upper()}"
             raise UsageError(
-                f"The source {name} is not set up. Set {variable}, or take it out of the sources."
+                f"The source {name} is not set up. Set {variable(needed)}, or take it out of the sources."
             )
         # HTTP libraries quote a malformed header in their errors and logs, in a form that redaction misses.
         key = getattr(settings, f"{name}_api_key", None)

@@ -51,5 +51,5 @@ def sql_tool(find: FindTable, seconds: float) -> Tool:
             return Outcome("empty", "No row matches.")
         return Outcome("ok", passages=[as_passage(text, selection, context.budget)])
 
-    description = "one DuckDB SELECT over all rows of named tables; use it for any sum, count or extreme"
+    description = "One SELECT over all rows of named tables: for sums, and for whatever needs rows not shown."
     return Tool("sql", description, Arguments.model_json_schema(), sql)

@@ -4,6 +4,8 @@ import csv
 import random
 from datetime import date, timedelta
 
+from tests.standins.web import Paper
+
 WORLD_CUP = "2022년까지 30년 동안의 월드컵 결승 연도, 우승국, 최종 스코어를 표로 정리해서 CSV로 저장해 줘."
 BOSTON = "请列出截至2022年的最近五年波士顿马拉松冠军的年份、姓名、国籍和成绩，做成表格并保存。"
 SEOUL = "오늘 서울 날씨 보고서를 써서 weather.txt로 저장해 줘."
@@ -57,6 +59,56 @@ def own_data(folder):
         "Our forecast for peak monthly revenue is 150,000.",
     )
     return totals
+
+
+GOALS = {
+    "world-cup": WORLD_CUP,
+    "world-cup-throttled": WORLD_CUP,
+    "world-cup-outage": WORLD_CUP,
+    "boston": BOSTON,
+    "seoul": SEOUL,
+    "tokyo": TOKYO,
+    "hokkaido": HOKKAIDO,
+    "essay": ESSAY,
+    "random": RANDOM,
+    "cards": CARDS,
+    "two-hops": TWO_HOPS.format(year=2018),
+    "false-premise": TWO_HOPS.format(year=2020),
+    "own-data": OWN_DATA,
+}
+
+
+def set_up(name, web, folder):
+    """The goal and settings of one job, for a model that is told nothing else."""
+    chance = random.Random(3)
+
+    def random_number() -> int:
+        """A random number from 1 to 100."""
+        return chance.randint(1, 100)
+
+    web.pages["/forecast.json"] = FORECAST
+    web.papers = [
+        Paper(
+            "Camera drones that film in any style", "We plan flight paths that copy a film director's style."
+        ),
+        Paper(
+            "Counting words in Tarantino's screenplays",
+            "We compare the style of film dialogue across screenplays. Scenes by Tarantino have longer turns "
+            "of speech and more digressions than those of other crime films.",
+        ),
+    ]
+    settings = web.settings("duckduckgo", "wikipedia", "arxiv", "weather")
+    for service in {
+        "world-cup-throttled": ["duckduckgo"],
+        "world-cup-outage": ["duckduckgo", "wikipedia", "pages"],
+    }.get(name, []):
+        web.fail(service, "throttled")
+    if name == "random":
+        settings["tools"] = [random_number]
+    if name == "own-data":
+        own_data(folder / "data")
+        settings["docs"] = [folder / "data"]
+    return GOALS[name].format(url=web.page_url("/forecast.json")), settings
 
 
 def rows_of(path):

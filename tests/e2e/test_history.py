@@ -1,12 +1,13 @@
 """Goals do not leak into each other; follow-ups, forks and memory are explicit."""
 
 import asyncio
+import re
 
 import pytest
 
 from headway import UsageError
 from tests.e2e.pages import LIBRARY
-from tests.standins.script import answer, cite, says, search, table_with, task, tasks
+from tests.standins.script import answer, cite, read, says, search, table_with, task, tasks
 
 PLAN = tasks(search("World Cup finals"))
 SPAIN = says("Spain won in 2010.", "Spain")
@@ -105,6 +106,16 @@ def test_findings_from_private_documents_stay_with_them(world):
     assert "Spain" not in world.model.prompts[0]
 
 
+def test_what_headway_wrote_inside_the_documents_folder_is_never_evidence(world, tmp_path):
+    (tmp_path / "notes.txt").write_text("The trophy is made of gold.")
+    guessing = world.agent(answer("Zanzibar won the trophy. [memory]"), docs=[tmp_path], out="results")
+    guessing.delete(guessing.run("Who won the trophy?"))
+    assert "Zanzibar" in (tmp_path / "results" / "answer.md").read_text()
+    events = list(world.agent(model="none", docs=[tmp_path]).stream("Zanzibar trophy"))
+    assert [source["title"] for source in events[-1].run.sources] == ["notes.txt"]
+    assert [event.text for event in events if event.kind == "notice"] == []
+
+
 def test_a_tool_that_returns_directly_gives_the_answer(world):
     from langchain_core.tools import tool
 
@@ -115,6 +126,22 @@ def test_a_tool_that_returns_directly_gives_the_answer(world):
 
     run = world.agent(tasks(task("ticket", number=7)), tools=[ticket]).run("What of ticket 7?")
     assert (run.status, run.answer, run.usage["model_calls"]) == ("complete", "Ticket 7 is closed.", 1)
+
+
+def test_a_long_result_of_a_users_tool_can_be_read_on(world):
+    def manual() -> str:
+        """The whole manual."""
+        return "\n\n".join(
+            f"Rule {n} concerns part {n * 3} of the machine and how it is oiled." for n in range(2000)
+        )
+
+    def read_on(prompt):
+        return tasks(read(re.search(r"tool:manual/\w+", prompt)[0], find="Rule 1777"))
+
+    agent = world.agent(
+        tasks(task("manual")), read_on, says("It concerns part 5331.", "5331"), tools=[manual]
+    )
+    assert agent.run("What is the last rule but many about?").status == "complete"
 
 
 def test_a_goal_that_needs_no_source_takes_one_call_and_says_so(world):

@@ -18,6 +18,7 @@ from headway.checkpoints.database import FORMAT
 from tests.e2e.pages import LIBRARY, page
 from tests.standins import model as endpoint
 from tests.standins.script import answer, read, says, search, table_with, task, tasks
+from tests.standins.server import Reply
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1.db"
 
@@ -33,7 +34,7 @@ def everything_in(home):
             "SELECT checkpoint FROM checkpoints WHERE type LIKE '%zlib' "
             "UNION ALL SELECT value FROM writes WHERE type LIKE '%zlib'"
         ).fetchall()
-        pages = database.execute("SELECT value FROM store WHERE prefix LIKE '%.documents'").fetchall()
+        pages = database.execute("SELECT value FROM store WHERE CAST(value AS TEXT) LIKE '{_zlib%'").fetchall()
     bodies = [body for (body,) in packed] + [
         base64.b64decode(json.loads(value)["zlib"]) for (value,) in pages
     ]
@@ -100,6 +101,17 @@ def test_deleting_frees_the_space_and_the_indexed_text_that_no_other_run_uses(tm
     assert b"zanzibarian" not in everything_in("home").lower()
     assert all(path.exists() for path in gone.files)
     assert [record["id"] for record in agent.runs()] == [kept.id]
+
+
+def test_deleting_leaves_none_of_a_runs_pages_in_the_cache(world):
+    world.web.pages["/kept"] = Reply(
+        page("Kept", "Zanzibarian cloves."), headers={"Cache-Control": "max-age=600"}
+    )
+    agent = world.agent()
+    run = agent.run(f"Which cloves? {world.web.url}/kept")
+    assert b"Zanzibarian" in b"".join(path.read_bytes() for path in Path("home").glob("http-cache.db*"))
+    agent.delete(run)
+    assert b"Zanzibarian" not in everything_in("home")
 
 
 def test_several_processes_share_a_new_database(world):

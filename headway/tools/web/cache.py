@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -20,9 +21,38 @@ UNUSED_SECONDS = 30 * 24 * 3600
 _opening = Lock()
 
 
+class _ReusableOnly(httpx.AsyncBaseTransport):
+    """A response with no lifetime and no validator may be stored, but could never be served again."""
+
+    def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
+        self.transport = transport
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        response = await self.transport.handle_async_request(request)
+        headers = response.headers
+        has_lifetime = "expires" in headers or "max-age" in headers.get("cache-control", "")
+        if response.status_code != 304 and not (
+            has_lifetime or "etag" in headers or "last-modified" in headers
+        ):
+            headers["cache-control"] = "no-store"
+        return response
+
+
 async def over(transport: httpx.AsyncBaseTransport, home: Path) -> httpx.AsyncBaseTransport:
     storage = await in_thread(_storage, home)
-    return AsyncCacheTransport(transport, storage, rfc=CacheOptions(shared=False)) if storage else transport
+    if storage is None:
+        return transport
+    return AsyncCacheTransport(_ReusableOnly(transport), storage, rfc=CacheOptions(shared=False))
+
+
+def clear(home: Path) -> None:
+    """Emptied in place, since other processes may have it open. One that is busy or damaged is left."""
+    if not (home / FILE).exists():
+        return
+    with suppress(sqlite3.Error), closing(sqlite3.connect(home / FILE)) as connection:
+        connection.executescript(
+            "DELETE FROM streams; DELETE FROM entries; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
+        )
 
 
 def _storage(home: Path) -> AsyncSqliteStorage | None:

@@ -1,0 +1,110 @@
+"""Many goals into one CSV."""
+
+import re
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from headway import UsageError
+from headway.runs.batch.goals import read_goals
+from tests.e2e.jobs import rows_of
+from tests.e2e.test_resuming import until
+from tests.standins import model as endpoint
+from tests.standins.script import answer, cite, search, tasks
+
+WINNERS = {
+    "1994": "Brazil",
+    "1998": "France",
+    "2002": "Brazil",
+    "2006": "Italy",
+    "2010": "Spain",
+    "2014": "Germany",
+}
+TEMPLATE = "Who won the {year} final?"
+
+
+def model(prompt):
+    year = re.search(r"Goal: Who won the (\d+)", prompt)[1]
+    if "Evidence:" not in prompt:
+        return tasks(search("World Cup finals"))
+    mark = cite(prompt, "Spain")
+    return answer(f"{WINNERS[year]} won in {year} {mark}.\n\n| Winner |\n|---|\n| {WINNERS[year]} {mark} |")
+
+
+def test_results_come_in_input_order_with_the_wanted_columns_and_a_bad_row_spoils_no_other(world):
+    Path("finals.csv").write_text("Year,status\n2010,=1+1\n,blank\n1998,x\n1994,y\n2010,again\n")
+    world.script(lambda prompt: endpoint.refusal() if "1998 final" in prompt else model(prompt))
+    done = world.cli("batch", "finals.csv", "--template", TEMPLATE, "--columns", "winner")
+    header, *rows = rows_of(Path("finals-answers.csv"))
+    assert done.returncode == 3
+    assert header == ["Year", "status_2", "winner", "answer", "status", "sources", "cost", "reason", "run"]
+    assert [(row[0], row[2], row[4]) for row in rows] == [
+        ("2010", "Spain", "complete"),
+        ("", "", "failed"),
+        ("1998", "", "failed"),
+        ("1994", "Brazil", "complete"),
+        ("2010", "Spain", "complete"),
+    ]
+    assert (rows[0][1], rows[0][5]) == ("'=1+1", f"[1] {world.web.page_url('World Cup finals')}")
+    assert rows[0][3].startswith("Spain won in 2010")
+
+    again = world.agent(model).batch("finals.csv", TEMPLATE, columns=["winner"])
+    assert again.rows[2]["winner"] == "France"
+    assert len(world.model.requests) == 2
+    assert [path.name for path in Path().glob("*answers*")] == ["finals-answers.csv"]
+
+
+def test_killed_halfway_and_run_again_no_row_is_lost_or_paid_for_twice(world):
+    goals = [f"Who won the {year} final? ({n})" for n in range(5) for year in WINNERS]
+    Path("goals.txt").write_text("\n".join(goals))
+    world.script(model, latency=0.1)
+    process = world.start("batch", "goals.txt", "--concurrency", 4)
+    until(lambda: len(world.model.requests) >= len(goals))
+    process.kill()
+    process.wait()
+    assert world.cli("batch", "goals.txt", "--json").json["statuses"] == {"complete": len(goals)}
+    assert [row[0] for row in rows_of(Path("goals-answers.csv"))[1:]] == goals
+    assert len(world.model.requests) <= 2 * len(goals) + 4
+
+
+def test_the_total_cost_cap_holds_and_raising_it_does_the_rest(world):
+    goals = [{"year": year, "n": n} for n in range(6) for year in WINNERS]
+    agent = world.agent(model)
+    capped = agent.batch(goals, TEMPLATE + " ({n})", max_total_cost=0.008)
+    assert 0 < capped.cost_usd <= 0.008
+    assert {row["status"] for row in capped.rows} == {"complete", "pending"}
+    assert agent.batch(goals, TEMPLATE + " ({n})").exit_code == 0
+    assert len(world.model.requests) == 2 * len(goals)
+
+
+def workbook(path):
+    book = openpyxl.Workbook()
+    for row in (["Finals to look up"], [], ["Year", "Note"], [2010, "a"], [1998, "é"]):
+        book.active.append(row)
+    book.save(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", b"year,note\n2010,a\n1998,b\n"),
+        ("b.CSV", "Finals to look up\r\n\r\nYEAR;Note\r\n 2010 ;a\r\n;\r\n1998;é\r\n".encode("utf-8-sig")),
+        ("c.tsv", "year\tnote\n2010\ta\n1998\té\n".encode("utf-16")),
+        ("d.txt", "\ufeff2010\r\n\r\n 1998 \r\n".encode()),
+        ("e.xlsx", None),
+    ],
+)
+def test_a_goals_file_gives_the_same_goals_however_it_was_saved(name, content):
+    Path(name).write_bytes(content) if content else workbook(name)
+    assert [row.goal for row in read_goals(name, TEMPLATE)[1]] == [
+        "Who won the 2010 final?",
+        "Who won the 1998 final?",
+    ]
+
+
+@pytest.mark.parametrize(("template", "message"), [(None, "--template"), ("Who is {name}?", r"\{year\}")])
+def test_a_table_that_does_not_say_what_to_ask_is_refused(template, message):
+    Path("a.csv").write_text("year,note\n2010,a\n")
+    with pytest.raises(UsageError, match=message):
+        read_goals("a.csv", template)
