@@ -3,7 +3,9 @@
 import io
 import math
 import re
+import textwrap
 import threading
+import unicodedata
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
@@ -49,7 +51,7 @@ def draw(
     labels = [row[0] for row in rows]
     x, *others = (_series(name, [row[i] for row in rows]) for i, name in enumerate(columns))
     series = [one for one in others if one]
-    _check(kind, columns, len(rows), series)
+    _check(kind, columns, labels, series)
     with _drawing:
         families = _families(title + "".join(columns + labels))
     style = {
@@ -68,7 +70,7 @@ def draw(
             _bars(axes, columns[0], labels, series)
         else:
             _points(axes, columns[0], labels, x, series, joined=kind == "line")
-        figure.suptitle(_short(title, 160), wrap=True)
+        figure.suptitle(_wrapped(_short(title, 160)))
         if len(series) > 1:
             # Labels are passed by hand, as matplotlib would drop any that starts with an underscore.
             handles = [bars[0] for bars in axes.containers] or list(axes.lines)
@@ -110,14 +112,16 @@ def _series(name: str, cells: list[str]) -> Series | None:
     return Series(name, column, [value if abs(value) < 1e100 else math.nan for value in values])
 
 
-def _check(kind: str, columns: list[str], rows: int, series: list[Series]) -> None:
+def _check(kind: str, columns: list[str], labels: list[str], series: list[Series]) -> None:
     if not series:
         raise QueryError(
             f"A chart needs x first, then a column of numbers. The query gave: {', '.join(columns)}."
         )
     if len(series) > MOST_SERIES:
         raise QueryError(f"A chart can show {MOST_SERIES} series, not {len(series)}. Select fewer columns.")
-    if kind == "bar" and rows * len(series) > MOST_BARS:
+    if kind == "line" and len(set(labels)) < len(labels):
+        raise QueryError(f"A line needs one row for each {columns[0]}. Group by it, with a column a series.")
+    if kind == "bar" and len(labels) * len(series) > MOST_BARS:
         raise QueryError(f"A chart can show {MOST_BARS} bars. Group the rows, add a LIMIT, or draw a line.")
 
 
@@ -180,9 +184,17 @@ def _days(labels: list[str]) -> list[date]:
 
 
 def _fit(labels: list[str]) -> bool:
-    """Whether labels fit side by side. A character outside Latin, Greek and Cyrillic may be twice as wide."""
-    widest = max(sum(1 if char < "\u1100" else 2 for char in label) for label in labels)
-    return (widest + 1) * len(labels) <= 96
+    """Whether labels fit side by side."""
+    return (max(map(_width, labels)) + 1) * len(labels) <= 96
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def _wrapped(title: str) -> str:
+    """Matplotlib's own wrapping reads dollar signs as formulas, and breaks only at spaces."""
+    return textwrap.fill(title, max(85 * len(title) // max(_width(title), 1), 1))
 
 
 def _categories(axes: "Axes", labels: list[str]) -> None:

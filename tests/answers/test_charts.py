@@ -39,7 +39,7 @@ def test_a_cell_with_no_value_is_a_gap():
 
 
 def test_dollar_signs_are_not_taken_for_formulas():
-    assert coloured(draw("bar", ["$x^$", r"$\oops$"], [[r"$\frac$", "1"]], r"From $5 to $\6")).any()
+    assert coloured(draw("bar", ["$x^$", r"$\oops$"], [[r"$\frac$", "1"]], r"From $\5 to $6 " * 9)).any()
 
 
 def test_labels_in_other_scripts_are_drawn_as_letters_rather_than_boxes():
@@ -54,6 +54,11 @@ def test_charts_drawn_side_by_side_do_not_disturb_each_other():
     with ThreadPoolExecutor(3) as pool:
         charts = set(pool.map(lambda _: draw("line", ["m", "y"], ROWS, "$a$"), range(3)))
     assert len(charts) == 1
+
+
+def test_a_line_through_repeated_points_is_refused():
+    with pytest.raises(QueryError, match="one row for each month"):
+        draw("line", ["month", "sales"], ROWS * 2, "")
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 100_000
 MOST_CHARACTERS = 50_000_000
+MIDNIGHT = " 00:00:00"
 MOST_GROWTH = 800_000_000  # bytes, beyond what the loaded tables took
 REUSABLE_GROWTH = 200_000_000
 OUT_OF_TIME, OUT_OF_MEMORY = 75, 76  # exit codes
@@ -122,24 +123,29 @@ def _values(database: "DuckDBPyConnection", constants: list[str]) -> list[str]:
 
 def _fetch(database: "DuckDBPyConnection", sql: str) -> tuple[list[str], list[list[str]], bool]:
     relation = database.sql(sql)
-    floats = [str(kind) in ("DOUBLE", "FLOAT") for kind in relation.types]
-    decimals = [str(kind).startswith("DECIMAL") and "[" not in str(kind) for kind in relation.types]
+    kinds = [str(kind) for kind in relation.types]
     # Fetched as text: Python has no type for some of DuckDB's, and needs a further package for others.
-    texts = ", ".join(f"coalesce(#{index + 1}::VARCHAR, '')" for index in range(len(floats)))
+    texts = ", ".join(f"coalesce(#{index + 1}::VARCHAR, '')" for index in range(len(kinds)))
     result = database.execute(f"SELECT {texts} FROM ({sql}) LIMIT {MOST_ROWS + 1}")
-    rows: list[list[str]] = []
+    rows: list[tuple[str, ...]] = []
     size = 0
-    while size <= MOST_CHARACTERS and (row := result.fetchone()):
-        size += sum(map(len, row))
-        rows.append(
-            [_number(c, f) if c and (f or d) else c for c, f, d in zip(row, floats, decimals, strict=True)]
-        )
-    if size > MOST_CHARACTERS:
-        raise QueryError(f"The result has over {MOST_CHARACTERS:,} characters. Select fewer rows or columns.")
-    return unique(relation.columns), rows[:MOST_ROWS], len(rows) > MOST_ROWS
+    while row := result.fetchone():
+        rows.append(row)
+        if (size := size + sum(map(len, row))) > MOST_CHARACTERS:
+            raise QueryError(f"The result has over {MOST_CHARACTERS:,} characters. Select less.")
+    columns = [_tidied([row[index] for row in rows[:MOST_ROWS]], kind) for index, kind in enumerate(kinds)]
+    return unique(relation.columns), list(map(list, zip(*columns, strict=True))), len(rows) > MOST_ROWS
 
 
-def _number(text: str, is_float: bool) -> str:
+def _tidied(cells: list[str], kind: str) -> list[str]:
+    if re.fullmatch(r"DOUBLE|FLOAT|DECIMAL\([\d, ]+\)", kind):
+        return [cell and _number(cell, is_float=not kind.startswith("DECIMAL")) for cell in cells]
+    if kind == "TIMESTAMP" and all(cell.endswith(MIDNIGHT) for cell in cells if cell):
+        return [cell.removesuffix(MIDNIGHT) for cell in cells]
+    return cells
+
+
+def _number(text: str, *, is_float: bool) -> str:
     """With no trailing zeros, and without the last digits of a float, which are noise."""
     if is_float:
         value = float(text)

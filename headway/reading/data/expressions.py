@@ -209,7 +209,7 @@ def _is_computed(node: Node) -> bool:
 def _equal_by_value(columns: list[ColumnType], strings: list[str]) -> bool:
     """'1000' finds "1,000" and '2024-01-31' finds "31 Jan 2024", but 'Cancelled' and '007' are just text."""
     kinds = {column.kind for column in columns}
-    if kinds not in ({"number"}, {"date"}):
+    if kinds not in ({"number"}, {"date"}) or any(column.sql == "DOUBLE" for column in columns):
         return False
     if not strings:
         return not any(column.misfits for column in columns)

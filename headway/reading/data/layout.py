@@ -83,14 +83,17 @@ def _is_preamble(head: list[Row], index: int, width: int) -> bool:
     gap = next((i for i, other in enumerate(rest) if not any(other)), None)
     if gap is not None and (after := next(filter(any, rest[gap:]), None)) and _is_words(after):
         block = max(len(set(filter(None, other))) for other in [row, *rest[:gap]])
-        if block < min(_count(after), max(width, 2)) or (alone and gap == 0):
+        # Above a single column, a title is wordier than the header, and a header terser than the cells.
+        is_title = alone and gap == 0 and len(first.split()) > len(line_of(after).split())
+        if is_title or block < min(_count(after), max(width, 2)):
             return True
     if alone:
         lacks_corner = not row[0] and _count(following) == 2 and not _is_words(following)
         return max(_count(following), width) > 1 and not lacks_corner
     if first.endswith(":") and _count(row) == 2:
         return True
-    return 2 * _count(row) <= width and not _is_words(row)
+    above_header = _count(row) < _count(following) and _is_words(following)
+    return (above_header or 2 * _count(row) <= width) and not _is_words(row)
 
 
 def _header(head: list[Row], top: int, below: list[Row]) -> tuple[Row, int]:

@@ -57,6 +57,7 @@ VARIANTS = {
     "padded title": "Sales report,,\n,,\n" + CLEAN,
     "comments": "# Exported: today\n# Source: the shop, Oslo\n" + CLEAN,
     "details": "Account,Main\nPeriod,2024\n\n" + CLEAN,
+    "a detail directly above": "Exported,2024-01-31\n" + CLEAN,
     "empty rows": CLEAN.replace("\nOslo", "\n\n,,\nOslo") + ",,\n\n",
     "empty columns": "".join(f",{line.replace(',', ',,')},\n" for line in CLEAN.splitlines()),
     "footer": CLEAN + "\nFigures are before tax and duties\nSource: the shop,,\n",
@@ -103,6 +104,12 @@ def test_rows_that_are_short_of_cells_are_filled_and_never_taken_for_footnotes()
 def test_commas_in_a_file_of_one_column_are_punctuation(cells):
     table = read("\n".join(["item", *cells]))
     assert (table.columns, table.rows) == (["item"], [[cell] for cell in cells])
+
+
+@pytest.mark.parametrize("top", ["goal\n\n", "My research list\n\ngoal\n", "# From: me\ngoal\n"])
+def test_a_single_column_loses_no_row_to_its_header(top):
+    table = read(top + "Who founded Acme?\n\nWhere is Bolt?\n")
+    assert (table.columns, table.row_count) == (["goal"], 2)
 
 
 def test_decimal_commas_do_not_pass_for_separators():

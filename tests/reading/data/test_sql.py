@@ -130,6 +130,7 @@ def test_filters_mean_what_they_say(condition, winners):
         ("SELECT lead(Prize) OVER (ORDER BY rowid) FROM races", ["$10,000.50", "Cancelled", "$800", ""]),
         ("SELECT Year || ': ' || Time FROM races LIMIT 1", ["2018: 2:15:58"]),
         ("SELECT Prize * Fee FROM races JOIN fees ON races.Day = fees.Day ORDER BY 1", ["1200", "92250"]),
+        ("SELECT date_trunc('month', Day) FROM fees", ["2021-10-01", "2018-04-01"]),
         ("SELECT Year / 0 FROM fees", ["", ""]),
         ("SELECT 0.1::DOUBLE + 0.2", ["0.3"]),
         (
