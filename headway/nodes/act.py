@@ -65,7 +65,8 @@ def _call(tool: Tool, job: Job, turn: Turn) -> Outcome:
     )
     health.restore(settings, job["health"])
     turn.announce(_shown(task))
-    seconds = max(0.0, min(settings.tool_timeout, budget.research_seconds(turn)))
+    left = max(0.0, budget.research_seconds(turn))
+    seconds = left if tool.keeps_time else min(settings.tool_timeout, left)
     return turn.session.wait(runner.call(tool, task["args"] or {}, context, seconds))
 
 

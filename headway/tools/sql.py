@@ -52,4 +52,4 @@ def sql_tool(find: FindTable, seconds: float) -> Tool:
         return Outcome("ok", passages=[as_passage(text, selection, context.budget)])
 
     description = "One SELECT over all rows of named tables: for sums, and for whatever needs rows not shown."
-    return Tool("sql", description, Arguments.model_json_schema(), sql)
+    return Tool("sql", description, Arguments.model_json_schema(), sql, keeps_time=True)

@@ -33,7 +33,7 @@ NOT_FOUND = _pattern(
 )
 
 _NEGATION = _pattern(
-    r"not|\w+n't|never|neither|nicht|kein\w*|nunca|no (?:fue|gan\w+)|pas|не",
+    r"not|\w+n't|never|neither|there (?:was|were|is|are) no|nicht|kein\w*|nunca|no (?:fue|gan\w+)|pas|не",
     "没有|不是|并非|未能|なかった|ません|ではな|않|아니|못",
 )
 
@@ -45,12 +45,14 @@ LOSS = _pattern(
 
 # A year or figure next to one of these is the edge of a span, which need not belong to any row that is named.
 _BOUND_BEFORE = re.compile(
-    r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least|seit|zwischen|bis"
+    r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least|as of|by|seit|zwischen|bis"
     r"|desde|entre|hasta|depuis|с|после|до|между)"
-    r"|(?:between|zwischen|entre|между) \S+ \w+|[自从至到~]|\d ?-|\d (?:to|по)) ?$",
+    r"|(?:between|zwischen|entre|между) \S+ \w+|[自从至到止~]|\d ?-|\d (?:to|по)) ?$",
     re.IGNORECASE,
 )
-_BOUND_AFTER = re.compile(r" ?[年년]? ?(?:부터|까지|이후|이래|から|まで|以降|以来|至|到|~|-\d|s\b|to \d)")
+_BOUND_AFTER = re.compile(
+    r" ?[年년]? ?(?:부터|까지|이후|이래|から|まで|以降|以来|至|到|~|-\d|s\b|to \d|現在|時点|현재|기준)"
+)
 
 # Between two facts: the second starts an aside, such as a comparison, and may belong to a row of its own.
 ASIDE = _pattern(

@@ -12,7 +12,21 @@ from headway.answers.check.text import fold
 _DICTIONARIES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru"])
 _FREQUENT = 8000  # few names are counted this often
 _RARE = 300
-_ENDS_OF_NAMES = ("ton", "ford", "borough", "bury", "dale", "born", "field", "wood", "ham", "son", "man")
+_ENDS_OF_NAMES = (
+    "ton",
+    "ford",
+    "borough",
+    "bury",
+    "dale",
+    "born",
+    "field",
+    "wood",
+    "ham",
+    "son",
+    "man",
+    "ley",
+    "shire",
+)
 _ENGLISH_SUFFIXES = (
     "ly",
     "ing",
@@ -58,6 +72,8 @@ def is_ordinary(word: str, language: str) -> bool:
         return _is_ordinary_english(word)
     if language in ("de", "nl"):
         return _is_compound(word, _dictionary(language))
+    if word.isascii() and not is_frequent(word, language) and _is_english_name(word):
+        return False
     # These dictionaries lack many inflected forms.
     stem, words = word[: max(4 if len(word) < 6 else 5, len(word) - 3)], _sorted_words(language)
     if language == "es":  # its dictionary lacks most words with an accent, too
@@ -79,11 +95,22 @@ def _english_forms() -> frozenset[str]:
         return frozenset(line.partition(",")[0] for line in lines)
 
 
+def _is_english_name(word: str) -> bool:
+    """Whether English knows it as a name: such names pass unchanged into other languages."""
+    return (
+        word not in _english_forms() and f"{word}'s" in _dictionary("en") and not _is_ordinary_english(word)
+    )
+
+
 def _is_ordinary_english(word: str) -> bool:
     forms = _english_forms()
-    if word in forms or word.capitalize() in forms:
-        return word in forms
-    if word.endswith(_ENGLISH_SUFFIXES) or word.startswith(_ENGLISH_PREFIXES):
+    if word.capitalize() in forms:  # "Ford" and "Smith" are words too, but seldom
+        return word in forms and is_frequent(word, "en")
+    if word in forms or word.endswith(_ENGLISH_SUFFIXES):
+        return True
+    if any(
+        word.startswith(prefix) and word[len(prefix) :].lstrip("-") in forms for prefix in _ENGLISH_PREFIXES
+    ):
         return True
     # The larger dictionary has no capitals, but its names have a possessive, which "amid" and "ramen" lack.
     known = _dictionary("en")
