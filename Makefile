@@ -28,6 +28,11 @@ test-model: $(VENV)/.installed-dev $(VENV)/.installed-models
 test-live: $(VENV)/.installed-dev
 	$(BIN)/pytest -v -rs -m live
 
+# Headway beside its peers, which are installed in .venv-bench the first time.
+.PHONY: bench
+bench: $(VENV)/.installed
+	@$(BIN)/python -m benchmarks.peers
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

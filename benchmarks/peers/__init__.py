@@ -1,0 +1,1 @@
+"""Headway beside other agents, on the same stand-ins."""
