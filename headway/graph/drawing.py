@@ -76,10 +76,11 @@ def _half_height(name: str) -> int:
 def _node(name: str, row: int) -> str:
     caption, colour = NODES.get(name, ("", GREY))
     half, width = _half_height(name), 80 if name in (START, END) else WIDTH
+    shade = 0.16 if name in CALL_THE_MODEL else 0
     return (
         f'<g transform="translate(0 {row * ROW})" fill="{colour}">'
         f'<rect x="{-width // 2}" y="{-half}" width="{width}" height="{2 * half}" stroke="{colour}" '
-        f'rx="{9 if caption else half}" stroke-width="1.5" fill-opacity="{0.16 if name in CALL_THE_MODEL else 0}"/>'
+        f'rx="{9 if caption else half}" stroke-width="1.5" fill-opacity="{shade}"/>'
         f'<text y="{-3 if caption else 4}" font-size="14" font-weight="600">{escape(name.strip("_"))}</text>'
         f'<text y="14" font-size="12" fill="{GREY}">{caption}</text></g>'
     )

@@ -98,7 +98,7 @@ def for_reading() -> Graph:
 
 
 @asynccontextmanager
-async def graph(config: RunnableConfig, runtime: ServerRuntime) -> AsyncGenerator[Graph]:
+async def graph(config: RunnableConfig, runtime: ServerRuntime[Any]) -> AsyncGenerator[Graph]:
     """The server leaves this context when a run ends, however it ends: cancelling one stops its calls."""
     if runtime.execution_runtime is None:
         yield await asyncio.to_thread(for_reading)

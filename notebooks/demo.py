@@ -1,0 +1,82 @@
+"""Stand-ins that let the notebooks run with no key and no network. Nothing in Headway needs them."""
+
+import json
+import re
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from langchain_core.language_models import SimpleChatModel
+from langchain_core.messages import BaseMessage
+
+LIBRARY = Path(__file__).resolve().parents[1] / "examples" / "library"
+Reply = dict[str, Any]
+
+_scratch = tempfile.TemporaryDirectory(prefix="headway-demo-", ignore_cleanup_errors=True)
+HOME = Path(_scratch.name)  # goes when the kernel does, so demos stay out of your own list of runs
+
+
+class Scripted(SimpleChatModel):
+    """A chat model whose replies come from a function of the prompt."""
+
+    script: Callable[[str], Reply]
+    seconds: float = 0.5
+    base_url: str = "http://localhost"  # never called; it tells Headway that prompts stay on this machine
+
+    @property
+    def _llm_type(self) -> str:
+        return "scripted"
+
+    def _call(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> str:
+        time.sleep(self.seconds)
+        return json.dumps(self.script("\n\n".join(message.text for message in messages)))
+
+
+def call(tool: str, purpose: str, **args: Any) -> Reply:
+    return {"tool": tool, "purpose": purpose, "args": args}
+
+
+def plan(assessment: str, *calls: Reply) -> Reply:
+    return {"assessment": assessment, "tasks": list(calls)}
+
+
+def answer(text: str, **parts: Any) -> Reply:
+    return {"assessment": "That is enough to answer.", "answer": {"text": text, **parts}}
+
+
+def _passages(prompt: str, phrase: str) -> list[tuple[str, str]]:
+    evidence = prompt.partition("\nEvidence:\n")[2]
+    found = re.findall(r"^(\[E\d+\])(.*?)(?=^\[E\d+\]|^</source>)", evidence, re.MULTILINE | re.DOTALL)
+    return [(mark, text) for mark, text in found if phrase in text]
+
+
+def cite(prompt: str, phrase: str) -> str:
+    """The mark, such as [E2], of the first passage that holds the phrase; empty if none does."""
+    return next((mark for mark, _ in _passages(prompt, phrase)), "")
+
+
+def table(prompt: str, phrase: str) -> str:
+    """The SQL name of the first table that holds the phrase; empty if none does."""
+    named = (re.search(r"\btable (\w+)", text) for _, text in _passages(prompt, phrase))
+    return next((match[1] for match in named if match), "")
+
+
+class _TooManyRequests(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.send_error(429)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+@cache
+def throttled_search() -> Reply:
+    """Settings whose only search engine is a server on this machine that refuses every request."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), _TooManyRequests)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return {"sources": ["searxng"], "searxng_url": f"http://127.0.0.1:{server.server_port}"}
