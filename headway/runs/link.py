@@ -18,6 +18,10 @@ class Unreachable(HeadwayError):
     pass
 
 
+class NotSent(Unreachable):
+    pass
+
+
 class NoSuchRun(UsageError):
     pass
 
@@ -54,6 +58,8 @@ class Link:
         headers = {"Authorization": f"Bearer {self._token}"}
         try:
             response = _client().request(method, self.url + path, headers=headers, **parts)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise self._unreachable(str(error) or "timed out", NotSent) from None
         except httpx.RequestError as error:
             raise self._unreachable(str(error) or type(error).__name__) from None
         status = response.status_code
@@ -76,8 +82,8 @@ class Link:
             raise self._foreign(response)
         return body
 
-    def _unreachable(self, cause: str) -> Unreachable:
-        return Unreachable(f"No answer from {self.url} ({cause}). Check that `headway serve` runs there.")
+    def _unreachable(self, cause: str, kind: type[Unreachable] = Unreachable) -> Unreachable:
+        return kind(f"No answer from {self.url} ({cause}). Check that `headway serve` runs there.")
 
     def _foreign(self, response: httpx.Response) -> UsageError:
         return UsageError(

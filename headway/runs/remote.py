@@ -11,12 +11,13 @@ from urllib.parse import quote
 
 from headway.background import Stop, Stopped, in_thread, wait
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.records import Record, label
+from headway.checkpoints.records import Record, label, new_record
+from headway.errors import HeadwayError
 from headway.events import Event
 from headway.nodes.session import check_paths
 from headway.runs.allowed import ALLOWED, check_allowed
 from headway.runs.driver import Engine
-from headway.runs.link import Link, NoSuchRun, Unreachable
+from headway.runs.link import Link, NoSuchRun, NotSent, Unreachable
 from headway.runs.local import Terms
 from headway.runs.receipts import Receipt, last_name
 from headway.runs.run import UNFINISHED, Run
@@ -45,12 +46,12 @@ class Remote:
         settings, asked = self._settings(overrides)
         name = str(uuid.uuid4()) if name is None else name
         body = {"goal": settings.redact(checked_goal(goals)), "settings": asked}
-        return Watch(self, _path(name), "start", body, settings.out)
+        return Watch(self, name, "start", body, settings.out)
 
     def resume(self, reference: str, answer: str | None, overrides: Mapping[str, Any]) -> "Watch":
         settings, asked = self._settings(overrides)
         body = {"answer": plain_json(answer, settings.redact), "settings": asked}
-        return Watch(self, _path(self._name(reference)), "resume", body, settings.out)
+        return Watch(self, self._name(reference), "resume", body, settings.out)
 
     def record(self, name: str) -> Record | None:
         try:
@@ -89,7 +90,7 @@ class Watch:
     """One go at a run on a server. It is to `Remote` what a `Drive` is to `Local`."""
 
     remote: Remote
-    path: str
+    name: str
     verb: str
     body: dict[str, Any]
     out: Path | None
@@ -102,20 +103,20 @@ class Watch:
 
     def events(self) -> Generator[Event]:
         """Closing the generator, or Ctrl-C, stops the run. A lost connection leaves it running."""
-        link = self.remote.link
+        link, path = self.remote.link, _path(self.name)
         try:
-            news = link.post(f"{self.path}/{self.verb}", **self.body)
+            news = link.post(f"{path}/{self.verb}", **self.body)
             self.record = record = news["record"]
             Receipt(self.remote.engine.storage, record).note(link.url, self.out)
             if news["running"]:
                 yield Event("started", label(record), usage=record["usage"])
             yield from self._follow(news)
         except (KeyboardInterrupt, GeneratorExit, Stopped):
-            with suppress(Unreachable):
-                link.post(f"{self.path}/stop")
+            with suppress(HeadwayError):
+                link.post(f"{path}/stop")
             raise
-        except Unreachable:
-            if not self.is_stored:
+        except Unreachable as error:
+            if isinstance(error, NotSent) and not self.is_stored:
                 raise
             yield Event("ended", "", run=self._lost())
         else:
@@ -132,21 +133,21 @@ class Watch:
 
     def _poll(self, pause: float, after: str) -> Any:
         time.sleep(pause)
-        return self.remote.link.get(f"{self.path}/events", after=after)
+        return self.remote.link.get(f"{_path(self.name)}/events", after=after)
 
     def run(self) -> Run:
         if self.record is None:
             raise Stopped
         try:
-            return self.remote.load(label(self.record))
+            return self.remote.load(self.name)
         except Unreachable:
             return self._lost()
 
     def _lost(self) -> Run:
-        assert self.record
         url = self.remote.link.url
-        reason = f"The connection to {url} was lost. The run goes on there, on any worker that is left."
-        record: Record = self.record | {"status": "interrupted", "reason": reason}
+        reason = f"The connection to {url} was lost. The run may be going on there, on any worker."
+        known = self.record or new_record("", "", name=self.name)
+        record: Record = known | {"status": "interrupted", "reason": reason}
         return replace(Run.of(record, Journal([]), {}), server=url)
 
 

@@ -1,5 +1,6 @@
 """Starting, resuming, watching and stopping runs for clients. Every job is submitted from here."""
 
+import uuid
 from asyncio import to_thread
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -41,7 +42,7 @@ class Desk:
         self.graph = build(Host()).compile(db_manager.get_checkpointer(), store=self.store)
 
     def terms(self, settings: Mapping[str, Any]) -> Json:
-        session = ServedSession(self.policy, Shelf(self.store, "none"), settings)
+        session = ServedSession(self.policy, Shelf(self.store, str(uuid.uuid4())), settings)
         session.open()
         terms = Terms.of(session)
         return {"max_cost": terms.settings.max_cost, "call_cost": terms.call_cost}
@@ -77,8 +78,8 @@ class Desk:
         if start is NOTHING_TO_DO:
             return None
         session.keep_chosen()
-        session.shelf.update_record(status="running", reason="")
-        if not isinstance(start, Command):
+        if not isinstance(start, Command):  # a question stands until a worker has taken its answer
+            session.shelf.update_record(status="running", reason="")
             return {"input": start} if start else {"checkpoint": {}}
         # A takeover sends the command again, and a bare answer might then meet the next question.
         waiting = self.graph.get_state(on_thread(session.shelf.run_id)).interrupts

@@ -24,19 +24,14 @@ SHORTEST_PUBLIC_TOKEN = 16
 THREADS_PER_JOB = 16
 SPARE_THREADS = 64
 GRACE_S = 600
+KEEP_ALIVE_S = 75  # longer than a client's, so that no request meets a connection as it closes
 
 
 def launch(host: str, port: int, jobs: int, given: Mapping[str, Any], tell: Callable[[str], None]) -> None:
     for name in {"out", "server"} & given.keys():
         raise UsageError(f"{flag(name)} is for clients. A server keeps its runs' files in Postgres.")
+    _require_aegra()
     token = token_of(read_settings(given), MAKE_A_TOKEN)
-    if sys.version_info < (3, 12):
-        raise UsageError(
-            "The server needs Python 3.12 or later, as Aegra does; its clients do not. "
-            f"In such an environment: {install_command('server')}"
-        )
-    else:  # noqa: RET506 - type checkers on 3.11 skip only a branch
-        require("aegra_api", "server")
     from headway.server.policy import Policy
     from headway.server.services import Services
 
@@ -47,6 +42,15 @@ def launch(host: str, port: int, jobs: int, given: Mapping[str, Any], tell: Call
         _configure_aegra(services, policy, jobs)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         _serve(listener, token, services, policy, jobs, lambda: tell(f"Serving at {url}"))
+
+
+def _require_aegra() -> None:
+    if sys.version_info < (3, 12):
+        raise UsageError(
+            "The server needs Python 3.12 or later, as Aegra does; its clients do not. "
+            f"In such an environment: {install_command('server')}"
+        )
+    require("aegra_api", "server")
 
 
 def _listener(host: str, port: int, token: str) -> socket.socket:
@@ -110,7 +114,8 @@ def _serve(
             yield {"desk": Desk(policy, services)}
 
     app = application(token, Mask(policy.own), lifespan)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", lifespan="on"))
+    config = uvicorn.Config(app, log_config=None, ws="none", lifespan="on", timeout_keep_alive=KEEP_ALIVE_S)
+    server = uvicorn.Server(config)
     server.run([listener])
     if not server.started:
         raise HeadwayError("The server could not start. The log above has the cause.")
