@@ -71,6 +71,8 @@ def create_agent(web: Web, home: str) -> Solver:
 
     def read_page(url: str) -> str:
         """Read a web page as text."""
+        if not url.startswith(web.url):
+            return "Error: this address cannot be reached."
         page = LexborHTMLParser(httpx.get(url).text)
         page.strip_tags(["script", "style", "nav"])
         for cell in page.css("td, th"):

@@ -26,7 +26,8 @@ _STOP = re.compile(r"""(?<![.!?…])[.!?…]++["'”’»)*_]*+(?=[\s\0]|$)|[。
 _AFTER_STOP = re.compile(r"(?:[ \t]*+\0++[.。]?)*+\s*+")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Nr|vs|Inc|Ltd|Co|Corp|Gen|Gov|Sen|Fig|Vol|pp|al|ca|approx|"
-    r"Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Mio|Mrd|bzw|млн|млрд|тыс)|(?:^|\b(?:am|vom|zum|den|der|im) )\d\d?)$"
+    r"Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Mio|Mrd|bzw|млн|млрд|тыс)|(?:^|\b(?:am|vom|zum|den|der|im) )\d\d?"
+    r"|\w\.[\u0900-\u0e7f]{1,4})$"  # initials in an Indic script or Thai
 )
 
 # Ours lie between two noncharacters. `plain` strips those from all outside text, so none can be forged.

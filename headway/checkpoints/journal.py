@@ -117,15 +117,20 @@ class Journal:
         return answers[-1] if answers else None
 
     @property
+    def since_answer(self) -> list[Entry]:
+        answered = [n for n, entry in enumerate(self.entries) if "answer" in entry.get("reply", {})]
+        return self.entries[answered[-1] + 1 :] if answered else []
+
+    @property
+    def problems(self) -> list[dict[str, str]]:
+        """What the check found in the latest answer, if it sent it back."""
+        return [problem for entry in self.since_answer for problem in entry.get("problems", [])]
+
+    @property
     def sections(self) -> dict[int, str]:
         """The written sections of the latest answer."""
-        written: dict[int, str] = {}
-        for entry in self.entries:
-            if "answer" in entry.get("reply", {}):
-                written = {}
-            if "section" in entry:
-                written[entry["section"]["index"]] = entry["section"]["text"]
-        return written
+        written = (entry["section"] for entry in self.since_answer if "section" in entry)
+        return {section["index"]: section["text"] for section in written}
 
     @property
     def drafts(self) -> dict[str, str]:

@@ -83,7 +83,10 @@ def _normal_query(text: str) -> str:
     pairs = zip(["", *words], words, strict=False)
     bag = sorted(f"{last}>{word}" if last in DIRECTIONS else word for last, word in pairs)
     # Numbers keep their order, as "10 minus 3" can be said in any language.
-    return " ".join(bag + [word for word in words if word[-1].isdigit()]) or text
+    numbers = [word for word in words if word[-1].isdigit()]
+    # Dropping the quotes is the usual next step after an exact phrase has found nothing.
+    exact = ['"'] if text.count('"') > 1 else []
+    return " ".join(bag + numbers + exact) or text
 
 
 def _words(text: str) -> list[str]:

@@ -99,6 +99,7 @@ class AnswerReply(Lenient):
     sections: Many[SectionReply] = []
     tables: Many[TableReply] = []
     charts: Many[ChartReply] = []
+    calculations: Many[str] = []
     files: Many[FileReply] = []
     names: dict[str, str] = {}
     gaps: Many[str] = []

@@ -99,6 +99,7 @@ def chosen_evidence(turn: Turn, about: str, *, citing: str = "", everything: boo
     each = [
         _ranked(evidence, journal.brought_by(entry), f"{about} {entry.get('call', {}).get('args', '')}")
         for entry in _unseen(journal)
+        if "step" in entry or "earlier" in entry  # not what the model's own answer had computed
     ]
     new = [id for ids in zip_longest(*each) for id in ids if id]
     placed = {*cited, *new}
@@ -110,7 +111,15 @@ def chosen_evidence(turn: Turn, about: str, *, citing: str = "", everything: boo
     )
     room = budget if everything else budget / 3 if new else budget / 2
     ids = [*_within(evidence, cited, budget / 2), *new, *cited, *_within(evidence, older, room)]
-    return {id: evidence[id] for id in ids}
+    return _distinct(evidence, ids)
+
+
+def _distinct(evidence: Evidence, ids: list[str]) -> Evidence:
+    """A paragraph that two pages share is shown once. A tool's equal results are separate events."""
+    first: dict[str, str] = {}
+    for id in ids:
+        first.setdefault(evidence[id].text if evidence[id].form == "passage" else id, id)
+    return {id: evidence[id] for id in first.values()}
 
 
 def best_for(turn: Turn, about: str, chars: float, *, citing: str = "") -> Evidence:

@@ -1,7 +1,7 @@
 """change_strategy: withdraw what is dead, and say what is left."""
 
 from headway import guard
-from headway.nodes.toolbox import tools_of
+from headway.nodes.toolbox import offered
 from headway.nodes.turn import Turn
 from headway.state import State, Task
 
@@ -12,7 +12,7 @@ def change_strategy(state: State, turn: Turn) -> State:
     counts = guard.withdraw(state["guard"], verdict)
     gone = guard.withdrawn_tools(counts)
     withdrawn = f" Withdrawn: {', '.join(gone)}." if gone else ""
-    left = ", ".join(name for name in tools_of(turn) if name not in gone)
+    left = ", ".join(tool.name for tool in offered(turn, counts))
     text = f"Stuck. {verdict.reason}{withdrawn} Try another way or answer; the tools left are {left}."
     turn.log(step=turn.step("change_strategy", text))
     return {

@@ -1,24 +1,19 @@
 """The model's decision, shared by `plan` and `reflect`: tasks, a question, or the answer."""
 
-import json
 from typing import Any
 
 from headway.answers.language import language_of
-from headway.guard import withdrawn_tools
 from headway.models.client import Asked
 from headway.models.keywords import plan_by_keywords
-from headway.models.replies import AnswerReply, BriefReply, Reply, reply_type
-from headway.nodes import briefing, budget, task_list
+from headway.models.replies import BriefReply, Reply
+from headway.nodes import budget, task_list
+from headway.nodes.consulting import MOST_SECTIONS, can_run, consult
 from headway.nodes.toolbox import tools_of
 from headway.nodes.turn import Turn
 from headway.state import Brief, Halt, Question, State, Task, Usage
-from headway.tools.signature import signature
 
-MOST_QUESTIONS = 3
-MOST_SECTIONS = 12
 LONGEST_SINGLE_REPLY_WORDS = 1500
 FINDINGS_IN_STATE = 6
-ANSWER = ("answer", *(f"answer.{name}" for name in AnswerReply.model_fields if name != "sections"))
 
 
 def decide(state: State, turn: Turn, node: str) -> State:
@@ -26,10 +21,10 @@ def decide(state: State, turn: Turn, node: str) -> State:
     if turn.session.model is None:
         halt = Halt(kind="no_model", reason="No model is configured.")
     elif halt is None:
-        asked = _ask(state, turn, node, in_sections=_is_long(state["brief"], turn))
+        asked = consult(state, turn, in_sections=_is_long(state["brief"], turn))
         if asked.failure and asked.failure.kind == "cut":
             turn.log(step=turn.step(node, asked.failure.message, asked.usage))
-            asked = _ask(state, turn, node, in_sections=True)
+            asked = consult(state, turn, in_sections=True)
         if asked.value:
             brief = state["brief"] or brief_from(asked.value.brief, state["goal"], turn)
             return adopt(state | {"brief": brief}, turn, node, asked.value, asked.usage)
@@ -66,83 +61,12 @@ def _is_long(brief: Brief | None, turn: Turn) -> bool:
     return words > min(LONGEST_SINGLE_REPLY_WORDS, turn.session.model.reply_tokens / 2)
 
 
-def _ask(state: State, turn: Turn, node: str, *, in_sections: bool) -> Asked[Reply]:
-    model, journal = turn.session.model, turn.journal
-    assert model
-    tools = tools_of(turn)
-    unusable = withdrawn_tools(state["guard"]) + ([] if journal.tables or turn.session.library else ["sql"])
-    offered = [tool for tool in tools.values() if tool.name not in unusable]
-    open_tasks = [task for task in state["tasks"] if task_list.is_open(task)]
-    questions = [entry for entry in journal.having("exchange") if entry["exchange"]["kind"] == "model"]
-    may_ask = turn.settings.ask and len(questions) < MOST_QUESTIONS
-    problems = [p["text"] for entry in journal.since_last("reply") for p in entry.get("problems", [])]
-    draft = json.dumps(journal.answer, ensure_ascii=False) if problems else ""
-    sections = min(MOST_SECTIONS, budget.calls_left(turn) - 1) if in_sections else 0
-    about = " ".join([state["goal"], *(task["purpose"] for task in state["tasks"])])
-    prompt = briefing.prompt(
-        "decide",
-        turn,
-        state["goal"],
-        state["brief"],
-        briefing.chosen_evidence(turn, about, citing=draft, everything=bool(problems)),
-        tools=[signature(tool) for tool in offered],
-        open_tasks=[task_list.describe(task) for task in open_tasks],
-        next_task=task_list.next_number(state["tasks"]),
-        warnings=_warnings(state, turn),
-        problems=problems[:20],
-        draft=draft,
-        may_ask=may_ask,
-        calls_left=budget.calls_left(turn),
-        sections=sections,
-    )
-    offers = {
-        ("assessment", "tasks", "answer", "answer.text"): True,
-        ("brief",): not state["brief"],
-        ("findings", *ANSWER): bool(journal.evidence or journal.having("call")),
-        ("drop",): bool(open_tasks),
-        ("question",): may_ask,
-        ("answer.sections",): bool(sections),
-    }
-    members = tuple(name for names, is_offered in offers.items() if is_offered for name in names)
-
-    def objection(reply: Reply) -> str:
-        reply.question = reply.question.strip() if may_ask else ""
-        if reply.question or (reply.answer and not _brings_work(state, turn, reply)):
-            return ""
-        tasks, _ = task_list.revise(state["tasks"], reply.tasks, reply.drop, tools)
-        if task_list.runnable(tasks):
-            return ""
-        return "Give either an `answer` with `text`, or `tasks` of which one has its `args` and can run now."
-
-    turn.announce(f"{'Planning' if node == 'plan' else 'Reflecting'} with {model.name}")
-    shape = reply_type(members, tuple(tool.name for tool in offered))
-    return turn.session.wait(
-        model.ask(prompt, shape, budget.for_research(turn), turn.notify, {"objection": objection})
-    )
-
-
-def _brings_work(state: State, turn: Turn, reply: Reply) -> bool:
-    """An answer given along with tasks that can run was written too early."""
-    tasks, _ = task_list.revise(state["tasks"], reply.tasks, reply.drop, tools_of(turn))
-    return bool(reply.tasks and task_list.runnable(tasks))
-
-
-def _warnings(state: State, turn: Turn) -> list[str]:
-    withdrawn = dict.fromkeys(state["guard"]["withdrawn"].values())
-    steps = [entry["step"] for entry in turn.journal.since_last("reply") if "step" in entry]
-    stuck = [step["text"] for step in steps if step["node"] == "change_strategy"]
-    refused = [f"Withdrawn, do not ask again: {why}" for why in withdrawn if not any(why in s for s in stuck)]
-    overrides = [
-        f"The user wants `{name}` to be {value}."
-        for name in ("language", "words", "columns")
-        if not state["brief"] and (value := getattr(turn.settings, name))
-    ]
-    return [*stuck, *refused[-6:], *overrides]
-
-
 def adopt(state: State, turn: Turn, node: str, reply: Reply, usage: Usage | None = None) -> State:
     """Make a reply part of the run."""
-    answers = reply.answer is not None and not reply.question and not _brings_work(state, turn, reply)
+    # An answer that comes along with a question, or with tasks that can run, was written too early.
+    answers = reply.answer is not None and not (
+        reply.question or (reply.tasks and can_run(state, turn, reply))
+    )
     drop = [task["id"] for task in state["tasks"]] if answers else reply.drop
     tasks, no_room = task_list.revise(state["tasks"], [] if answers else reply.tasks, drop, tools_of(turn))
     update: State = {"brief": state["brief"], "tasks": tasks}

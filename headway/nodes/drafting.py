@@ -1,4 +1,4 @@
-"""From the model's answer to a draft: its SQL is run, its charts drawn, its sections joined."""
+"""From the model's answer to a draft: its SQL and sums are run, its charts drawn, its sections joined."""
 
 from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.checkpoints.journal import to_stored
@@ -6,10 +6,14 @@ from headway.models.replies import AnswerReply
 from headway.nodes.toolbox import find_table
 from headway.nodes.turn import Turn
 from headway.reading.data.sql import QueryError, Selection, query
+from headway.tools import runner
+from headway.tools.calculate import CALCULATE
 from headway.tools.sql import as_passage
+from headway.tools.tool import Context
 
 KEPT_CHARS = 6000  # of a result, as evidence; the files get all of it
 MOST_QUERIES = 10
+MOST_CALCULATIONS = 30
 
 
 def draft_of(turn: Turn) -> tuple[Draft, list[str]]:
@@ -31,6 +35,10 @@ def draft_of(turn: Turn) -> tuple[Draft, list[str]]:
             charts.append(Chart(chart.file, chart.title, png, id))
         except QueryError as error:
             errors.append(f"The chart could not be drawn: {error}")
+    for expression in answer.calculations[:MOST_CALCULATIONS]:
+        call = runner.call(CALCULATE, {"expression": expression}, Context(), turn.settings.tool_timeout)
+        if passages := turn.session.wait(call).passages:  # otherwise its figure is flagged, as any other is
+            turn.log(passages=[to_stored(passage) for passage in passages])
     written = turn.journal.sections
     parts = [f"## {s.heading}\n\n{written[n]}" for n, s in enumerate(answer.sections) if n in written]
     unwritten = [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]

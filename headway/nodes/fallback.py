@@ -2,7 +2,8 @@
 
 from headway.models.replies import BriefReply, Reply, reply_type
 from headway.nodes import briefing, budget
-from headway.nodes.decision import ANSWER, adopt, brief_from, failed
+from headway.nodes.consulting import answer_members
+from headway.nodes.decision import adopt, brief_from, failed
 from headway.nodes.turn import Turn
 from headway.state import State
 
@@ -23,7 +24,7 @@ def fallback(state: State, turn: Turn) -> State:
         knowledge=turn.settings.knowledge and state["knowledge"],
     )
     turn.announce(f"Writing up with {model.name}")
-    shape = reply_type(("assessment", *ANSWER), ())
+    shape = reply_type(("assessment", *answer_members(turn)), ())
     allowance = budget.for_writing(turn)
     asked = turn.session.wait(model.ask(prompt, shape, allowance, turn.notify, {"objection": _objection}))
     if asked.value:

@@ -70,7 +70,9 @@ def _send_back(problems: list[Problem], turn: Turn) -> State:
 
 def _notes(turn: Turn, halt: Halt | None) -> list[str]:
     calls = [entry["call"] for entry in turn.journal.having("call")]
-    failed = {provider: kind for call in calls for provider, kind in call.get("failed", [])}
+    failed = {
+        provider: kind for call in calls for provider, kind in call.get("failed", []) if kind != "not_found"
+    }
     down = ", ".join(f"{name} ({kind.replace('_', ' ')})" for name, kind in list(failed.items())[:8])
     notes = [f"Failed during the run: {down}."] if down else []
     if halt:

@@ -1,5 +1,6 @@
 """The tools of a turn: the session's, and those that work on what the run has gathered."""
 
+from headway.guard import Counts, withdrawn_tools
 from headway.nodes.turn import Turn
 from headway.reading.document import Document
 from headway.reading.failure import Unreadable
@@ -14,6 +15,15 @@ def tools_of(turn: Turn) -> dict[str, Tool]:
     sql = sql_tool(lambda name: find_table(turn, name), turn.settings.tool_timeout)
     files = file_tools(session.folder, lambda: turn.journal.drafts)
     return session.tools | {tool.name: tool for tool in [sql, *files] if tool.name not in session.tools}
+
+
+def has_tables(turn: Turn) -> bool:
+    return bool(turn.journal.tables or turn.session.library)
+
+
+def offered(turn: Turn, counts: Counts) -> list[Tool]:
+    unusable = withdrawn_tools(counts) + ([] if has_tables(turn) else ["sql"])
+    return [tool for tool in tools_of(turn).values() if tool.name not in unusable]
 
 
 def find_document(turn: Turn, url: str) -> Document | None:

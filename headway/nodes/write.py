@@ -13,7 +13,6 @@ def write(job: Job, turn: Turn) -> State:
     assert model
     outline = AnswerReply.model_validate(journal.answer).sections
     section, draft = outline[index], journal.sections.get(index, "")
-    found = [problem for entry in journal.since_last("reply") for problem in entry.get("problems", [])]
     about = f"{section.heading} {section.covers} {section.heading} {job['goal']}"
     prompt = briefing.prompt(
         "section",
@@ -27,7 +26,7 @@ def write(job: Job, turn: Turn) -> State:
         number=index + 1,
         words=(brief["words"] or 0) // len(outline),
         draft=draft,
-        problems=[problem["text"] for problem in found if draft and problem["claim"] in draft],
+        problems=[problem["text"] for problem in journal.problems if draft and problem["claim"] in draft],
     )
     turn.announce(f"Writing '{section.heading}' with {model.name}")
     asked = turn.session.wait(model.ask(prompt, None, budget.for_writing(turn, job["share"]), turn.notify))

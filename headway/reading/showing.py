@@ -44,7 +44,8 @@ class Pick:
             return table
         from headway.reading.data.columns import describe
 
-        about = f"{rows_shown(len(self.rows), table)}. {describe(table)}"
+        shown = "whole" if len(self.rows) == table.row_count else rows_shown(len(self.rows), table)
+        about = f"{shown}. {describe(table)}"
         return Passage(
             self.text,
             table.title,

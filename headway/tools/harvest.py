@@ -50,6 +50,7 @@ class Harvest:
         attempts = [*self.providers.values(), *self.unopened]
         troubles = [attempt.detail for attempt in self.providers.values() if attempt.kind != "ok"]
         if passages:
+            troubles = [each.detail for each in self.providers.values() if each.kind not in ("ok", "empty")]
             return Outcome(
                 "ok", " ".join(troubles), attempts=attempts, passages=passages, documents=documents
             )

@@ -2,23 +2,26 @@
 
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from headway.background import in_thread
 from headway.reading.library import Library
+from headway.tools.arguments import Arguments
 from headway.tools.tool import Context, Outcome, Tool
 
 
-class Arguments(BaseModel, extra="forbid"):
+class SearchArguments(Arguments):
     query: str = Field(min_length=1)
 
 
 def search_docs_tool(library: Library) -> Tool:
     async def search_docs(args: dict[str, Any], context: Context) -> Outcome:
-        passages, documents = await in_thread(library.search, Arguments(**args).query, context.budget)
+        passages, documents = await in_thread(
+            library.search, SearchArguments.model_validate(args).query, context.budget
+        )
         if not passages:
             return Outcome("empty", "No document has these words. Try others, in the documents' language.")
         return Outcome("ok", passages=passages, documents=documents)
 
     description = "The best passages and tables in the user's documents, by keyword."
-    return Tool("search_docs", description, Arguments.model_json_schema(), search_docs)
+    return Tool("search_docs", description, SearchArguments.terse_schema(), search_docs)

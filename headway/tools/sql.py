@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from headway.background import in_thread
 from headway.evidence import Passage
 from headway.reading.data.sql import QueryError, Selection, query
 from headway.reading.table import Table
+from headway.tools.arguments import Arguments
 from headway.tools.tool import Context, Outcome, Tool
 
 FindTable = Callable[[str], Table | None]
 
 
-class Arguments(BaseModel, extra="forbid"):
+class SelectArguments(Arguments):
     query: str = Field(min_length=1)
 
 
@@ -42,7 +43,7 @@ def as_passage(sql: str, selection: Selection, budget: int) -> Passage:
 
 def sql_tool(find: FindTable, seconds: float) -> Tool:
     async def sql(args: dict[str, Any], context: Context) -> Outcome:
-        text = Arguments(**args).query
+        text = SelectArguments.model_validate(args).query
         try:
             selection = await in_thread(lambda: query(text, find, seconds=seconds))
         except QueryError as error:
@@ -52,4 +53,4 @@ def sql_tool(find: FindTable, seconds: float) -> Tool:
         return Outcome("ok", passages=[as_passage(text, selection, context.budget)])
 
     description = "One SELECT over all rows of named tables: for sums, and for whatever needs rows not shown."
-    return Tool("sql", description, Arguments.model_json_schema(), sql, keeps_time=True)
+    return Tool("sql", description, SelectArguments.terse_schema(), sql, keeps_time=True)

@@ -192,7 +192,8 @@ def test_an_errand_runs_independent_tasks_at_once_and_names_what_it_cannot_do(wo
     )
 
     def closing(prompt):
-        text = f"申込みには18歳以上であることが必要です。{cite(prompt, '18歳')}さくらカードは年会費が0円です。{cite(prompt, '0円')}"
+        text = f"申込みには18歳以上であることが必要です。{cite(prompt, '18歳')}"
+        text += f"さくらカードは年会費が0円です。{cite(prompt, '0円')}"
         return answer(text, gaps=["カードの申込みは、使えるツールでは行えません。"])
 
     world.web.latency = 0.3
@@ -240,6 +241,7 @@ def test_a_false_premise_cannot_be_papered_over(world):
 
 def test_own_data_is_computed_over_all_rows_charted_and_cited_by_page(world, tmp_path):
     totals = jobs.own_data(tmp_path / "data")
+    excess = totals["2026-11"] - 150_000
     by_month = (
         "SELECT strftime(date, '%Y-%m') AS month, sum(revenue) AS revenue FROM sales GROUP BY 1 ORDER BY 1"
     )
@@ -247,10 +249,12 @@ def test_own_data_is_computed_over_all_rows_charted_and_cited_by_page(world, tmp
     def compare(prompt):
         text = (
             f"The best month was 2026-11, with {totals['2026-11']:,} {cite(prompt, '2026-11 |')}. "
-            f"The outlook expected a peak of 150,000 {cite(prompt, '150,000')}."
+            f"That is {excess:,} above the 150,000 of the outlook {cite(prompt, '150,000')}."
         )
         return answer(
-            text, charts=[{"kind": "bar", "sql": by_month, "title": "Revenue by month", "file": "months.png"}]
+            text,
+            calculations=[f"{totals['2026-11']} - 150000"],
+            charts=[{"kind": "bar", "sql": by_month, "title": "Revenue by month", "file": "months.png"}],
         )
 
     plan = tasks(task("sql", query=by_month), task("search_docs", query="forecast"))

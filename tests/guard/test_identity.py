@@ -15,7 +15,7 @@ from headway.guard import digest, fingerprint
         ("query", "World Cup winners", "  winners,  WORLD cup?"),
         ("query", "World Cup winners (1992-2022)", "1992-2022 world cup winners."),
         ("query", "Who won in 2010?", "who won in 2010"),
-        ("query", '"World Cup" winners', "winners world-cup"),
+        ("query", '"World Cup" winners', 'winners "world-cup"'),
         ("query", "월드컵 우승국", "우승국, 월드컵"),
         ("query", "世界杯 冠军？", "冠军、世界杯"),
         ("query", "ЧЕМПИОНАТ мира", "мира чемпионат"),

@@ -83,7 +83,6 @@ def test_a_document_over_the_limit_is_refused(tmp_path):
         ("cut.pdf", b"%PDF-1.7\n1 0 obj"),
         ("cut.docx", b"PK\3\4word/"),
         ("empty.md", b""),
-        ("legacy.txt", "São Paulo".encode("cp1252")),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named(tmp_path, name, data):
@@ -130,7 +129,7 @@ def test_markdown_keeps_its_tables_and_its_front_matter_is_no_heading():
     assert document.tables[0].rows == [["1998", "3–0 | aet"]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_text_is_the_same_however_it_was_saved(encoding, newline):
     text = "Müller’s side won 3–0.\nCode 007 <b>"

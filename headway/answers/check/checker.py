@@ -1,6 +1,6 @@
 """The check's public face: turns what was found into a verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
@@ -37,25 +37,36 @@ class Checker:
                 self._verdicts[id] = self._judge_computation(id, passage)
                 if not self._verdicts[id].problems:
                     self._lookup.sound.add(id)
+        self._calculations = {id for id in self._lookup.sound if evidence[id].url == "tool:calculate"}
 
     def claim(self, text: str, cited: Sequence[str]) -> Support:
         """Checks a sentence, list item or heading."""
-        scope = self._scope(cited)
-        return self._judge(read_claim(self._lookup, plain(text).strip(), scope), scope)
+        return self._check(lambda scope: read_claim(self._lookup, plain(text).strip(), scope), cited)
 
     def row(self, cells: Sequence[str], cited: Sequence[str], header: Sequence[str] = ()) -> Support:
         """Checks a table row that the model typed."""
-        scope = self._scope(cited)
-        return self._judge(read_row(self._lookup, cells, header, scope), scope)
+        return self._check(lambda scope: read_row(self._lookup, cells, header, scope), cited)
 
     def computation(self, id: str) -> Support:
         """Checks the literals that the model typed into a computation. Other evidence has none, and holds."""
         return self._verdicts.get(id, Support([f"{id} does not exist"], [], 0))
 
+    def _check(self, read: Callable[[Scope], Findings], cited: Sequence[str]) -> Support:
+        """A figure that was calculated need not cite its calculation, which may have come with the answer."""
+        findings = read(scope := self._scope(cited))
+        calculations = Scope(self._calculations, [], [])
+        missing = [item.fact for item in findings.found if not item.spots and item.fact.kind == "number"]
+        used = [min(ids) for fact in missing if cited and (ids := self._lookup.find(fact, calculations).ids)]
+        if used:
+            findings = read(scope := self._scope([*cited, *used]))
+        return self._judge(findings, scope)
+
     def _scope(self, cited: Sequence[str]) -> Scope:
         if not cited:
             return self._lookup.anywhere
-        ids = list(dict.fromkeys(cited))
+        # A calculation is bare figures: what they stand for is in the passages that they came from.
+        inputs = [id for each in cited if each in self._calculations for id in self._verdicts[each].evidence]
+        ids = list(dict.fromkeys([*cited, *inputs]))
         sound = [id for id in ids if id in self._lookup.sound]
         return Scope(set(sound), sound, [problem for id in ids for problem in self.computation(id).problems])
 

@@ -18,6 +18,7 @@ def own_counts(text: str, found: list[Found], lines: list[Line]) -> set[Found]:
     tallies = rows | _things_listed(others) | _gaps(others)
     if rows and len(counts) <= 2 and not _singles_out_a_row(others):
         tallies |= set(range(1, max(rows)))  # the rows that meet some condition
+    tallies |= _rows_beside(others, lines)
     stated = _things_counted(lines)
     return {
         item
@@ -52,6 +53,14 @@ def _gaps(found: list[Found]) -> set[float]:
     pairs = [item.fact.values for item in found if item.fact.kind == "pair"]
     spans = {late - early + ends for early in years for late in years if late > early for ends in (0, 1)}
     return spans | {goals for first, second in pairs for goals in (first + second, abs(first - second))}
+
+
+def _rows_beside(found: list[Found], lines: list[Line]) -> set[float]:
+    """How many rows come before and after the one that is named: "4 games before they met Bristol"."""
+    named = [item for item in found if item.columns and item.fact.kind == "name"]
+    rows = [line for line in lines if line.role == "row" and named and line.source in dict(named[0].columns)]
+    at = next((at for at, row in enumerate(rows) if row in named[0].lines), None)
+    return set() if at is None else {at, len(rows) - at - 1}
 
 
 def _singles_out_a_row(found: list[Found]) -> bool:

@@ -45,7 +45,8 @@ LOSS = _pattern(
 
 # A year or figure next to one of these is the edge of a span, which need not belong to any row that is named.
 _BOUND_BEFORE = re.compile(
-    r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least|as of|by|seit|zwischen|bis"
+    r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least"
+    r"|as of|by|seit|zwischen|bis"
     r"|desde|entre|hasta|depuis|с|после|до|между)"
     r"|(?:between|zwischen|entre|между) \S+ \w+|[自从至到止~]|\d ?-|\d (?:to|по)) ?$",
     re.IGNORECASE,

@@ -14,12 +14,9 @@ from typing import BinaryIO
 
 from headway.reading.data.cells import form_of
 from headway.reading.data.totals import Row
+from headway.reading.encoding import encoding_of
 from headway.reading.failure import Unreadable
 
-UTF8 = "utf-8-sig"
-# What else spreadsheets save. Among all encodings, a short file is often taken for an obscure one.
-SAVED_AS = ["utf_16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
-SAVED_AS += ["cp932", "cp949", "gb18030", "big5"]
 SAMPLE_BYTES = 1_000_000
 LONGEST_LINE = 1_000_000
 NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are punctuation
@@ -47,9 +44,7 @@ class Delimited:
                     "Look there and above for a quotation mark that is not closed or not doubled.",
                 ) from error
             except UnicodeError as error:
-                raise Unreadable(
-                    f"Not all of it is {self.encoding.removesuffix('-sig')} text. Save it again as UTF-8."
-                ) from error
+                raise Unreadable("It is not text in any one encoding. Save it again as UTF-8 CSV.") from error
 
 
 def delimited(open_bytes: Callable[[], BinaryIO]) -> Delimited:
@@ -57,22 +52,11 @@ def delimited(open_bytes: Callable[[], BinaryIO]) -> Delimited:
         sample = file.read(SAMPLE_BYTES)
     if len(sample) == SAMPLE_BYTES and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1] or sample  # no half character
-    encoding = _encoding(sample)
-    lines = list(islice(_lines(io.StringIO(sample.decode(encoding), newline=None)), 200))
+    encoding = encoding_of(sample)
+    lines = list(islice(_lines(io.StringIO(sample.decode(encoding, "replace"), newline=None)), 200))
     if hint := re.fullmatch(r'(?i)"?sep=([^"\w\n])"?[,;\t]*\n', lines[0] if lines else ""):
         return Delimited(open_bytes, encoding, hint[1], has_hint=True)
     return Delimited(open_bytes, encoding, _separator(lines), has_hint=False)
-
-
-def _encoding(sample: bytes) -> str:
-    with suppress(UnicodeDecodeError):  # A guess can take UTF-8 with an emoji in it for Cyrillic.
-        sample.decode()
-        return UTF8
-    from charset_normalizer import from_bytes
-
-    if (match := from_bytes(sample, cp_isolation=SAVED_AS).best()) is None:
-        raise Unreadable("It is not text in any known encoding. Save it as UTF-8 CSV.")
-    return match.encoding
 
 
 def _lines(text: io.TextIOBase) -> Iterator[str]:

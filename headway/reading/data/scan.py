@@ -4,12 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from headway.reading.data.delimited import UTF8, Delimited
+from headway.reading.data.delimited import Delimited
 from headway.reading.data.engine import connection
 from headway.reading.data.layout import Layout
 from headway.reading.data.names import quoted, string
 from headway.reading.data.survey import Survey
 from headway.reading.data.totals import Row
+from headway.reading.encoding import UTF8
 
 
 def scan_sql(path: Path, source: Delimited, layout: Layout, survey: Survey) -> str:

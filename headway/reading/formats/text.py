@@ -3,23 +3,20 @@
 import re
 
 from headway.reading.blocks import Block, Outline
+from headway.reading.encoding import encoding_of
 from headway.reading.failure import Unreadable
 
 
 def decode(data: bytes, charset: str, title: str) -> str:
-    """By the byte-order mark or the declared charset, else as UTF-8. A guess would misspell names unseen."""
+    """By the charset that the server declared, read as browsers read it, or else by the bytes."""
     import webencodings
 
-    declared = webencodings.lookup(charset)
+    if declared := webencodings.lookup(charset):
+        return str(webencodings.decode(data, declared)[0])
     try:
-        text, _ = webencodings.decode(
-            data, declared or webencodings.UTF8, "replace" if declared else "strict"
-        )
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
-        raise Unreadable(
-            f"{title} is not in UTF-8, and does not name its encoding. Save it as UTF-8."
-        ) from error
-    return str(text)
+        raise Unreadable(f"{title} is not text in any known encoding. Save it as UTF-8.") from error
 
 
 def read_text(text: str, title: str, url: str) -> list[Block]:

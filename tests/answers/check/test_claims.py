@@ -271,3 +271,17 @@ def test_with_no_evidence_a_confident_answer_is_caught():
 def test_a_name_in_another_passages_title_still_needs_its_own_row(evidence):
     team = Passage("The team plays in yellow.", "Brazil national team", "https://en.example/brazil")
     assert Checker(evidence | {"E11": team}).claim("Brazil won in 2010.", ["E1", "E11"]).problems
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("Croatia lost the 2020 final.", False),
+        ("There was no 2020 final for Croatia to lose.", True),
+        ("As of 2020, Croatia had lost one final.", True),
+        ("4 finals were played before Spain won in South Africa.", True),
+    ],
+)
+def test_a_year_that_only_the_goal_has_is_not_lent_to_a_row(evidence, claim, holds):
+    problems = Checker(evidence, given="Who lost the 2020 final?").claim(claim, ["E1"]).problems
+    assert (problems == []) == holds

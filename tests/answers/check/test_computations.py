@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from headway.answers.check import Checker
@@ -66,3 +68,22 @@ def test_a_computation_may_build_on_an_earlier_sound_one_only(evidence):
 def test_the_goals_figures_may_be_computed_with():
     checker = Checker({"E1": computed("365 * 24", "8760", ["365", "24"])}, given="What is 365 times 24?")
     assert checker.claim("It is 8,760.", ["E1"]).problems == []
+
+
+def calculated(expression, result):
+    typed = re.findall(r"[\d.]+", expression)
+    return Passage(
+        f"{expression} = {result}", "", "tool:calculate", "computation", computation=expression, typed=typed
+    )
+
+
+@pytest.mark.parametrize("cited", [["E1"], ["E90"]])
+def test_a_calculated_figure_is_cited_to_its_calculation_and_to_what_that_read(evidence, cited):
+    checker = Checker(evidence | {"E90": calculated("88966 - 84490", 4476)})
+    support = checker.claim("Qatar drew 4,476 more.", cited)
+    assert (support.problems, sorted(support.evidence)) == ([], ["E1", "E90"])
+
+
+def test_a_calculation_on_a_guess_backs_no_figure(evidence):
+    checker = Checker(evidence | {"E90": calculated("99999 - 84490", 15509)})
+    assert checker.claim("Qatar drew 15,509 more.", ["E1"]).problems
