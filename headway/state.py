@@ -112,6 +112,7 @@ class Job(TypedDict):
     share: int  # how many branches divide the round's budget
     task: NotRequired[Task]
     refusal: NotRequired[str | None]  # why the guard has withdrawn the task's call
+    words: NotRequired[int]  # how long the answer is to be; 0 if the brief does not say
     health: NotRequired[dict[str, float]]
     section: NotRequired[int]
     brief: NotRequired[Brief]

@@ -41,10 +41,16 @@ def _job(state: GraphState, index: int, share: int) -> Job:
 
 def _calls(state: GraphState) -> list[Send]:
     tasks = [task for task in having_status(state["tasks"], "ready") for _ in range(task["times"])]
+    words = (state["brief"] and state["brief"]["words"]) or 0
     sends = []
     for index, task in enumerate(tasks):
         why_not = refusal(state["guard"], task["tool"], task["args"] or {})
-        job = _job(state, index, len(tasks)) | {"task": task, "refusal": why_not, "health": state["health"]}
+        job = _job(state, index, len(tasks)) | {
+            "task": task,
+            "refusal": why_not,
+            "health": state["health"],
+            "words": words,
+        }
         sends.append(Send("act", job))
     return sends
 

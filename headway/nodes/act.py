@@ -17,6 +17,7 @@ from headway.tools.tool import Context, Outcome, Tool
 
 EXCERPT_CHARS = 3000  # what a person will read, where no model does
 SMALLEST_SHARE = 2000
+LONG_ANSWER_WORDS = 200
 
 
 def act(job: Job, turn: Turn) -> State:
@@ -60,6 +61,7 @@ def _call(tool: Tool, job: Job, turn: Turn) -> Outcome:
         purpose=task["purpose"],
         language=language_of(job["goal"]),
         budget=share if turn.session.model else min(EXCERPT_CHARS, chars),
+        focused=job["words"] < LONG_ANSWER_WORDS,
         document=lambda url: find_document(turn, url),
         notify=turn.notify,
     )

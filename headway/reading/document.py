@@ -70,7 +70,14 @@ class Document:
         return cls(title, url, blocks)
 
 
-def select(documents: Sequence[Document], question: str, budget: int) -> list[Passage]:
-    """The best passages of several documents, in their order. Nothing, if none bears on the question."""
-    picks = selection.from_many([document.entries for document in documents], question, budget)
+def select(
+    documents: Sequence[Document], question: str, budget: int, *, focused: bool = False
+) -> list[Passage]:
+    """The best passages of several documents, in their order. Nothing, if none bears on the question.
+
+    `focused` is for a question with a short answer, and leaves out more.
+    """
+    picks = selection.from_many(
+        [document.entries for document in documents], question, budget, focused=focused
+    )
     return [pick.passage() for pick in picks]

@@ -16,8 +16,12 @@ _WHOLE_AT_ONCE = 0.5  # of the budget left: a table that takes more has to win i
 
 # What is left out, as a share of the best. A question seldom uses a table's own words, so tables get leeway.
 _OFF_TOPIC = 0.4
-_WEAK_PASSAGE = 0.25
-_WEAK_TABLE = 0.15
+_WEAK = (0.25, 0.15)  # a passage, a table
+_WEAK_IF_FOCUSED = (0.4, 0.25)
+_WEAK_DOCUMENT = 0.5  # by its best block, if focused
+
+_NAMED = 0.6  # of a title's terms: a question with so many names that document
+_NAMING_WEIGHT = 0.3
 
 _FROM_NEIGHBOUR = 0.15
 _ANY_ROW = 0.6  # of its table's score: "most", "first" and "next" are answered by rows that match nothing
@@ -70,7 +74,9 @@ def from_one(entries: Sequence[Entry], question: str, budget: int, *, framed: bo
     return _grant(entries, wishes, question, budget, framed)
 
 
-def from_many(documents: Sequence[Sequence[Entry]], question: str, budget: int) -> list[Pick]:
+def from_many(
+    documents: Sequence[Sequence[Entry]], question: str, budget: int, *, focused: bool
+) -> list[Pick]:
     """What bears on the question, from those documents that are about it."""
     weights = weigh([entry for document in documents for entry in document], question)
     covered = [_coverage(document, weights) for document in documents]
@@ -82,7 +88,28 @@ def from_many(documents: Sequence[Sequence[Entry]], question: str, budget: int) 
     entries = _distinct(
         e for document, share in zip(documents, covered, strict=True) if share >= least for e in document
     )
-    return _grant(entries, _wishes(entries, weights), question, budget, framed=False)
+    if not focused:
+        return _grant(entries, _wishes(entries, weights), question, budget, framed=False)
+    entries = _of_strong_documents(entries, weights)
+    wishes = _wishes(entries, _within_named(entries, weights), _WEAK_IF_FOCUSED)
+    return _grant(entries, wishes, question, budget, framed=False)
+
+
+def _of_strong_documents(entries: Sequence[Entry], weights: Weights) -> list[Entry]:
+    best: dict[str, float] = {}
+    for entry, value in zip(entries, score(entries, weights), strict=True):
+        best[entry.block.url] = max(best.get(entry.block.url, 0), value)
+    least = _WEAK_DOCUMENT * max(best.values())
+    return [entry for entry in entries if best[entry.block.url] >= least]
+
+
+def _within_named(entries: Sequence[Entry], weights: Weights) -> Weights:
+    """The words that name a document have found it, and say little about where in it to look."""
+    titles = {frozenset(entry.title) for entry in entries}
+    naming = {
+        term for title in titles if len(title & weights.keys()) >= _NAMED * len(title) for term in title
+    }
+    return {term: weight * (_NAMING_WEIGHT if term in naming else 1) for term, weight in weights.items()}
 
 
 def _coverage(document: Sequence[Entry], weights: Weights) -> int:
@@ -99,15 +126,16 @@ def _distinct(entries: Iterable[Entry]) -> list[Entry]:
     return list(first.values())
 
 
-def _wishes(entries: Sequence[Entry], weights: Weights) -> list[Wish]:
+def _wishes(entries: Sequence[Entry], weights: Weights, weak: tuple[float, float] = _WEAK) -> list[Wish]:
+    weak_passage, weak_table = weak
     scores = _with_neighbours(entries, score(entries, weights))
     best = max(scores, default=0)
     wishes: list[Wish] = []
     for index, (entry, value) in enumerate(zip(entries, scores, strict=True)):
         if isinstance(entry.block, Table):
-            if value > _WEAK_TABLE * best:
+            if value > weak_table * best:
                 wishes += [(value * share, index, row) for row, share in _row_shares(entry, weights)]
-        elif value > _WEAK_PASSAGE * best:
+        elif value > weak_passage * best:
             wishes.append((value, index, 0))
     return sorted(wishes, key=lambda wish: -wish[0])
 

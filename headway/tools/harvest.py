@@ -37,14 +37,14 @@ class Harvest:
         self.hits += hits
         self.answered = True
 
-    def outcome(self, question: str, budget: int) -> Outcome:
+    def outcome(self, question: str, budget: int, focused: bool) -> Outcome:
         in_order = [self.documents[hit.url] for hit in self.hits if hit.url in self.documents]
         documents = list({document.url: document for document in in_order}.values())
         answers = _fitting([_answer(hit) for hit in self.hits if hit.is_answer], budget // 2)
         snippets = self._snippets(question)
         budget -= _size(answers)
         reserved = _size(_fitting(snippets, int(budget * SNIPPET_SHARE)))
-        read = select(documents, question, budget - reserved) if documents else []
+        read = select(documents, question, budget - reserved, focused=focused) if documents else []
         passages = answers + read + _fitting(snippets, budget - _size(read))
 
         attempts = [*self.providers.values(), *self.unopened]

@@ -87,7 +87,7 @@ class Search:
             async with asyncio.timeout(0.8 * self.settings.tool_timeout):
                 await self._gather(providers)
         question = f"{self.query.text} {self.context.purpose}".strip()
-        return await in_thread(self.harvest.outcome, question, self.context.budget)
+        return await in_thread(self.harvest.outcome, question, self.context.budget, self.context.focused)
 
     async def _gather(self, providers: list[Provider]) -> None:
         down = resting(self.settings)
