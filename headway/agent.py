@@ -11,6 +11,7 @@ from headway.checkpoints.records import Record, all_runs, find_run
 from headway.checkpoints.storage import Storage
 from headway.errors import UsageError
 from headway.events import Event
+from headway.graph.drawing import drawn
 from headway.graph.host import Host
 from headway.nodes.session import split
 from headway.runs import forking, prompting, starting
@@ -67,7 +68,7 @@ class Agent:
         self.progress = progress
         host.given["home"] = self.settings.home
         self._engine = Engine(host, Storage(self.settings.home))
-        self.graph = self._engine.graph
+        self.graph = drawn(self._engine.graph)
 
     def run(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
         """Research a goal, or several as one. A run that fails is returned too, with its reason."""
@@ -177,7 +178,9 @@ class Agent:
         drive = await in_thread(begin)
         watching = asyncio.ensure_future(in_thread(self._watch_until_stopped, drive))
         try:
-            return await asyncio.shield(watching)
+            while not watching.done():  # Jupyter acts on an interrupt only when its loop next wakes
+                await asyncio.wait([watching], timeout=0.2)
+            return watching.result()
         finally:
             drive.stop.request()
             await asyncio.wait([watching], timeout=2)

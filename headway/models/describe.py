@@ -45,7 +45,7 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
         chat=chat,
         dialect=dialect,
         name=f"{provider}:{model}" if model else type(chat).__name__,
-        where=host_of(url) if url else f"wherever {type(chat).__name__} sends them",
+        where=host_of(url) if url else "its own address",
         manner=Manner(
             window=window or profile.get("max_input_tokens") or ASSUMED_WINDOW,
             schema_as_option=as_option,

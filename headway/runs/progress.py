@@ -98,7 +98,7 @@ def _notebook() -> Generator[Show]:
 
     def draw(*now: str) -> None:
         text = "\n".join([*log[-NOTEBOOK_LINES:], *now])
-        html = f'<pre style="white-space:pre-wrap;font-size:85%">{escape(text)}</pre>'
+        html = f'<pre style="white-space:pre-wrap;font:85% monospace">{escape(text)}</pre>'
         handle.update({"text/plain": text, "text/html": html}, raw=True)
 
     def show(event: Event) -> None:

@@ -1,7 +1,7 @@
 """A DuckDB connection that can do nothing but compute."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,10 +31,12 @@ def connection(readable: Iterable[Path] = (), spill: str = "") -> Iterator["Duck
         "threads": 4 if paths else 1,
     }
     with duckdb.connect(config=config) as database:
+        # In a notebook without ipywidgets the bar is off already, and DuckDB refuses even to turn it off.
+        with suppress(duckdb.InvalidInputException):
+            database.execute("SET enable_progress_bar = false")
         database.execute(
             f"""SET allowed_paths = [{", ".join(paths)}];
             SET enable_external_access = false;
-            SET enable_progress_bar = false;
             SET error_on_division_by_zero = false;
             SET TimeZone = 'UTC';
             SET lock_configuration = true"""
