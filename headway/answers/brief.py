@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from headway.answers.answer import Problem
 from headway.answers.audit import Audit
 from headway.answers.blocks import Block
+from headway.answers.check.wording import NOT_FOUND
 from headway.answers.contents import Contents, Prose
 from headway.answers.data_files import Json, Lines
 from headway.answers.inline import as_text
@@ -14,6 +15,7 @@ from headway.answers.marks import replace_tags, sentences
 from headway.answers.names import ANSWER, REPORT
 from headway.answers.sheet import Sheet, fold
 from headway.evidence import Evidence
+from headway.reading.words import question_terms, terms
 from headway.state import Brief
 
 _TOLERANCE_PERCENT = 10
@@ -52,6 +54,7 @@ def unmet(brief: Brief, contents: Contents, audit: Audit, wanted: Sequence[str],
         ),
         *_claimed_files(contents, made, audit),
         *_placeholders(contents, audit),
+        *_evasion(contents, audit, given),
     ]
     names = {each: name for name, each in contents.files.items()} | {contents.answer: "The answer"}
     for text in contents.texts():
@@ -132,6 +135,19 @@ def _placeholders(contents: Contents, audit: Audit) -> Iterator[Problem]:
     for found in _PLACEHOLDER.findall("\n".join(texts)):
         if found not in audit.seen:
             yield Problem(f'"{found}" is a placeholder, not content.', found)
+
+
+def _evasion(contents: Contents, audit: Audit, given: str) -> Iterator[Problem]:
+    """The goal said back, or word that nothing was found, holds no fact on which the check could fail."""
+    if not audit.cited or any(each is not contents.answer for each in contents.files.values()):
+        return
+    text = _words(contents.answer, tables=True)
+    said = [sentence.strip() for sentence in sentences(text) if sentence.strip()]
+    if not said or not all(each.endswith(("?", "？")) or NOT_FOUND.search(each) for each in said):
+        return
+    added = set(question_terms(text)) - set(terms(given))
+    if added.isdisjoint(terms(" ".join(audit.evidence[id_].text for id_ in audit.cited))):
+        yield Problem("The answer gives nothing from the sources that it cites.")
 
 
 def _claimed_files(contents: Contents, made: set[str], audit: Audit) -> Iterator[Problem]:

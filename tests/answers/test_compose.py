@@ -252,6 +252,19 @@ def test_a_blank_answer_is_never_a_success(text):
     assert answer.status == "failed" and answer.problems
 
 
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("Who won in 1994? [E1]", "partial"),
+        ("I could not find who won in 1994 [E1].", "partial"),
+        ("Who won in 1994? Brazil did [E1].", "complete"),
+        ("I could not find the referee, but Brazil won in 1994 [E1].", "complete"),
+    ],
+)
+def test_the_goal_said_back_or_a_bare_apology_is_not_complete_for_being_cited(text, status):
+    assert composed(text, given="Who won in 1994?").status == status
+
+
 def test_a_gap_makes_a_sourced_answer_partial():
     answer = composed(Draft(WON, gaps=["The referee"]))
     assert (answer.status, answer.problems) == ("partial", [])
