@@ -128,6 +128,8 @@ def _status(error: BaseException) -> int | None:
 
 def _words(chain: list[BaseException]) -> str:
     sent = next(filter(None, (_body(link).get("message") for link in chain)), None)
+    if isinstance(chain[0], IndexError):  # how LangChain meets a reply with no choices
+        return "it held no message"
     return str(sent or chain[0]) or type(chain[0]).__name__
 
 

@@ -43,6 +43,8 @@ class Pages:
         async def download() -> Response:
             response = await http.download(url, self.settings, sites)
             response.check()
+            if not response.body:  # A server that stumbles, rather than a page with nothing on it.
+                raise Failure("broken", "sent an empty reply", retry_after=0)
             return response
 
         async def fetch() -> Document:

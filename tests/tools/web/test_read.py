@@ -63,6 +63,7 @@ def test_json_is_read(web):
         ("junk", "blocked", 1),
         ("broken", "broken", 2),
         ("cut", "broken", 2),
+        ("hollow", "broken", 2),
         ("hang", "timed_out", 1),
     ],
 )
