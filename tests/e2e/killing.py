@@ -1,15 +1,22 @@
-"""One trial of `kill -9` at a seeded moment, against the same run left alone."""
+"""Trials of `kill -9` at seeded moments, each against the same run left alone."""
 
 import random
 import re
+import signal
 import time
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
+from headway.checkpoints.records import id_for
+from headway.runs.driver import on_thread
 from tests.standins.script import answer, cite, read, search, table_with, task, tasks
 
 GOAL = "Who won the 2010 final, and who won in Boston in 2022? Keep a log."
-PARALLEL_CALLS = 3
 STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+WEB_TASKS = {"T1": "World", "T3": "Tarantino", "T4": "Boston"}  # a word of each request that the task makes
+PUBLISHING = "finish, publishing"
 
 
 def script(world):
@@ -42,30 +49,72 @@ def outcome(run, folder):
     return run.status, STAMP.sub("", run.answer), files | {"report.html": ""}
 
 
-def trial(world, seed):
-    """What differed, if anything."""
-    model = script(world)
-    began = time.monotonic()
-    whole = world.agent().run(GOAL, out=f"whole-{seed}")
-    model_calls, requests = len(model.requests), len(world.web.requests)
-    seconds = min(time.monotonic() - began, whole.usage["seconds"] + 0.2)
-    assert whole.status == "complete", whole.reason
+@dataclass
+class Trial:
+    landed: str  # the node that the last checkpoint had yet to finish
+    faults: list[str]
+    model_calls_repeated: int
+    requests_repeated: int
 
-    chance = random.Random(seed)
-    process = world.start("run", GOAL, "--id", f"run-{seed}", "--out", f"killed-{seed}")
-    lines = chance.randint(1, 29)
-    for _ in range(lines):
-        process.stderr.readline()
-    time.sleep(chance.random() ** 3 * seconds / 10)
-    process.kill()
-    process.wait()
-    resumed = world.agent().resume(f"run-{seed}")
 
-    faults = {
-        "another answer or other files": outcome(resumed, f"killed-{seed}")
-        != outcome(whole, f"whole-{seed}"),
-        "a finished model call was repeated": len(model.requests) > 2 * model_calls + 1,
-        "a finished tool call was repeated": len(world.web.requests) > 2 * requests + PARALLEL_CALLS,
-    }
-    world.web.requests.clear()
-    return [fault for fault, found in faults.items() if found]
+class Trials:
+    """A moment is a line of progress and a share of the time up to the next, so brief nodes are hit too."""
+
+    def __init__(self, world):
+        self.world, self.model, self.started = world, script(world), 0
+        name, process = self.start()
+        times = []
+        for line in process.stderr:
+            times.append(time.monotonic())
+            if line == "\n":  # the summary follows
+                break
+        process.communicate()
+        self.gaps = [after - before for before, after in pairwise(times)]
+        self.whole = outcome(world.agent().show(name), name)
+        self.model_calls, self.requests = len(self.model.requests), self.asked()
+        assert self.whole[0] == "complete"
+
+    def start(self):
+        self.model.requests.clear()
+        self.world.web.requests.clear()
+        self.started += 1
+        name = f"run-{self.started}"
+        return name, self.world.start("run", GOAL, "--id", name, "--out", name)
+
+    def asked(self):
+        return Counter(f"{request.path} {request.query}" for request in self.world.web.requests)
+
+    def kill(self, place, seed):
+        """`place` is from 0 to 1, along the lines. A kill that finds the run over is made again, sooner."""
+        line = min(int(place * len(self.gaps)), len(self.gaps) - 1)
+        delay = random.Random(seed).random() * self.gaps[line]
+        for sooner in range(8):
+            name, process = self.start()
+            shown = "".join(process.stderr.readline() for _ in range(line + 1))
+            time.sleep(delay / 2**sooner)
+            process.kill()
+            shown += process.stderr.read()
+            if process.wait() == -signal.SIGKILL and (landed := self.landing(name, shown)):
+                return self.resume(name, landed, shown)
+        raise AssertionError("No kill landed before the run was over.")
+
+    def landing(self, name, shown):
+        snapshot = self.world.agent().graph.get_state(on_thread(id_for(name)))
+        if not snapshot.tasks:
+            return None if snapshot.values else "before the first checkpoint"
+        return PUBLISHING if "\nfinish " in shown else snapshot.tasks[0].name.strip("_")
+
+    def resume(self, name, landed, shown):
+        resumed = self.world.agent().resume(name)
+        model_calls, requests = len(self.model.requests) - self.model_calls, self.asked() - self.requests
+        in_flight = [word for id, word in WEB_TASKS.items() if not re.search(rf"^act +{id} ", shown, re.M)]
+        faults = {
+            "another answer or other files": outcome(resumed, name) != self.whole,
+            "a finished model call was repeated": model_calls > (landed in ("start", "plan", "reflect")),
+            "a finished tool call was repeated": any(
+                landed != "act" or not any(word in request for word in in_flight) for request in requests
+            ),
+        }
+        return Trial(
+            landed, [fault for fault, found in faults.items() if found], model_calls, requests.total()
+        )

@@ -32,9 +32,11 @@ def held(release, reply):
     return lambda prompt: release.wait(60) and reply(prompt)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_run_killed_at_any_moment_resumes_to_the_same_answer_and_files(world, seed):
-    assert killing.trial(world, seed) == []
+def test_a_run_killed_at_any_moment_resumes_to_the_same_answer_and_files(world):
+    trials = killing.Trials(world)
+    done = [trials.kill(place, seed) for seed, place in enumerate([0.05, 0.25, 0.5, 0.8, 1])]
+    assert [trial for trial in done if trial.faults] == []
+    assert done[-1].landed == killing.PUBLISHING
 
 
 def test_a_run_killed_before_its_first_checkpoint_is_listed_and_resumes(world):
