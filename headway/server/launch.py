@@ -1,6 +1,7 @@
 """Checks what the server needs, sets Aegra up, and serves."""
 
 import asyncio
+import logging
 import os
 import socket
 import sys
@@ -83,6 +84,11 @@ def _configure_aegra(services: "Services", policy: "Policy", jobs: int) -> None:
     pools = {"SQLALCHEMY_POOL_SIZE": "6", "SQLALCHEMY_MAX_OVERFLOW": "0", "LANGGRAPH_MAX_POOL_SIZE": "6"}
     for name, value in (pools | {"LOG_LEVEL": "WARNING", "ENV_MODE": "PRODUCTION"}).items():
         os.environ.setdefault(name, value)
+    from aegra_api.utils.setup_logging import setup_logging
+
+    setup_logging()
+    # It warns that its routes have no authentication. They are not served.
+    logging.getLogger("aegra_api.core.auth_middleware").setLevel(logging.ERROR)
 
 
 def _serve(

@@ -11,6 +11,7 @@ import tempfile
 import time
 import uuid
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import httpx
@@ -109,7 +110,7 @@ class Worker:
         started = running(command, self.log, r"Serving at (\S+)\n", env=env, cwd=folder)
         self.process, self._wait = stack.enter_context(started)
 
-    @property
+    @cached_property
     def url(self):
         return self._wait()[1]
 
