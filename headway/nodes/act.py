@@ -66,7 +66,7 @@ def _call(tool: Tool, job: Job, turn: Turn) -> Outcome:
         notify=turn.notify,
     )
     health.restore(settings, job["health"])
-    turn.announce(_shown(task))
+    turn.announce(_shown(task), task)
     left = max(0.0, budget.research_seconds(turn))
     seconds = left if tool.keeps_time else min(settings.tool_timeout, left)
     return turn.session.wait(runner.call(tool, task["args"] or {}, context, seconds))

@@ -26,7 +26,9 @@ def ask_human(state: State, turn: Turn) -> State:
     word = answer.lower().rstrip(".!")
     edited = question["kind"] == "approve" and answer.startswith(("[", "{"))
     accepted = question["kind"] == "approve" and (word in YES or not word)
-    step = turn.step("ask_human", f"{question['text']}\nAnswer: {answer or '(none)'}")
+    step = turn.step(
+        "ask_human", f"{question['text']}\nAnswer: {'accepted' if accepted else answer or '(none)'}"
+    )
     if accepted or edited:
         turn.log(step=step)
         return _edited(state, turn, answer) if edited else {"question": None}

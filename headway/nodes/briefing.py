@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from itertools import zip_longest
 from typing import Any
@@ -117,9 +118,12 @@ def chosen_evidence(turn: Turn, about: str, *, citing: str = "", everything: boo
 def _distinct(evidence: Evidence, ids: list[str]) -> Evidence:
     """A paragraph that two pages share is shown once. A tool's equal results are separate events."""
     first: dict[str, str] = {}
+    shown = {}
     for id in ids:
-        first.setdefault(evidence[id].text if evidence[id].form == "passage" else id, id)
-    return {id: evidence[id] for id in first.values()}
+        passage = evidence[id]
+        same = first.setdefault(passage.text if passage.form == "passage" else id, id)
+        shown[id] = passage if same == id else replace(passage, text=f"(The same text as {same}.)")
+    return shown
 
 
 def best_for(turn: Turn, about: str, chars: float, *, citing: str = "") -> Evidence:

@@ -1,7 +1,6 @@
 """observe: put a round's results into the journal, which numbers the evidence, and close its tasks."""
 
 from headway.checkpoints.journal import CallRecord
-from headway.events import Event
 from headway.nodes import task_list
 from headway.nodes.turn import Turn
 from headway.state import AFRESH, State, Task
@@ -10,7 +9,7 @@ from headway.state import AFRESH, State, Task
 def observe(state: State, turn: Turn) -> State:
     calls = [entry["call"] for entry in turn.gather(sorted(state["finished"]))]
     tasks = [_after(task, [call for call in calls if call["task"] == task["id"]]) for task in state["tasks"]]
-    turn.emit(Event("action", "Weighing the results", tasks=tasks, usage=turn.usage))
+    turn.announce("Weighing the results", *tasks)
     return {"tasks": task_list.tidy(tasks), "finished": [AFRESH]}
 
 

@@ -7,7 +7,7 @@ from typing import Unpack
 from headway.checkpoints.journal import Entry, Journal
 from headway.events import Event
 from headway.nodes.session import Session
-from headway.state import State, Step, Usage, add_usage, no_usage, plain_json
+from headway.state import State, Step, Task, Usage, add_usage, no_usage, plain_json
 
 LONGEST_LINE = 240
 
@@ -35,8 +35,8 @@ class Turn:
         """The run's spend up to now. Only time inside nodes counts, so pauses are free."""
         return add_usage(self._usage, no_usage() | {"seconds": self.elapsed})
 
-    def announce(self, text: str) -> None:
-        self.emit(Event("action", self.settings.redact(text), usage=self.usage))
+    def announce(self, text: str, *tasks: Task) -> None:
+        self.emit(Event("action", self.settings.redact(text), tasks=list(tasks), usage=self.usage))
 
     def notify(self, text: str) -> None:
         self.emit(Event("notice", self.settings.redact(text)))

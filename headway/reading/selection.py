@@ -19,6 +19,7 @@ _OFF_TOPIC = 0.4
 _WEAK = (0.25, 0.15)  # a passage, a table
 _WEAK_IF_FOCUSED = (0.4, 0.25)
 _WEAK_DOCUMENT = 0.5  # by its best block, if focused
+_SHOWN_IN_ANY_CASE = 0.2  # of the budget: the weak may hold the second half of a question, and cost little
 
 _NAMED = 0.6  # of a title's terms: a question with so many names that document
 _NAMING_WEIGHT = 0.3
@@ -88,11 +89,14 @@ def from_many(
     entries = _distinct(
         e for document, share in zip(documents, covered, strict=True) if share >= least for e in document
     )
-    if not focused:
-        return _grant(entries, _wishes(entries, weights), question, budget, framed=False)
-    entries = _of_strong_documents(entries, weights)
-    wishes = _wishes(entries, _within_named(entries, weights), _WEAK_IF_FOCUSED)
-    return _grant(entries, wishes, question, budget, framed=False)
+    if focused:
+        strong = _of_strong_documents(entries, weights)
+        wishes = _wishes(strong, _within_named(strong, weights), _WEAK_IF_FOCUSED)
+        budget_in_any_case = int(budget * _SHOWN_IN_ANY_CASE)
+        if sum(strong[index].size for index in {index for _, index, _ in wishes}) > budget_in_any_case / 2:
+            return _grant(strong, wishes, question, budget, framed=False)
+        budget = budget_in_any_case
+    return _grant(entries, _wishes(entries, weights), question, budget, framed=False)
 
 
 def _of_strong_documents(entries: Sequence[Entry], weights: Weights) -> list[Entry]:

@@ -9,7 +9,6 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.graph.state import CompiledStateGraph
 
 from headway.background import Stop, Stopped
 from headway.checkpoints.records import as_it_stands, label
@@ -17,13 +16,13 @@ from headway.checkpoints.storage import Storage
 from headway.errors import HeadwayError
 from headway.events import Event
 from headway.graph.builder import LIMITS, build
-from headway.graph.drawing import drawn
 from headway.graph.host import Host
 from headway.nodes.session import Session
 from headway.runs.run import Run
 
 STOP_PATIENCE_S = 1.0
 NOTHING_TO_DO = object()
+
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
@@ -35,7 +34,7 @@ class Engine:
         self.host = host
         self.storage = storage
         graph = build(host).compile(storage.saver, store=storage.store, name="headway")
-        self.graph = drawn(graph.with_config(LIMITS))
+        self.graph: Graph = graph.with_config(LIMITS)
 
 
 def on_thread(thread: str) -> RunnableConfig:

@@ -56,13 +56,13 @@ async def look_up(query: str, languages: list[str], service: Service, wait: floa
 
 
 def _loosened(terms: list[str], query: str) -> list[list[str]]:
-    """The more telling half of the terms: names first, then the longest."""
+    """The more telling half of the terms, then the top three: names first, then the longest."""
     if len(terms) < 2:
         return []
     names = {word.casefold() for word in re.findall(r"\w+", query) if word[0].isupper()}
     ranked = sorted(terms, key=lambda term: (term.casefold() in names, len(term)), reverse=True)
-    kept = ranked[: (len(terms) + 1) // 2]
-    return [[term for term in terms if term in kept]]
+    half = (len(terms) + 1) // 2
+    return [[term for term in terms if term in ranked[:size]] for size in dict.fromkeys([half, min(half, 3)])]
 
 
 def _is_about(hit: Hit, terms: list[str]) -> bool:

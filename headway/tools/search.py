@@ -52,7 +52,9 @@ def search_tool(settings: Settings, providers: list[Provider], uses_wikipedia: b
         outcome = await search.run(providers)
         return replace(outcome, tool_down=resting(settings).keys() >= set(names))
 
-    description = "Search the web, read the top pages, and return their best passages and tables."
+    description = (
+        "Search the web by a few keywords, read the top pages, and return their best passages and tables."
+    )
     return Tool("search", description, SearchArguments.terse_schema(), run, providers=names)
 
 

@@ -118,3 +118,18 @@ def test_paging_covers_everything_once(budget):
     rows = "".join(" | ".join(row) for row in document.tables[0].rows)
     assert seen == "".join(block.text for block in document.blocks[:-2]) + rows + "The end."
     assert len(seen) == document.length
+
+
+def test_a_focused_selection_goes_past_the_words_that_name_a_document_and_leaves_weak_ones_out():
+    filler = "".join(
+        f"<p>The Harbour Lights Festival had visitor number {n} in its guest book.</p>" for n in range(200)
+    )
+    prizes = "".join(
+        f"<p>The prize for lanterns went to entrant {n}, who thanked the judges at length.</p>"
+        for n in range(30)
+    )
+    named = parse(f"<title>Harbour Lights Festival</title>{filler}{prizes}", url="http://a.example/a.html")
+    other = parse("<title>Ports</title><p>A harbour has lights.</p>", url="http://b.example/b.html")
+    passages = select([named, other], "Harbour Lights Festival lanterns prize", 6000, focused=True)
+    assert passages
+    assert all("lanterns" in passage.text for passage in passages)

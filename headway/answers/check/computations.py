@@ -48,7 +48,8 @@ def _is_constant(literal: str, passage: Passage) -> bool:
         return False
     outside_calls = re.sub(r"(?<=\w)\([^()]*\)", "()", passage.computation)
     as_it_stands = rf"(?:\bselect|,)\s*'?{re.escape(literal)}'?\s*(?:as\b|from\b|,|$)"
-    return value in _CONSTANTS and not re.search(as_it_stands, outside_calls, re.IGNORECASE)
+    is_output = literal in re.split(r" \| |\n", passage.text)  # and not merely a tag to sort by
+    return value in _CONSTANTS and not (is_output and re.search(as_it_stands, outside_calls, re.IGNORECASE))
 
 
 def _as_text(literal: str) -> str:

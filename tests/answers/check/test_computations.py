@@ -87,3 +87,10 @@ def test_a_calculated_figure_is_cited_to_its_calculation_and_to_what_that_read(e
 def test_a_calculation_on_a_guess_backs_no_figure(evidence):
     checker = Checker(evidence | {"E90": calculated("99999 - 84490", 15509)})
     assert checker.claim("Qatar drew 15,509 more.", ["E1"]).problems
+
+
+def test_a_constant_that_only_sorts_the_rows_is_no_guess(evidence):
+    query = computed(
+        "SELECT Champion FROM (SELECT *, 9 AS g FROM t) ORDER BY g", "Champion\nSpain", ["9"], CUP
+    )
+    assert Checker(evidence | {"E90": query}).computation("E90").problems == []
