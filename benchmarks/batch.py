@@ -18,8 +18,9 @@ from pathlib import Path
 
 from benchmarks.peers.contestants import variables
 from benchmarks.peers.environments import install, program
+from benchmarks.peers.jobs import research
 from benchmarks.peers.measures import FLAT
-from benchmarks.peers.model import Answer, Call, Model
+from benchmarks.peers.model import Answer, Call, Model, Script
 from benchmarks.peers.pages import TOWNS, in_prose, pages
 from benchmarks.peers.report import Target, print_table, print_targets
 from headway.tools.providers import duckduckgo
@@ -45,14 +46,19 @@ class Batch:
         return name, ended, self.calls, f"{self.seconds:.1f}", f"{self.cpu:.1f}", f"{self.megabytes:.0f}"
 
 
-def script(prompt: str, rounds: int) -> list[Call] | Answer:
-    fact = next(fact for fact in FACTS if f"Goal: {fact.question}" in prompt)
-    return Answer([fact]) if fact.evidence in prompt else [Call("search", fact.query, fact.question)]
+def any_goal(web: Web) -> Script:
+    """Goals overlap, so the goal and its round are read from the prompt."""
+
+    def script(prompt: str, _: int) -> list[Call] | Answer:
+        fact = next(fact for fact in FACTS if f"Goal: {fact.question}" in prompt)
+        return research(web, [fact])(prompt, prompt.count("\n- T"))
+
+    return script
 
 
 def run(web: Web, goals: int, concurrency: int, source: str) -> Batch:
     command = [program("headway", "headway"), "batch", "goals.txt", "--concurrency", str(concurrency)]
-    with Model(script, FLAT) as model, tempfile.TemporaryDirectory() as name:
+    with Model(any_goal(web), FLAT) as model, tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "goals.txt").write_text("\n".join(fact.question for fact in FACTS[:goals]))
         env = variables(web, model, folder) | {"HEADWAY_SOURCES": source}

@@ -6,6 +6,7 @@ python -m benchmarks.peers.environments
 import compileall
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
@@ -36,13 +37,15 @@ def install(environment: str) -> None:
     """Does nothing that is already done. pip compiles what it installs, but not an editable checkout."""
     requirements = REQUIREMENTS[environment]
     stamp, wanted = FOLDER / environment / "installed.txt", "\n".join(requirements)
+    if environment == "headway":
+        project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+        wanted += "\n".join(["", *project["dependencies"]])
+        compileall.compile_dir(CHECKOUT / "headway", quiet=1)
     if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing {environment} in {stamp.parent}", file=sys.stderr)
-        venv.create(stamp.parent, clear=True, symlinks=True, with_pip=True)
+        venv.create(stamp.parent, symlinks=True, with_pip=True)
         subprocess.run([program(environment), "-m", "pip", "install", "--quiet", *requirements], check=True)
         stamp.write_text(wanted)
-    if environment == "headway":
-        compileall.compile_dir(CHECKOUT / "headway", quiet=1)
 
 
 def install_all() -> None:

@@ -1,5 +1,6 @@
 """Each measure prints its table and returns its targets."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
@@ -31,6 +32,7 @@ STOP_AT = 200
 STEPS = 200
 ROUNDS = 50
 LONG_RUN = {"HEADWAY_MAX_CALLS": "300", "HEADWAY_MAX_TOOL_CALLS": "300", "HEADWAY_MAX_COST": "100"}
+LABEL = re.compile(r"\A \((?:.*\)\n(?=.)|[^)]*\))")  # a table's fills its line; prose follows its own
 
 Trials = dict[Contestant, list[Trial]]
 
@@ -178,16 +180,27 @@ def storage() -> list[Target]:
     return [_versus(f"storage at {STEPS} steps", stored, 2, "{:.2f} MB")]
 
 
+def _evidence_chars(prompt: str) -> int:
+    """What the budget counts: the passages, without their labels."""
+    return sum(len(LABEL.sub("", shown).strip()) for shown in passages(prompt).values())
+
+
 def prompt_size() -> list[Target]:
     with Web(pages(ROUNDS)) as web:
         requests = _read_all(HEADWAY, web, "What did each railway's bridges and tunnels cost?").requests
     whole = {n: characters([requests[n]]) for n in (5, ROUNDS // 2, ROUNDS)}
-    evidence = {n: sum(map(len, passages(prompt_of(requests[n])).values())) for n in whole}
+    evidence = {n: _evidence_chars(prompt_of(requests[n])) for n in whole}
     print_table(
         "## Headway's prompt in a long run\n\nEach round reads a new page and notes a finding.",
         ["round", "request characters", "of which evidence"],
         [(n, f"{whole[n]:,}", f"{evidence[n]:,}") for n in whole],
     )
-    budget = whole[5] - evidence[5] + Settings.model_fields["evidence_chars"].default
-    wanted = f"at most {budget:,}, which is round 5 with its evidence budget full"
-    return [Target(f"prompt at round {ROUNDS}", wanted, f"{whole[ROUNDS]:,}", whole[ROUNDS] <= budget)]
+    budget = Settings.model_fields["evidence_chars"].default
+    limits = {
+        "evidence": (evidence[ROUNDS], budget, "the budget of every round"),
+        "whole request": (whole[ROUNDS], whole[5] - evidence[5] + budget, "round 5 with that budget full"),
+    }
+    return [
+        Target(f"round {ROUNDS}: {part}", f"at most {most:,}, {why}", f"{found:,}", found <= most)
+        for part, (found, most, why) in limits.items()
+    ]

@@ -60,7 +60,7 @@ class Model(Server):
 
     def respond(self, request: Request) -> Reply:
         if self.limit and len(self.requests) > self.limit:
-            return error(400, "Stopped by the benchmark.")
+            return error(401, "Stopped by the benchmark.")
         size, prompt, body = tokens(request.body.decode()), prompt_of(request), request.json
         time.sleep(self.latency.call + self.latency.token * size)
         if "response_format" in body:
