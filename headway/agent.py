@@ -13,7 +13,7 @@ from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.drawing import drawn
 from headway.graph.host import Host
-from headway.nodes.session import split
+from headway.research.session import split
 from headway.runs import forking, prompting, starting
 from headway.runs.driver import Drive, Engine
 from headway.runs.local import Local

@@ -136,7 +136,9 @@ class Settings(BaseSettings):
     def redact(self, text: str) -> str:
         """The text without any configured key in it."""
         for value in vars(self).values():
-            if isinstance(value, SecretStr) and len(secret := value.get_secret_value()) >= 8:
+            secret = value.get_secret_value() if isinstance(value, SecretStr) else ""
+            # A word such as "anything", set for a server that wants no key, also occurs in prose.
+            if len(secret) >= (8 if any(map(str.isdigit, secret)) else 20):
                 text = text.replace(secret, "[key]")
         return text
 

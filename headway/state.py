@@ -99,6 +99,8 @@ class Halt(TypedDict):
 
     kind: Literal["budget", "step_limit", "stuck", "model_failed", "no_model"]
     reason: str
+    limit: NotRequired[str]  # the setting whose budget was spent,
+    at: NotRequired[float]  # and what it was then
 
 
 class Job(TypedDict):

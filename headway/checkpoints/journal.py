@@ -12,7 +12,7 @@ from typing import Any, NotRequired
 from typing_extensions import TypedDict
 
 from headway.evidence import Evidence, Passage
-from headway.state import Kind, Step
+from headway.state import Halt, Kind, Step
 
 
 class CallRecord(TypedDict):
@@ -26,7 +26,7 @@ class CallRecord(TypedDict):
     refused: NotRequired[bool]
     cut_off: NotRequired[bool]
     note: NotRequired[str]
-    write: NotRequired[dict[str, Any]]  # name, text, append
+    write: NotRequired[dict[str, Any]]  # name, text, append, original
     repeats: NotRequired[str]  # the entry whose result answers this call
 
 
@@ -42,6 +42,9 @@ class Entry(TypedDict, total=False):
     reply: dict[str, Any]  # the model's
     section: dict[str, Any]  # index, text
     problems: list[dict[str, str]]  # what the check sent back for repair: text, claim
+    halt: Halt  # why a section was not written
+    resumed: bool  # the run had ended, and was taken up again here
+    forked: str  # from which run
     direct: list[str]  # evidence that is the answer as it stands, from a `return_direct` tool
     exchange: dict[str, str]  # kind, question, answer
     earlier: list[dict[str, str]]  # for a follow-up: goal, answer
@@ -133,14 +136,20 @@ class Journal:
         return {section["index"]: section["text"] for section in written}
 
     @property
+    def unwritten(self) -> list[int]:
+        """The sections that the latest reply outlined and that have no text yet."""
+        replies = self.having("reply")
+        outline = replies[-1]["reply"].get("answer", {}).get("sections", []) if replies else []
+        return [index for index in range(len(outline)) if index not in self.sections]
+
+    @property
     def drafts(self) -> dict[str, str]:
         """The files that tools wrote. They reach the disk only at the end, so no write can happen twice."""
         files: dict[str, str] = {}
         for entry in self.having("call"):
             if write := entry["call"].get("write"):
-                files[write["name"]] = (files.get(write["name"], "") if write["append"] else "") + write[
-                    "text"
-                ]
+                start = files.get(write["name"], write["original"]) if write["append"] else ""
+                files[write["name"]] = start + write["text"]
         return files
 
     @property

@@ -17,11 +17,11 @@ from urllib.request import url2pathname
 from langchain_core.embeddings import Embeddings
 from langgraph.store.base import BaseStore, GetOp, PutOp
 
+from headway.checkpoints.shelf import EVERYTHING
 from headway.evidence import Passage
 from headway.reading.words import question_terms
 
 MOST_FINDINGS = 20
-_EVERYTHING = 2**31 - 1  # pages of a search would overlap, as stores order them by a time that can tie
 _BATCH = 500
 _RECALLED = "Recalled from an earlier run"
 
@@ -65,7 +65,7 @@ class Memory:
 
     def recall(self, goal: str, docs: Sequence[Path], budget: int) -> list[Passage]:
         """The passages behind the findings that bear on the goal, best first, within `budget` characters."""
-        findings = [item.value for item in self._store.search(self._findings, limit=_EVERYTHING)]
+        findings = [item.value for item in self._store.search(self._findings, limit=EVERYTHING)]
         given = _resolved(docs)
         needs = {finding["needs"] for finding in findings}
         met = {need for need in needs if all(_covers(given, Path(path)) for path in json.loads(need))}
@@ -118,7 +118,7 @@ class Memory:
 
 def forget(store: BaseStore, run_id: str) -> None:
     """Remove a run's findings from every memory."""
-    items = store.search(("memory",), filter={"run": _digest(run_id)}, limit=_EVERYTHING)
+    items = store.search(("memory",), filter={"run": _digest(run_id)}, limit=EVERYTHING)
     _write(store, [PutOp(item.namespace, item.key, None) for item in items])
 
 

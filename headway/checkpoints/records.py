@@ -11,6 +11,7 @@ from headway.errors import UsageError
 from headway.state import Question, Status, Usage, no_usage
 
 RUNS = ("runs",)
+STOPPED: Any = {"status": "interrupted", "reason": "It was stopped before it finished."}
 
 
 class Record(TypedDict):
@@ -66,6 +67,11 @@ def label(record: Record) -> str:
     return record["name"] or record["id"]
 
 
+def is_cut_short(record: Record) -> bool:
+    """Whether a run that has ended could get further if it were resumed."""
+    return record["status"] == "failed" or record["halt"] not in ("", "no_model")
+
+
 def all_runs(database: Database) -> list[Record]:
     """Newest first."""
     records: list[Record] = sorted(database.items(RUNS).values(), key=lambda record: -record["created"])
@@ -80,7 +86,7 @@ def as_it_stands(database: Database, record: Record) -> Record:
 
     if RunLock(database.home, record["id"]).is_held():
         return record
-    return record | {"status": "interrupted", "reason": "It was stopped before it finished."}
+    return {**record, **STOPPED}
 
 
 def find_run(database: Database, reference: str) -> Record:

@@ -15,7 +15,7 @@ from headway.state import plain_json
 if TYPE_CHECKING:
     from langgraph.store.base import BaseStore
 
-EVERYTHING = 2**31 - 1
+EVERYTHING = 2**31 - 1  # pages of a search would overlap, as stores order them by a time that can tie
 PACKED_FROM = 1500  # bytes
 
 

@@ -12,7 +12,7 @@ MARKS = {"ok": "ok     ", "off": "off    ", "problem": "PROBLEM"}
 @with_settings
 def doctor(as_json: AsJson = False, **settings: Any) -> None:
     from headway.answers.plain import plain
-    from headway.nodes.session import split
+    from headway.research.session import split
     from headway.runs.checkup import check_up
     from headway.settings import read_settings
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 
 from headway.graph import routing
 from headway.graph.host import Host
@@ -18,6 +19,8 @@ from headway.nodes.observe import observe
 from headway.nodes.plan import plan
 from headway.nodes.reflect import reflect
 from headway.nodes.write import write
+
+Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 # Headway's own budget ends a run, and its tool calls mostly wait on the network.
 LIMITS: Any = {"recursion_limit": 1_000_000, "max_concurrency": 16}

@@ -9,7 +9,8 @@ from langgraph.store.base import BaseStore
 from headway.checkpoints.records import Record, label
 from headway.checkpoints.shelf import Shelf
 from headway.errors import UsageError
-from headway.nodes.session import Session, split
+from headway.research.budget import LIMITS
+from headway.research.session import Session, split
 from headway.settings import Settings, flag, read_settings
 
 IDLE_SESSIONS = 64
@@ -49,9 +50,13 @@ class Host:
 
 
 def _kept(record: Record) -> dict[str, Any]:
-    """A run keeps its settings, but for those whose variable has been changed since."""
-    now = read_settings({}).storable()
-    changed = {name for name, value in now.items() if record["environment"].get(name) != value}
+    """A run keeps its settings. A changed variable replaces a budget, or what no flag or keyword chose."""
+    now, then = read_settings({}).storable(), record["environment"]
+    changed = {
+        name
+        for name, value in now.items()
+        if value != then.get(name) and (name in LIMITS or record["settings"].get(name) == then.get(name))
+    }
     known = Settings.model_fields.keys() - changed
     return {name: value for name, value in record["settings"].items() if name in known}
 
@@ -59,17 +64,20 @@ def _kept(record: Record) -> dict[str, Any]:
 def configured(record: Record, session: Session) -> Record:
     """The record, with what another process needs to take the run up."""
     settings, model = session.settings.storable(), session.model
+    environment = read_settings({}).storable()
     if session.objects.model:
         settings.pop("model", None)
-    elif model:
-        settings["model"] = settings.get("model") or model.name
+    elif model and not settings.get("model"):
+        settings["model"] = environment["model"] = model.name
+    if session.settings.docs:  # no variable that turns up later may take private text to the web
+        settings["web"] = session.settings.uses_web
     unstored = [name for name in session.settings.model_fields_set - settings.keys() if name.endswith("_url")]
     objects = {
         "model": [type(session.objects.model).__name__] if session.objects.model else [],
         "tools": session.own_tools if session.objects.tools else [],
         "settings": unstored,
     }
-    return {**record, "settings": settings, "environment": read_settings({}).storable(), "objects": objects}
+    return {**record, "settings": settings, "environment": environment, "objects": objects}
 
 
 def check_equipped(session: Session, record: Record) -> None:

@@ -5,7 +5,7 @@ from langgraph.types import Send
 
 from headway.graph.schema import GraphState
 from headway.guard import refusal
-from headway.nodes.task_list import having_status
+from headway.research.task_list import having_status
 from headway.state import Job
 
 

@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 from langgraph_sdk.runtime import ServerRuntime
 
@@ -18,14 +17,13 @@ from headway.checkpoints.records import Record, all_runs, id_for
 from headway.checkpoints.saver import Saver
 from headway.checkpoints.storage import Storage
 from headway.errors import UsageError
-from headway.graph.builder import LIMITS, build
+from headway.graph.builder import LIMITS, Graph, build
 from headway.graph.form import Form
 from headway.graph.host import Host
 from headway.home import find_home
-from headway.nodes.session import Session
+from headway.research.session import Session
 
 NAME = "headway"
-Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
 class Visit(Host):

@@ -6,17 +6,22 @@ from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.messages import AIMessage
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.runtime import Runtime
 
 from headway.background import Stopped
 from headway.checkpoints.records import id_for, new_record
 from headway.graph.host import Host, check_equipped, configured
 from headway.graph.schema import GraphState
-from headway.nodes.session import Session
-from headway.nodes.turn import Turn
-from headway.state import AFRESH, Job, State, checked_goal, no_usage, plain_json
+from headway.research.session import Session
+from headway.research.turn import Turn
+from headway.state import AFRESH, Job, State, add_usage, checked_goal, no_usage, plain_json
 
 Node = Callable[[State, Turn], State]
+
+
+class BranchStopped(GraphBubbleUp):
+    """LangGraph lets the other branches end before it raises this, and stores no error for it."""
 
 
 @contextmanager
@@ -36,19 +41,24 @@ def _entered(host: Host, run_id: str, runtime: Runtime[Any]) -> Generator[Sessio
         yield session
 
 
+def standing(state: Any) -> dict[str, Any]:
+    """What a run's record says of it, given its state."""
+    question = state["question"]
+    return {
+        "head": state["head"],
+        "usage": state["usage"],
+        "question": question,
+        "halt": state["halt"]["kind"] if state["halt"] else "",
+        "status": "waiting" if question else state["status"],
+        "reason": "It needs your answer." if question else state["reason"],
+    }
+
+
 def _completed(state: Any, update: State, turn: Turn) -> dict[str, Any]:
     """Bring the run's record up to date, and return only what has changed, as all of it is stored."""
     changes = plain_json(update | turn.changes(), turn.settings.redact)
     after = state | changes
-    waiting = after["question"]
-    turn.session.shelf.update_record(
-        head=after["head"],
-        usage=after["usage"],
-        question=waiting,
-        halt=after["halt"]["kind"] if after["halt"] else "",
-        status="waiting" if waiting else after["status"],
-        reason="It needs your answer." if waiting else after["reason"],
-    )
+    turn.session.shelf.update_record(**standing(after))
     if after["status"] != "running" and after.get("chatting"):
         changes["messages"] = [AIMessage(after["answer"] or after["reason"])]
     if not changes["recent"]:
@@ -60,15 +70,23 @@ def as_node(node: Node, host: Host) -> Any:
     def run(state: GraphState, runtime: Runtime[Any]) -> dict[str, Any]:
         with _entered(host, state["run_id"], runtime) as session:
             turn = Turn(session, state["head"], state["usage"])
-            return _completed(state, node(state, turn), turn)
+            try:
+                return _completed(state, node(state, turn), turn)
+            except GraphInterrupt:
+                session.shelf.update_record(**standing(state))
+                raise
 
     return run
 
 
 def as_branch(branch: Callable[[Job, Turn], State], host: Host) -> Any:
     def run(job: Any, runtime: Runtime[Any]) -> State:
-        with _entered(host, job["run_id"], runtime) as session:
-            return branch(job, Turn(session, job["head"], job["usage"]))
+        try:
+            with _entered(host, job["run_id"], runtime) as session:
+                usage = add_usage(job["usage"], no_usage() | {"seconds": session.waited(job["head"])})
+                return branch(job, Turn(session, job["head"], usage))
+        except Stopped:
+            raise BranchStopped from None
 
     return run
 

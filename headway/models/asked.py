@@ -33,6 +33,7 @@ class Allowance:
 class Failure:
     kind: FailureKind
     message: str  # names the cause and the remedy, and never holds a key
+    limit: str = ""  # for a budget, its setting
 
 
 @dataclass(frozen=True)

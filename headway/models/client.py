@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar, overload
 
 from langchain_core.language_models import BaseChatModel
@@ -104,7 +105,7 @@ class Model:
             if failure.kind in ("key", "quota", "down"):  # the next question would fare no better
                 self._endpoints = endpoints[1:]
         assert failure
-        return Asked(None, Failure(failure.kind, self._settings.redact(" ".join(messages))), usage)
+        return Asked(None, replace(failure, message=self._settings.redact(" ".join(messages))), usage)
 
     def _timeout(self, endpoint: Endpoint) -> float:
         chosen = "model_timeout" in self._settings.model_fields_set

@@ -53,4 +53,5 @@ def failure(endpoint: Endpoint, trouble: Trouble, detail: str) -> Failure:
 
 def over_budget(limit: Literal["calls", "cost", "seconds"], after: str) -> Failure:
     what = {"calls": "model calls", "cost": "money", "seconds": "time"}[limit]
-    return Failure("budget", f"{after} The budget of {what} allows no more. Raise --max-{limit}.".lstrip())
+    message = f"{after} The budget of {what} allows no more. Raise --max-{limit}.".lstrip()
+    return Failure("budget", message, f"max_{limit}")

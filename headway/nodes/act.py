@@ -7,10 +7,10 @@ from typing import Any
 from headway.answers.language import language_of
 from headway.checkpoints.journal import CallRecord, Entry, to_stored
 from headway.guard import fingerprint
-from headway.nodes import budget
-from headway.nodes.toolbox import find_document, tools_of
-from headway.nodes.turn import Turn
 from headway.reading import Document
+from headway.research import budget
+from headway.research.toolbox import find_document, tools_of
+from headway.research.turn import Turn
 from headway.state import Job, State, Task, no_usage
 from headway.tools import health, runner
 from headway.tools.tool import Context, Outcome, Tool
@@ -34,19 +34,25 @@ def act(job: Job, turn: Turn) -> State:
     if tool.read_only and (earlier := _earlier(task, turn)):
         outcome = Outcome(earlier["call"]["kind"], "The same call was made before; this is its result again.")
         return _record(job, turn, outcome, repeats=earlier["key"])
-    if tool.name in turn.session.own_tools and not tool.read_only:
-        if shelf.get("started", job["key"]):
-            outcome = Outcome("broken", "It was cut off midway, and may or may not have had its effect.")
-            return _record(job, turn, outcome, cut_off=True, called=True)
+    has_effects = tool.name in turn.session.own_tools and not tool.read_only
+    if has_effects and shelf.get("started", job["key"]):
+        outcome = Outcome("broken", "It was cut off midway, and may or may not have had its effect.")
+        return _record(job, turn, outcome, cut_off=True, called=True)
+    if budget.research_seconds(turn) <= 0:
+        return _record(job, turn, Outcome("timed_out", "Not run: the time budget is spent."), refused=True)
+    if has_effects:
         shelf.put("started", job["key"], {"tool": tool.name})
     return _record(job, turn, _call(tool, job, turn), called=True)
 
 
 def _earlier(task: Task, turn: Turn) -> Entry | None:
     wanted = fingerprint(task["tool"], task["args"] or {})
+    # What was empty before the run was taken up again may be there now.
+    recent = {entry["key"] for entry in turn.journal.since_last("resumed")}
     for entry in turn.journal.having("call"):
         call = entry["call"]
-        answered = call["tool"] == task["tool"] and call["kind"] in ("ok", "empty")
+        stands = call["kind"] == "ok" or (call["kind"] == "empty" and entry["key"] in recent)
+        answered = call["tool"] == task["tool"] and stands
         if answered and fingerprint(call["tool"], call["args"]) == wanted:
             return entry
     return None

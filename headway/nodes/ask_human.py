@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from headway import guard
 from headway.models.replies import Reply
-from headway.nodes import task_list
-from headway.nodes.decision import approval, next_round
-from headway.nodes.toolbox import tools_of
-from headway.nodes.turn import Turn
+from headway.research import task_list
+from headway.research.decision import approval, next_round
+from headway.research.toolbox import tools_of
+from headway.research.turn import Turn
 from headway.state import Question, State, plain_json
 
 YES = {"yes", "y", "ok", "okay", "go", "accept", "approve", "true"}

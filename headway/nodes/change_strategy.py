@@ -1,8 +1,8 @@
 """change_strategy: withdraw what is dead, and say what is left."""
 
 from headway import guard
-from headway.nodes.toolbox import offered
-from headway.nodes.turn import Turn
+from headway.research.toolbox import offered
+from headway.research.turn import Turn
 from headway.state import State, Task
 
 

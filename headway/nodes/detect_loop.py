@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 from headway import guard
 from headway.checkpoints.journal import Entry
-from headway.nodes import budget, task_list
-from headway.nodes.decision import next_round
-from headway.nodes.turn import Turn
+from headway.research import budget, task_list
+from headway.research.decision import next_round
+from headway.research.turn import Turn
 from headway.state import Halt, Question, State
 from headway.tools import health
 

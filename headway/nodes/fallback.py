@@ -1,10 +1,10 @@
 """fallback: research is over, so write up the evidence there is, with any guess labelled."""
 
 from headway.models.replies import BriefReply, Reply, reply_type
-from headway.nodes import briefing, budget
-from headway.nodes.consulting import answer_members
-from headway.nodes.decision import adopt, brief_from, failed
-from headway.nodes.turn import Turn
+from headway.research import briefing, budget
+from headway.research.consulting import answer_members
+from headway.research.decision import adopt, brief_from, failed
+from headway.research.turn import Turn
 from headway.state import State
 
 
@@ -20,7 +20,7 @@ def fallback(state: State, turn: Turn) -> State:
         state["goal"],
         brief,
         briefing.chosen_evidence(turn, state["goal"], everything=True),
-        reason=halt["reason"].partition(" To go on")[0],
+        reason=halt["reason"],
         knowledge=turn.settings.knowledge and state["knowledge"],
     )
     turn.announce(f"Writing up with {model.name}")

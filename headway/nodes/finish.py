@@ -6,10 +6,10 @@ from datetime import date
 from headway.answers.answer import Answer, Problem
 from headway.answers.compose import compose
 from headway.answers.excerpts import excerpts
-from headway.nodes import briefing, budget
-from headway.nodes.delivery import deliver
-from headway.nodes.drafting import draft_of
-from headway.nodes.turn import Turn
+from headway.research import briefing, budget
+from headway.research.delivery import deliver
+from headway.research.drafting import draft_of
+from headway.research.turn import Turn
 from headway.state import AFRESH, Halt, State
 
 EXCERPT_CHARS = 6000
@@ -20,13 +20,12 @@ ADD_A_MODEL = (
 
 
 def finish(state: State, turn: Turn) -> State:
-    update: State = {"drafted": False, "sections": []}
-    halt = state["halt"]
-    if state.get("finished"):
-        unwritten = [entry for entry in turn.gather(sorted(state["finished"])) if "section" not in entry]
-        halt = Halt(kind="model_failed", reason=unwritten[0]["step"]["text"]) if unwritten else halt
-        update |= {"finished": [AFRESH], "halt": halt}
-    if direct := turn.journal.entries[-1].get("direct") if turn.journal.entries else None:
+    written = turn.gather(sorted(state["finished"])) if state.get("finished") else []
+    halt = next((entry["halt"] for entry in written if "halt" in entry), state["halt"])
+    if turn.journal.unwritten and not halt:
+        halt = budget.out_of("max_calls", turn)
+    update: State = {"drafted": False, "sections": [], "finished": [AFRESH], "halt": halt}
+    if direct := [id for entry in turn.journal.since_last("reply") for id in entry.get("direct", [])]:
         return update | deliver(state, turn, _verbatim(turn, direct))
     if turn.journal.answer is None:
         assert halt
@@ -89,12 +88,19 @@ def _verbatim(turn: Turn, ids: list[str]) -> Answer:
 
 def _handed_over(state: State, turn: Turn, halt: Halt) -> Answer:
     """With no model to write, the best passages stand for the answer."""
-    answer = excerpts(briefing.best_for(turn, state["goal"], EXCERPT_CHARS), notes=_notes(turn, halt))
+    journal = turn.journal
+    chars = EXCERPT_CHARS if turn.session.model else turn.settings.evidence_chars
+    calls = journal.having("call")
+    asked_for = [id for entry in calls for id in journal.brought_by(entry)]
+    best = briefing.best_for(turn, state["goal"], chars, unmatched=asked_for)
+    fruitless = [entry["step"]["text"] for entry in calls if not journal.brought_by(entry)]
+    answer = excerpts(best, notes=[*(fruitless[-5:] if best else []), *_notes(turn, halt)])
     if halt["kind"] != "no_model":
-        is_partial = halt["kind"] == "budget" and answer.sources
+        is_partial = halt["kind"] != "model_failed" and answer.sources
         return replace(answer, status="partial" if is_partial else "failed", reason=halt["reason"])
     if answer.sources:
         return answer
-    tried = [entry["step"]["text"] for entry in turn.journal.having("call")]
-    cause = " ".join(tried) or "No source is switched on that can be searched by keyword; see --sources."
+    cause = (
+        " ".join(fruitless[-5:]) or "No source is switched on that can be searched by keyword; see --sources."
+    )
     return replace(answer, reason=f"Nothing was found. {cause}")

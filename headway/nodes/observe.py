@@ -1,8 +1,8 @@
 """observe: put a round's results into the journal, which numbers the evidence, and close its tasks."""
 
 from headway.checkpoints.journal import CallRecord
-from headway.nodes import task_list
-from headway.nodes.turn import Turn
+from headway.research import task_list
+from headway.research.turn import Turn
 from headway.state import AFRESH, State, Task
 
 

@@ -2,8 +2,8 @@
 
 from headway.checkpoints.journal import to_stored
 from headway.guard import no_counts
-from headway.nodes.decision import decide
-from headway.nodes.turn import Turn
+from headway.research.decision import decide
+from headway.research.turn import Turn
 from headway.state import State
 
 

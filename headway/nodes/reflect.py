@@ -1,14 +1,13 @@
 """reflect: judge the evidence, then ask for more or answer."""
 
-from headway.nodes.decision import decide
-from headway.nodes.turn import Turn
+from headway.research import budget
+from headway.research.decision import decide
+from headway.research.turn import Turn
 from headway.state import State
 
 
 def reflect(state: State, turn: Turn) -> State:
-    replies = turn.journal.having("reply")
-    outline = replies[-1]["reply"].get("answer", {}).get("sections", []) if replies else []
-    unwritten = [index for index in range(len(outline)) if index not in turn.journal.sections]
-    if unwritten and turn.session.model:  # a report that an outage broke off
-        return {"drafted": True, "sections": unwritten}
+    unwritten = turn.journal.unwritten
+    if unwritten and turn.session.model:  # a report that an outage or a budget broke off
+        return {"drafted": True, "sections": unwritten[: budget.calls_left(turn)]}
     return decide(state, turn, "reflect")

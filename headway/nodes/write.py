@@ -1,16 +1,18 @@
 """write: one section of a long report, so that no output cap can cut the whole."""
 
 from headway.models.replies import AnswerReply
-from headway.nodes import briefing, budget
-from headway.nodes.turn import Turn
-from headway.state import Job, State
+from headway.research import briefing, budget
+from headway.research.turn import Turn
+from headway.state import Halt, Job, State
 
 
 def write(job: Job, turn: Turn) -> State:
     if turn.session.shelf.entry(job["key"]):  # finished just before a crash
         return {"finished": [job["key"]]}
     model, journal, index, brief = turn.session.model, turn.journal, job["section"], job["brief"]
-    assert model
+    if model is None:
+        halt = Halt(kind="model_failed", reason="The report needs a model to be finished.")
+        return turn.log_branch(key=job["key"], step=turn.step("write", halt["reason"]), halt=halt)
     outline = AnswerReply.model_validate(journal.answer).sections
     section, draft = outline[index], journal.sections.get(index, "")
     about = f"{section.heading} {section.covers} {section.heading} {job['goal']}"
@@ -19,7 +21,13 @@ def write(job: Job, turn: Turn) -> State:
         turn,
         job["goal"],
         brief,
-        briefing.best_for(turn, about, turn.settings.evidence_chars / 2, citing=f"{section.covers} {draft}"),
+        briefing.best_for(
+            turn,
+            about,
+            turn.settings.evidence_chars / 2,
+            citing=f"{section.covers} {draft}",
+            unmatched=journal.evidence,
+        ),
         calls=[],
         sql_hint="",
         outline=outline,
@@ -34,6 +42,6 @@ def write(job: Job, turn: Turn) -> State:
         step = turn.step(
             "write", f"'{section.heading}' was not written. {asked.failure.message}", asked.usage
         )
-        return turn.log_branch(key=job["key"], step=step)
+        return turn.log_branch(key=job["key"], step=step, halt=budget.halt_for(asked.failure, turn))
     step = turn.step("write", f"Wrote '{section.heading}'.", asked.usage)
     return turn.log_branch(key=job["key"], step=step, section={"index": index, "text": asked.value})

@@ -11,8 +11,8 @@ from headway.checkpoints.records import all_runs
 from headway.errors import HeadwayError, install_command
 from headway.home import index_path
 from headway.models.client import Allowance, connect
-from headway.nodes.session import check_paths
 from headway.reading.library import Library
+from headway.research.session import check_paths
 from headway.runs.wording import count
 from headway.settings import Settings, variable
 from headway.tools import sources

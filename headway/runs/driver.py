@@ -8,23 +8,20 @@ from queue import SimpleQueue
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph.state import CompiledStateGraph
 
 from headway.background import Stop, Stopped
-from headway.checkpoints.records import as_it_stands, label
+from headway.checkpoints.records import STOPPED, as_it_stands, label
 from headway.checkpoints.storage import Storage
 from headway.errors import HeadwayError
 from headway.events import Event
-from headway.graph.builder import LIMITS, build
+from headway.graph.builder import LIMITS, Graph, build
 from headway.graph.host import Host
-from headway.nodes.session import Session
+from headway.graph.wiring import BranchStopped
+from headway.research.session import Session
 from headway.runs.run import Run
 
 STOP_PATIENCE_S = 1.0
 NOTHING_TO_DO = object()
-
-
-Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
 class Engine:
@@ -94,6 +91,8 @@ class Drive:
             host.driven[record["id"]] = session
             try:
                 self.engine.graph.invoke(start, on_thread(record["thread"]), durability="sync")
+            except BranchStopped:
+                raise Stopped from None
             except HeadwayError as error:
                 error.run_id = label(record)
                 raise
@@ -109,6 +108,6 @@ class Drive:
         if record is None:
             raise Stopped
         if self.session.stop.requested and record["status"] == "running":
-            record |= {"status": "interrupted", "reason": "It was stopped before it finished."}
+            record |= STOPPED
         record = as_it_stands(self.engine.storage.database, record)
         return Run.of(record, shelf.journal(record["head"]), shelf.get("result", "answer") or {})

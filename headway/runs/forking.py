@@ -6,9 +6,9 @@ from typing import Any
 from headway.checkpoints.records import Record, find_run, label
 from headway.checkpoints.shelf import Shelf
 from headway.errors import UsageError
-from headway.nodes.session import Session
-from headway.nodes.task_list import marked
-from headway.nodes.turn import Turn
+from headway.research.session import Session
+from headway.research.task_list import marked
+from headway.research.turn import Turn
 from headway.runs.driver import Drive, Engine, on_thread
 from headway.runs.starting import new_run
 from headway.state import State
@@ -35,12 +35,20 @@ def fork(
             session.shelf.add(entry)
         session.shelf.copy_documents(source, journal.documents)
         turn = Turn(session, state["head"], state["usage"])
-        turn.log(step=turn.step("reflect", f"Forked from {label(parent)} after step {len(journal.steps)}."))
+        text = f"Forked from {label(parent)} after step {len(journal.steps)}."
+        turn.log(step=turn.step("reflect", text), forked=label(parent))
         values = state | turn.changes() | {"run_id": record["id"]}
         if comment:
             turn.log(exchange={"kind": "comment", "question": "Any comment?", "answer": comment})
             tasks = marked(state["tasks"], ["ready"], "open")
-            values |= {"head": turn.head, "tasks": tasks, "question": None, "drafted": False, "sections": []}
+            values |= {
+                "head": turn.head,
+                "tasks": tasks,
+                "question": None,
+                "drafted": False,
+                "sections": [],
+                "halt": None,
+            }
         engine.graph.update_state(on_thread(record["id"]), values, as_node="detect_loop")
         record["head"], record["usage"] = turn.head, turn.usage
 
@@ -53,7 +61,11 @@ def _state_after(engine: Engine, parent: Record, source: Shelf, step: int | None
     points = [
         s for s in history if s.values.get("run_id") == parent["id"] and s.next and not MID_ROUND & {*s.next}
     ]
-    count = len(source.journal(parent["head"]).steps)
+    steps = source.journal(parent["head"]).having("step")
+    count = len(steps)
+    for own, entry in enumerate(steps):
+        if "forked" in entry and step is not None and 1 <= step < own:
+            raise UsageError(f"Step {step} was taken by run {entry['forked']}. Fork that run instead.")
     if not points:
         raise UsageError(f"Run {label(parent)} has no finished step to go back to. Resume it instead.")
     if step is None:
@@ -66,4 +78,4 @@ def _state_after(engine: Engine, parent: Record, source: Shelf, step: int | None
     state = {name: value for name, value in point.values.items() if name in State.__annotations__}
     # Whatever ended the research is judged anew, under the fork's own budget and model.
     tasks = marked(state["tasks"], ["ready"], "open")
-    return state | {"halt": None, "tasks": tasks} if state["halt"] else state
+    return state | {"halt": None, "tasks": tasks} if state["halt"] and not state["drafted"] else state

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from headway.checkpoints.records import RUNS, Record, find_run, id_for
-from headway.nodes.session import Session
+from headway.research.session import Session
 from headway.runs import resuming, starting
 from headway.runs.driver import Drive, Engine
 from headway.runs.progress import log_notices

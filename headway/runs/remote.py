@@ -14,7 +14,7 @@ from headway.checkpoints.journal import Journal
 from headway.checkpoints.records import Record, label, new_record
 from headway.errors import HeadwayError
 from headway.events import Event
-from headway.nodes.session import check_paths
+from headway.research.session import check_paths
 from headway.runs.allowed import ALLOWED, check_allowed
 from headway.runs.driver import Engine
 from headway.runs.link import Link, NoSuchRun, NotSent, Unreachable

@@ -8,16 +8,17 @@ from langgraph.types import Command
 from headway.checkpoints.records import Record, find_run, label
 from headway.errors import UsageError
 from headway.events import Event
+from headway.graph.builder import Graph
 from headway.graph.host import check_equipped
+from headway.graph.wiring import standing
 from headway.guard import second_chance
-from headway.nodes.session import Session
-from headway.nodes.task_list import marked
-from headway.nodes.turn import Turn
-from headway.runs.driver import NOTHING_TO_DO, Drive, Engine, Graph, on_thread
+from headway.research.session import Session
+from headway.research.task_list import marked
+from headway.research.turn import Turn
+from headway.runs.driver import NOTHING_TO_DO, Drive, Engine, on_thread
 from headway.runs.run import UNFINISHED
+from headway.settings import flag
 from headway.state import State
-
-BUDGETS = ("max_calls", "max_tool_calls", "max_cost", "max_seconds")
 
 
 def resume(engine: Engine, reference: str, answer: str | None, overrides: Mapping[str, Any]) -> Drive:
@@ -34,16 +35,18 @@ def way_on(graph: Graph, session: Session, answer: str | None) -> Any:
     state = snapshot.values
     planning = any(task.name in ("__start__", "plan") for task in snapshot.tasks)
     superseded = state.get("run_id", record["id"]) != record["id"] and not (planning and not record["head"])
-    waiting = not superseded and any(task.interrupts and task.result is None for task in snapshot.tasks)
-    if answer is not None and not waiting:
-        raise UsageError(
-            f"Run {label(record)} is not waiting for an answer. To ask more, use `headway follow-up`."
-        )
     if superseded and record["status"] in UNFINISHED:
         raise UsageError(
             f"Run {label(record)}'s thread went on to another goal. Use `headway fork` to go on."
         )
-    ended = bool(state) and not snapshot.tasks
+    is_current = bool(state) and not (superseded or planning)
+    waiting, ended = is_current and state["question"], is_current and state["status"] != "running"
+    if answer is not None and not waiting:
+        raise UsageError(
+            f"Run {label(record)} is not waiting for an answer. To ask more, use `headway follow-up`."
+        )
+    if (waiting or ended) and not standing(state).items() <= record.items():  # a crash came between the two
+        session.shelf.update_record(**standing(state))
     if superseded or (waiting and answer is None) or (ended and not _may_go_on(state, session, record)):
         return NOTHING_TO_DO
     session.open()
@@ -56,14 +59,17 @@ def way_on(graph: Graph, session: Session, answer: str | None) -> Any:
 
 
 def _may_go_on(state: Any, session: Session, record: Record) -> bool:
-    if not state["halt"]:
-        return False
-    if state["halt"]["kind"] != "budget":
+    halt, settings = state["halt"], session.settings
+    if not halt:
+        return bool(state["status"] == "failed")
+    if halt["kind"] != "budget":
         return True
-    settings = session.settings.storable()
-    if any(settings.get(name) != record["settings"].get(name) for name in BUDGETS):
+    may_be_cheaper = halt["limit"] == "max_cost" and settings.model != record["settings"].get("model")
+    if may_be_cheaper or (getattr(settings, halt["limit"]) or 0) > halt["at"]:
         return True
-    session.emit(Event("notice", "The budget is as it was, so nothing more was done."))
+    session.emit(
+        Event("notice", f"Nothing more was done. To go on, raise {flag(halt['limit'])} above {halt['at']:g}.")
+    )
     return False
 
 
@@ -74,13 +80,10 @@ def _reopen(graph: Graph, session: Session, record: Record, state: Any) -> Any:
     update = State(
         halt=None, repaired=False, status="running", health={}, guard=second_chance(state["guard"])
     )
-    if state["guard"]["withdrawn"]:
-        turn.log(
-            step=turn.step("change_strategy", "Resumed later: whatever failed before may be tried again.")
-        )
+    text = "Resumed later: whatever failed before may be tried again."
+    turn.log(step=turn.step("change_strategy", text), resumed=True)
     if session.model is None:
         update["tasks"] = marked(state["tasks"], ["failed"], "ready")
-        turn.log()  # a new head, so that these calls are not taken for ones made before a crash
     else:
         update["tasks"] = marked(state["tasks"], ["ready"], "open")
     graph.update_state(on_thread(record["thread"]), update | turn.changes(), as_node="detect_loop")

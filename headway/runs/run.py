@@ -10,7 +10,7 @@ from typing import Any
 from headway.answers.answer import Answer, AnswerTable
 from headway.checkpoints.database import Database
 from headway.checkpoints.journal import Journal, chain
-from headway.checkpoints.records import Record, label
+from headway.checkpoints.records import Record, is_cut_short, label
 from headway.checkpoints.shelf import namespace, unpacked
 from headway.state import Question, Source, Status, Step, Usage
 
@@ -61,8 +61,7 @@ class Run:
             question=record["question"] if record["status"] == "waiting" else None,
             files=[Path(path) for path in stored.get("files", [])],
             needs_sources=stored.get("needs_sources", True),
-            cut_short=record["halt"] not in ("", "no_model")
-            or (bool(record["halt"]) and record["status"] == "failed"),
+            cut_short=is_cut_short(record),
             result=Answer.from_json(stored["answer"]) if stored else None,
             journal=journal,
         )

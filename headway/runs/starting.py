@@ -10,7 +10,7 @@ from headway.checkpoints.records import RUNS, Record, find_run, id_for, new_reco
 from headway.checkpoints.shelf import Shelf
 from headway.errors import UsageError
 from headway.graph.host import check_equipped, configured
-from headway.nodes.session import Session
+from headway.research.session import Session
 from headway.runs.driver import Drive, Engine
 from headway.runs.run import Run
 from headway.state import checked_goal

@@ -8,7 +8,7 @@ from typing import Any
 from aegra_api.core.database import db_manager
 from langgraph.types import Command
 
-from headway.checkpoints.records import Record, id_for, new_record
+from headway.checkpoints.records import STOPPED, Record, id_for, new_record
 from headway.checkpoints.shelf import Shelf
 from headway.errors import UsageError
 from headway.events import Event
@@ -27,7 +27,6 @@ from headway.state import checked_goal
 Json = dict[str, Any]
 Prepare = Callable[[ServedSession], Json | None]
 PRIVATE: Any = {"settings": {}, "environment": {}, "objects": {}}
-STOPPED: Any = {"status": "interrupted", "reason": "It was stopped before it finished."}
 FAILED: Any = {"status": "failed", "reason": "It failed on the server, whose log has the cause."}
 
 
@@ -83,7 +82,7 @@ class Desk:
             return {"input": start} if start else {"checkpoint": {}}
         # A takeover sends the command again, and a bare answer might then meet the next question.
         waiting = self.graph.get_state(on_thread(session.shelf.run_id)).interrupts
-        return {"command": {"resume": {question.id: start.resume for question in waiting}}}
+        return {"command": {"resume": {question.id: start.resume for question in waiting} or start.resume}}
 
     async def _submit(self, name: str, settings: Mapping[str, Any], prepare: Prepare) -> Json:
         session = await to_thread(ServedSession, self.policy, self._shelf(name), settings)

@@ -10,9 +10,9 @@ from langgraph.store.memory import InMemoryStore
 from headway.checkpoints.shelf import Shelf
 from headway.errors import UsageError
 from headway.events import Event
-from headway.nodes import budget
-from headway.nodes.session import Objects, Session
-from headway.nodes.turn import Turn
+from headway.research import budget
+from headway.research.session import Objects, Session
+from headway.research.turn import Turn
 from headway.runs.allowed import ALLOWED, CAPPED, check_allowed
 from headway.settings import Settings, flag, read_settings
 from headway.state import no_usage

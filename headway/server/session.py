@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from headway.checkpoints.shelf import Shelf
-from headway.nodes.session import Objects, Session
+from headway.research.session import Objects, Session
 from headway.server.policy import Policy
 
 

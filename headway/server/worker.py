@@ -12,7 +12,7 @@ from langgraph.store.base import BaseStore
 from headway.checkpoints.shelf import Shelf
 from headway.graph.builder import LIMITS, build
 from headway.graph.host import Host
-from headway.nodes.session import Session
+from headway.research.session import Session
 from headway.server.policy import POLICY
 from headway.server.session import ServedSession
 

@@ -55,7 +55,7 @@ def file_tools(folder: Path, drafts: Callable[[], dict[str, str]]) -> list[Tool]
             return objection
         # Appending to a file of the user's starts a draft from it; the original stays as it is.
         start = (content(wanted.name) or "") if wanted.append and wanted.name not in drafts() else ""
-        write = FileWrite(wanted.name, start + wanted.text, wanted.append)
+        write = FileWrite(wanted.name, wanted.text, wanted.append, start)
         return Outcome("ok", f"{len(wanted.text)} characters written", write=write)
 
     return [

@@ -23,6 +23,7 @@ class FileWrite:
     name: str
     text: str
     append: bool
+    original: str = ""  # the user's file of that name, from which a first append starts
 
 
 @dataclass(frozen=True)

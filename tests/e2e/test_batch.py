@@ -108,3 +108,11 @@ def test_a_table_that_does_not_say_what_to_ask_is_refused(template, message):
     Path("a.csv").write_text("year,note\n2010,a\n")
     with pytest.raises(UsageError, match=message):
         read_goals("a.csv", template)
+
+
+def test_a_row_that_spent_its_budget_is_not_paid_for_again_until_that_budget_grows(world):
+    agent = world.agent(model, max_calls=2)
+    for _ in range(2):
+        assert agent.batch([{"year": 2010}], TEMPLATE, concurrency=32).rows[0]["status"] == "partial"
+    assert len(world.model.requests) == 2
+    assert agent.batch([{"year": 2010}], TEMPLATE, max_calls=5).rows[0]["status"] == "complete"

@@ -124,7 +124,9 @@ def test_a_tool_that_returns_directly_gives_the_answer(world):
         """Look up a ticket."""
         return f"Ticket {number} is closed."
 
-    run = world.agent(tasks(task("ticket", number=7)), tools=[ticket]).run("What of ticket 7?")
+    agent = world.agent(tasks(task("ticket", number=7)), tools=[ticket])
+    run = agent.run("What of ticket 7?")
+    assert agent.fork(run).answer == run.answer
     assert (run.status, run.answer, run.usage["model_calls"]) == ("complete", "Ticket 7 is closed.", 1)
 
 
@@ -148,3 +150,43 @@ def test_a_goal_that_needs_no_source_takes_one_call_and_says_so(world):
     reply = answer("Bonjour le monde.") | {"brief": {"language": "fr", "needs_sources": False}}
     run = world.agent(reply).run("Translate 'Hello world' into French.")
     assert (run.status, run.exit_code, run.usage["model_calls"]) == ("unverified", 0, 1)
+
+
+def test_a_fork_keeps_a_pending_approval_a_forced_stop_and_its_own_steps_apart(world):
+    agent = world.agent(PLAN, SPAIN)
+    forced = agent.run("Who won the 2010 final?", max_calls=2)
+    assert agent.fork(forced, len(forced.steps)).status == "partial"
+    with pytest.raises(UsageError, match="Fork that run instead"):
+        agent.fork(agent.fork(forced, max_calls=5), 1)
+    agent = world.agent(PLAN, SPAIN, approve=True)
+    approved = agent.resume(agent.run("Who won the 2010 final?"), "yes")
+    fork = agent.fork(approved, 1)
+    assert (fork.status, agent.resume(fork, "yes").status) == ("waiting", "complete")
+
+
+def test_with_no_model_a_follow_up_that_finds_nothing_does_not_hand_over_the_earlier_passages(world):
+    agent = world.agent(docs=[LIBRARY])
+    assert agent.follow_up(agent.run("World Cup"), "zebra xylophone").status == "failed"
+
+
+def test_with_no_model_every_one_of_many_goals_is_looked_up(world):
+    goals = [f"World Cup {year}" for year in range(1990, 2020, 4)] + ["Boston Marathon", "zebra"]
+    run = world.agent(docs=[LIBRARY]).run(goals)
+    assert (run.usage["tool_calls"], "Chebet" in run.answer, "zebra" in run.answer) == (10, True, True)
+
+
+def test_appends_to_a_file_of_the_users_start_from_it_once_and_leave_it_alone(world, tmp_path):
+    (tmp_path / "log.txt").write_text("first\n")
+    appends = [task("write_file", name="log.txt", text=f"{line}\n", append=True) for line in ("then", "last")]
+    run = world.agent(tasks(*appends, needs_sources=False), answer("It is saved."), out=tmp_path).run(
+        "Add to the log."
+    )
+    assert (tmp_path / "log.txt").read_text() == "first\n"
+    assert "first\nthen\nlast" in next(path for path in run.files if path.suffix == ".txt").read_text()
+
+
+def test_a_word_given_as_a_key_is_not_cut_out_of_the_answer(world):
+    run = world.agent(PLAN, says("Spain won on penalties or not.", "Spain"), openai_api_key="penalties").run(
+        "Who won?"
+    )
+    assert "won on penalties" in run.answer

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+import time
 
 import pytest
 
@@ -198,3 +199,18 @@ def test_the_prompt_at_round_fifty_is_inside_the_same_budget_as_at_round_five(wo
     agent = world.agent(*rounds, answer("That is all."), max_calls=60)
     agent.run("Collect every fact.")
     assert max(map(len, world.model.prompts)) < agent.settings.evidence_chars + 10_000
+
+
+def test_calls_that_queue_behind_others_count_against_the_time_budget(world):
+    made = []
+
+    def slow(n: int) -> str:
+        """Takes a while."""
+        made.append(n)
+        time.sleep(1)
+        return f"Result {n}"
+
+    plan = tasks(*(task("slow", times=50, n=n) for n in range(3)))
+    run = world.agent(plan, GUESS, tools=[slow], max_seconds=4).run(GOAL)
+    assert "--max-seconds" in run.reason
+    assert len(made) < 100

@@ -13,7 +13,7 @@ from headway import Agent, HeadwayError, UsageError
 from tests.e2e import killing
 from tests.e2e.pages import LIBRARY
 from tests.standins import model as endpoint
-from tests.standins.script import answer, is_write_up, says, search, task, tasks
+from tests.standins.script import answer, is_write_up, read, says, search, task, tasks
 
 GOAL = "Who won the 2010 final?"
 PLAN = tasks(search("World Cup finals"))
@@ -180,3 +180,63 @@ def test_a_users_tool_that_was_cut_off_is_not_run_again_unasked(world, said, pay
     assert (paused["status"], paused["question"]["kind"]) == ("waiting", "rerun")
     world.cli("resume", "last", "--answer", said)
     assert Path("paid.log").read_text().count("paid") == payments
+
+
+@pytest.mark.parametrize(("channel", "status"), [("answer", "complete"), ("question", "waiting")])
+def test_a_crash_between_a_steps_writes_and_its_checkpoint_loses_nothing(world, channel, status):
+    agent = world.agent({"question": "Which year?"} if status == "waiting" else PLAN, ANSWER, ask=True)
+    run = agent.run(GOAL)
+    history = agent.graph.get_state_history({"configurable": {"thread_id": run.id}})
+    lost = [
+        snapshot.config["configurable"]["checkpoint_id"]
+        for snapshot in history
+        if snapshot.values.get(channel)
+    ]
+    agent.graph.checkpointer.conn.executemany("DELETE FROM checkpoints WHERE checkpoint_id = ?", zip(lost))
+    again = agent.resume(run)
+    assert (again.status, again.answer, again.question) == (status, run.answer, run.question)
+
+
+def test_ctrl_c_during_parallel_calls_prints_no_traceback(world):
+    world.web.fail("pages", "hang")
+    world.script(tasks(*(read(f"{world.web.url}/{n}") for n in range(6))))
+    process = world.start("run", GOAL)
+    until(lambda: len(world.web.requests) == 6)
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=20)[1]
+    assert process.returncode == 130
+
+
+def test_a_run_that_found_no_answer_can_try_again(world):
+    failed = world.agent(tasks(search("zebra")), answer("", gaps=["Nothing was found."])).run(GOAL)
+    assert (failed.status, failed.cut_short) == ("failed", True)
+    assert world.agent(PLAN, ANSWER).resume(failed).status == "complete"
+
+
+def test_a_search_of_documents_that_was_empty_is_made_again_on_resuming(tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "a.txt").write_text("Nothing of note.")
+    failed = Agent(docs=["docs"]).run("World Cup")
+    assert (failed.status, Agent().resume(failed, docs=[LIBRARY]).status) == ("failed", "excerpts")
+
+
+def test_a_later_variable_takes_neither_documents_to_the_web_nor_the_place_of_a_flag(world, monkeypatch):
+    run = world.agent({"question": "Which?"}, PLAN, ANSWER, ask=True, docs=[LIBRARY]).run(GOAL)
+    monkeypatch.setenv("HEADWAY_WEB", "true")
+    monkeypatch.setenv("OPENAI_BASE_URL", world.web.url)
+    Agent(openai_api_key=endpoint.KEY).resume(run, "2010")
+    assert len(world.model.requests) > 1
+    assert world.web.requests == []
+
+
+def test_sections_beyond_the_budget_are_written_once_it_is_raised(world):
+    outline = answer("", sections=[{"heading": name} for name in ("One", "Two", "Three")])
+    agent = world.agent(PLAN, outline, "Spain won in 2010.")
+    short = agent.run(GOAL, max_calls=4)
+    assert (short.status, short.answer.count("Spain won"), "--max-calls" in short.reason) == (
+        "partial",
+        2,
+        True,
+    )
+    assert agent.resume(short, max_calls=9).answer.count("Spain won") == 3
+    assert len(world.model.requests) == 5

@@ -14,7 +14,7 @@ from headway.answers.publish import publish
 from headway.answers.spreadsheet import csv_bytes
 from headway.background import Stopped
 from headway.checkpoints.published import ledger
-from headway.checkpoints.records import Record
+from headway.checkpoints.records import Record, is_cut_short
 from headway.errors import HeadwayError, UsageError
 from headway.reading.data.names import unique
 from headway.runs.batch.bar import bar
@@ -112,7 +112,8 @@ class Work:
     def _is_unfinished(self, record: Record) -> bool:
         if record["halt"] == "no_model" and record["status"] == "excerpts":
             return self.terms.call_cost is not None
-        return record["status"] in (*UNFINISHED, "failed") or record["halt"] in ("budget", "model_failed")
+        wrote_up = record["halt"] == "stuck" and record["status"] != "failed"
+        return record["status"] in UNFINISHED or (is_cut_short(record) and not wrote_up)
 
     def _do(self, goal: str, purse: Purse) -> float:
         """Returns what it cost."""

@@ -3,9 +3,9 @@
 from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.checkpoints.journal import to_stored
 from headway.models.replies import AnswerReply
-from headway.nodes.toolbox import find_table
-from headway.nodes.turn import Turn
 from headway.reading.data.sql import QueryError, Selection, query
+from headway.research.toolbox import find_table
+from headway.research.turn import Turn
 from headway.tools import runner
 from headway.tools.calculate import CALCULATE
 from headway.tools.sql import as_passage

@@ -11,9 +11,9 @@ from typing import Any
 from headway.checkpoints.journal import Entry, Journal
 from headway.evidence import Evidence
 from headway.models.prompt import Prompt
-from headway.nodes.turn import Turn
 from headway.reading import rank
 from headway.reading.data.sql import SQL_HINT
+from headway.research.turn import Turn
 from headway.state import Brief
 
 CALLS_SHOWN = 14
@@ -126,10 +126,11 @@ def _distinct(evidence: Evidence, ids: list[str]) -> Evidence:
     return shown
 
 
-def best_for(turn: Turn, about: str, chars: float, *, citing: str = "") -> Evidence:
-    """What `citing` cites, then the passages that best fit `about`, whenever they were found."""
+def best_for(turn: Turn, about: str, chars: float, *, citing: str = "", unmatched: Iterable[str]) -> Evidence:
+    """What `citing` cites, then the passages that best fit `about`, then those of `unmatched` that do not."""
     evidence = turn.journal.evidence
-    ids = list(dict.fromkeys(_cited(evidence, citing) + _ranked(evidence, evidence, about)))
+    matching = _ranked(evidence, evidence, about, relevant_only=True)
+    ids = list(dict.fromkeys([*_cited(evidence, citing), *matching, *unmatched]))
     return {id: evidence[id] for id in _within(evidence, ids, chars) or ids[:1]}
 
 

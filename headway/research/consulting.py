@@ -4,9 +4,9 @@ import json
 
 from headway.models.client import Asked
 from headway.models.replies import Reply, reply_type
-from headway.nodes import briefing, budget, task_list
-from headway.nodes.toolbox import has_tables, offered, tools_of
-from headway.nodes.turn import Turn
+from headway.research import briefing, budget, task_list
+from headway.research.toolbox import has_tables, offered, tools_of
+from headway.research.turn import Turn
 from headway.state import State
 from headway.tools.signature import signature
 

@@ -1,7 +1,8 @@
 """Hard limits on calls, money and time, with the write-up always kept in reserve."""
 
-from headway.models.client import Allowance
-from headway.nodes.turn import Turn
+from headway.models.client import Allowance, Failure
+from headway.research.turn import Turn
+from headway.settings import flag
 from headway.state import Halt, State
 
 DEFAULT_SECONDS = 900.0
@@ -10,6 +11,12 @@ WRITE_UP_SHARE = 0.25  # of the time, and at most of the money
 PUBLISH_SHARE = 0.02
 # A round and the write-up after it, in LangGraph's steps.
 STEPS_NEEDED = 9
+LIMITS = {
+    "max_calls": "{} model calls",
+    "max_tool_calls": "{} tool calls",
+    "max_cost": "${:g}",
+    "max_seconds": "{:g} s",
+}
 
 
 def max_seconds(turn: Turn) -> float:
@@ -50,18 +57,22 @@ def for_research(turn: Turn) -> Allowance:
 def spent(state: State, turn: Turn, *, needs_model: bool = True) -> Halt | None:
     """Why research cannot go on, if it cannot."""
     if research_seconds(turn) <= 0:
-        return _halt(f"The time budget of {max_seconds(turn):g} s is spent", "--max-seconds")
+        return out_of("max_seconds", turn)
     if needs_model and turn.session.model and calls_left(turn) <= 1:
-        return _halt(f"The budget of {turn.settings.max_calls} model calls is spent", "--max-calls")
+        return out_of("max_calls", turn)
     steps = state.get("remaining_steps")
     if isinstance(steps, int) and steps < STEPS_NEEDED:
-        return Halt(kind="step_limit", reason="LangGraph's recursion_limit is near. To go on, resume.")
+        return Halt(kind="step_limit", reason="LangGraph's recursion_limit is near.")
     return None
 
 
-def tools_spent(turn: Turn) -> Halt:
-    return _halt(f"The budget of {turn.settings.max_tool_calls} tool calls is spent", "--max-tool-calls")
+def out_of(limit: str, turn: Turn) -> Halt:
+    at = max_seconds(turn) if limit == "max_seconds" else getattr(turn.settings, limit)
+    reason = f"The budget of {LIMITS[limit].format(at)} ({flag(limit)}) is spent."
+    return Halt(kind="budget", reason=reason, limit=limit, at=at)
 
 
-def _halt(cause: str, setting: str) -> Halt:
-    return Halt(kind="budget", reason=f"{cause}. To go on, resume with a larger {setting}.")
+def halt_for(failure: Failure, turn: Turn) -> Halt:
+    if failure.kind != "budget":
+        return Halt(kind="model_failed", reason=failure.message)
+    return out_of(failure.limit, turn) | {"reason": failure.message}

@@ -2,7 +2,7 @@
 
 from headway.answers.answer import Answer
 from headway.answers.report import report
-from headway.nodes.turn import Turn
+from headway.research.turn import Turn
 from headway.state import State
 
 

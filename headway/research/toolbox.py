@@ -1,10 +1,10 @@
 """The tools of a turn: the session's, and those that work on what the run has gathered."""
 
 from headway.guard import Counts, withdrawn_tools
-from headway.nodes.turn import Turn
 from headway.reading.document import Document
 from headway.reading.failure import Unreadable
 from headway.reading.table import Table
+from headway.research.turn import Turn
 from headway.tools.files import file_tools
 from headway.tools.sql import sql_tool
 from headway.tools.tool import Tool

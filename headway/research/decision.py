@@ -6,10 +6,10 @@ from headway.answers.language import language_of
 from headway.models.client import Asked
 from headway.models.keywords import plan_by_keywords
 from headway.models.replies import BriefReply, Reply
-from headway.nodes import budget, task_list
-from headway.nodes.consulting import MOST_SECTIONS, can_run, consult
-from headway.nodes.toolbox import tools_of
-from headway.nodes.turn import Turn
+from headway.research import budget, task_list
+from headway.research.consulting import MOST_SECTIONS, can_run, consult
+from headway.research.toolbox import tools_of
+from headway.research.turn import Turn
 from headway.state import Brief, Halt, Question, State, Task, Usage
 
 LONGEST_SINGLE_REPLY_WORDS = 1500
@@ -29,9 +29,11 @@ def decide(state: State, turn: Turn, node: str) -> State:
             brief = state["brief"] or brief_from(asked.value.brief, state["goal"], turn)
             return adopt(state | {"brief": brief}, turn, node, asked.value, asked.usage)
         halt = failed(turn, node, asked)
-    if not state["tasks"] and halt["kind"] != "model_failed":
+    if halt["kind"] == "no_model" or (halt["kind"] == "budget" and not state["tasks"]):
+        made = [(entry["call"]["tool"], entry["call"]["args"]) for entry in turn.journal.having("call")]
         reply = plan_by_keywords(state["goal"], tools_of(turn))
-        if reply.tasks:
+        reply.tasks = [task for task in reply.tasks if (task.tool, task.args) not in made]
+        if reply.tasks and can_run(state, turn, reply):
             return adopt(state, turn, node, reply)
     return {"halt": halt}
 
@@ -39,9 +41,7 @@ def decide(state: State, turn: Turn, node: str) -> State:
 def failed(turn: Turn, node: str, asked: Asked[Any]) -> Halt:
     assert asked.failure
     turn.log(step=turn.step(node, asked.failure.message, asked.usage))
-    return Halt(
-        kind="budget" if asked.failure.kind == "budget" else "model_failed", reason=asked.failure.message
-    )
+    return budget.halt_for(asked.failure, turn)
 
 
 def brief_from(reply: BriefReply, goal: str, turn: Turn) -> Brief:
@@ -74,8 +74,9 @@ def adopt(state: State, turn: Turn, node: str, reply: Reply, usage: Usage | None
     if answers:
         assert reply.answer
         del reply.answer.sections[MOST_SECTIONS:]
+        calls_left = budget.calls_left(turn) - (usage["model_calls"] if usage else 0)
         kept["answer"] = reply.answer.model_dump(exclude_defaults=True)
-        update |= {"drafted": True, "sections": list(range(len(reply.answer.sections)))}
+        update |= {"drafted": True, "sections": list(range(len(reply.answer.sections)))[:calls_left]}
     elif reply.question:
         update["question"] = Question(kind="model", text=reply.question[:2000], tasks=[])
     else:
@@ -96,7 +97,7 @@ def next_round(tasks: list[Task], turn: Turn) -> State:
     tasks = task_list.start_round(tasks, budget.tool_calls_left(turn))
     return {
         "tasks": tasks,
-        "halt": None if task_list.having_status(tasks, "ready") else budget.tools_spent(turn),
+        "halt": None if task_list.having_status(tasks, "ready") else budget.out_of("max_tool_calls", turn),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from headway.checkpoints.journal import Entry, Journal
 from headway.events import Event
-from headway.nodes.session import Session
+from headway.research.session import Session
 from headway.state import State, Step, Task, Usage, add_usage, no_usage, plain_json
 
 LONGEST_LINE = 240
@@ -68,8 +68,8 @@ class Turn:
         entries = self.journal.entries[-len(keys) - 1 : -1]
         for entry in entries:
             self._count(entry["step"])
-        slowest = max(entry["step"]["usage"]["seconds"] for entry in entries)
-        self._usage = add_usage(self._usage, no_usage() | {"seconds": slowest})
+        ended = max(entry["step"]["at"] + entry["step"]["usage"]["seconds"] for entry in entries)
+        self._usage |= {"seconds": round(ended, 3)}
         return entries
 
     def _count(self, step: Step) -> None:

@@ -1,6 +1,7 @@
 """What one run works with in one process: its settings, model, tools and documents."""
 
 import threading
+import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
@@ -64,9 +65,16 @@ class Session:
         self.stop = Stop()
         self.emit: Callable[[Event], None] = lambda event: None
         self.calls: dict[str, Call] = {}  # the journal's calls as the guard sees them, by entry
+        self.round: dict[str, float] = {}  # the head of the round under way, to when it began
         self._opening = threading.Lock()
         self.is_open = False
         self.is_recorded = False  # whether the run's record has this session's settings
+
+    def waited(self, head: str) -> float:
+        """How long a branch has queued behind the others of its round."""
+        now = time.monotonic()
+        self.round = {head: self.round.get(head, now)}
+        return now - self.round[head]
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
         return wait(work, self.stop)
