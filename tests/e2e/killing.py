@@ -94,6 +94,7 @@ class Trials:
             time.sleep(delay / 2**sooner)
             process.kill()
             shown += process.stderr.read()
+            assert shown.startswith("run "), shown
             if process.wait() == -signal.SIGKILL and (landed := self.landing(name, shown)):
                 return self.resume(name, landed, shown)
         raise AssertionError("No kill landed before the run was over.")
