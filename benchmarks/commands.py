@@ -138,10 +138,8 @@ def measure(size: Size) -> dict[str, float]:
         bench = Bench(size, Path(name), web, model)
         write_inputs(size, bench.folder)
         bench.command("batch", "goals.txt", "--docs", f"docs/{TOWNS[0]}.html", "--model", "none")
-        endpoint = {"openai_base_url": f"{model.url}/v1", "openai_api_key": KEY}
-        agent = Agent(
-            MODEL, home=bench.folder / "home", progress=False, **endpoint, **web.settings("searxng")
-        )
+        settings = web.settings("searxng") | {"openai_base_url": f"{model.url}/v1", "openai_api_key": KEY}
+        agent = Agent(MODEL, home=bench.folder / "home", progress=False, **settings)
         for repeat in range(REPEATS):
             time_commands(bench, agent, repeat)
             time_calls(bench, agent)

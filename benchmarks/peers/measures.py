@@ -182,7 +182,8 @@ def storage() -> list[Target]:
 
 def _evidence_chars(prompt: str) -> int:
     """What the budget counts: the passages, without their labels."""
-    return sum(len(LABEL.sub("", shown).strip()) for shown in passages(prompt).values())
+    shown: dict[str, str] = passages(prompt)
+    return sum(len(LABEL.sub("", text).strip()) for text in shown.values())
 
 
 def prompt_size() -> list[Target]:
