@@ -7,7 +7,15 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AliasChoices,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from headway.errors import UsageError
@@ -129,6 +137,14 @@ class Settings(BaseSettings):
             return [path.expanduser().resolve() for path in value]
         return value and value.expanduser().resolve()
 
+    @field_validator("*")
+    @classmethod
+    def _is_address(cls, value: Any, info: ValidationInfo) -> Any:
+        is_url = value and str(info.field_name).endswith("_url")
+        if is_url and not value.lower().startswith(("http://", "https://")):
+            raise ValueError("an address starts with http:// or https://")
+        return value
+
     @property
     def uses_web(self) -> bool:
         return not self.docs if self.web is None else self.web
@@ -174,5 +190,6 @@ def read_settings(given: Mapping[str, Any]) -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0]).lower().removeprefix("headway_")
-        shown = "" if name in KEYS else f" to {str(fault['input'])[:80]!r}"
-        raise UsageError(f"{flag(name)} ({variable(name)}) cannot be set{shown}: {fault['msg']}.") from None
+        shown = "" if name in KEYS or "@" in str(fault["input"]) else f" to {str(fault['input'])[:80]!r}"
+        why = fault["msg"].removeprefix("Value error, ")
+        raise UsageError(f"{flag(name)} ({variable(name)}) cannot be set{shown}: {why}.") from None

@@ -1,5 +1,6 @@
 """The write-up that needs no model: passages and tables as they stand in their sources."""
 
+import re
 from collections.abc import Sequence
 
 from headway.answers.answer import Answer, Finding
@@ -15,6 +16,8 @@ from headway.answers.sources import SourceList, noted, with_sources
 from headway.answers.spreadsheet import csv_bytes
 from headway.evidence import Evidence
 
+_SOME_ROWS = re.compile(r"[\d,]+ of (?:over )?[\d,]+ rows shown")
+
 
 def excerpts(evidence: Evidence, *, notes: Sequence[str] = ()) -> Answer:
     passages = {id_: passage for id_, passage in evidence.items() if plain(passage.text).strip()}
@@ -28,7 +31,11 @@ def excerpts(evidence: Evidence, *, notes: Sequence[str] = ()) -> Answer:
         if heading and heading != last_heading:
             sections.append(f"### {heading}")
         last_heading, cited = heading, Verdict((id_,))
-        if cells := passage_cells(passage):
+        cells = passage_cells(passage)
+        if cells and (part := _SOME_ROWS.match(passage.about)):  # as a file, it would pass for the whole
+            sheet = Sheet(cells[0], cells[1:], [Verdict()] * (len(cells) - 1), True)
+            sections += [write(sheet.blocks(labels)), f"{part[0]} {cited.tag}"]
+        elif cells:
             name = free_name("table.csv", (sheet.file for sheet in sheets))
             sheets.append(Sheet(cells[0], cells[1:], [Verdict()] * (len(cells) - 1), True, cited, name))
             sections.append(write(sheets[-1].blocks(labels)))

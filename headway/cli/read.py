@@ -1,5 +1,7 @@
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import typer
 
@@ -16,13 +18,17 @@ def read(
         list[str] | None, typer.Option(metavar="HOST", help="A private host to allow.")
     ] = None,
 ) -> None:
+    if target.startswith("file:"):
+        target = url2pathname(urlsplit(target).path)
     if "://" in target:
         document = _fetch(target, allow_hosts)
     elif Path(target).is_file():
         document = load(target)
     else:
-        raise UsageError(f"There is no file {target}. Give a file, or an address that starts with https://.")
-    print(plain(document.excerpt(question, budget)))
+        raise UsageError(f"{target} is not a file. Give one, or an address that starts with https://.")
+    if not (text := document.excerpt(question, budget)):
+        raise UsageError(f"Nothing of it fits in {budget} characters. Give a larger --budget.")
+    print(plain(text))
 
 
 def _fetch(url: str, allow_hosts: list[str] | None) -> Document:

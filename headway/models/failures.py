@@ -18,7 +18,7 @@ _WORDING: dict[Trouble, tuple[FailureKind, str, str]] = {
         "has too small a window for the prompt",
         f"Shorten the goal or the persona, raise the server's window, or {_ANOTHER}",
     ),
-    "missing": ("down", "was not found", "Check the model's name and the server's address"),
+    "missing": ("down", "was not found", "Check the model's name, and the address, which often ends in /v1"),
     "rejected": ("refused", "rejected the request", f"Check the model's settings, or {_ANOTHER}"),
     "declined": ("refused", "declined to answer", f"Reword the goal, or {_ANOTHER}"),
     "busy": ("down", "is busy or failing", _LATER),

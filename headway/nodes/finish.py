@@ -6,13 +6,18 @@ from datetime import date
 from headway.answers.answer import Answer, Problem
 from headway.answers.compose import compose
 from headway.answers.excerpts import excerpts
+from headway.checkpoints.journal import Entry
+from headway.evidence import Passage
+from headway.reading.showing import Pick
 from headway.research import briefing, budget
 from headway.research.delivery import deliver
 from headway.research.drafting import draft_of
+from headway.research.toolbox import find_table
 from headway.research.turn import Turn
 from headway.state import AFRESH, Halt, State
 
 EXCERPT_CHARS = 6000
+WHOLE_TABLE_ROWS = 30
 FILE_TOOLS = ("write_file", "read_file")
 ADD_A_MODEL = (
     "For a written answer, add a model: set OPENAI_API_KEY, or pass --model (such as --model local)."
@@ -93,14 +98,29 @@ def _handed_over(state: State, turn: Turn, halt: Halt) -> Answer:
     calls = journal.having("call")
     asked_for = [id for entry in calls for id in journal.brought_by(entry)]
     best = briefing.best_for(turn, state["goal"], chars, unmatched=asked_for)
+    best = {id: _whole_if_small(passage, turn) for id, passage in best.items()}
     fruitless = [entry["step"]["text"] for entry in calls if not journal.brought_by(entry)]
     answer = excerpts(best, notes=[*(fruitless[-5:] if best else []), *_notes(turn, halt)])
     if halt["kind"] != "no_model":
         is_partial = halt["kind"] != "model_failed" and answer.sources
         return replace(answer, status="partial" if is_partial else "failed", reason=halt["reason"])
-    if answer.sources:
-        return answer
-    cause = (
-        " ".join(fruitless[-5:]) or "No source is switched on that can be searched by keyword; see --sources."
+    return answer if answer.sources else replace(answer, reason=_why_nothing(calls))
+
+
+def _whole_if_small(passage: Passage, turn: Turn) -> Passage:
+    """With no model to ask for more rows, a reader wants the table and not its best matches."""
+    table = find_table(turn, passage.table) if passage.table else None
+    if table is None or table.row_count > WHOLE_TABLE_ROWS:
+        return passage
+    return replace(Pick(table, range(table.row_count)).passage(), read_at=passage.read_at)
+
+
+def _why_nothing(calls: list[Entry]) -> str:
+    if not calls:
+        return "No source is switched on that can be searched by keyword. See --sources."
+    if all(entry["call"]["kind"] == "empty" for entry in calls):
+        return "No source has the goal's words. Try other words, or add a model, which can reword it."
+    causes = dict.fromkeys(
+        cause for entry in calls for cause in entry["step"].get("failures", [entry["step"]["text"]])
     )
-    return replace(answer, reason=f"Nothing was found. {cause}")
+    return f"No source could be read. {' '.join(list(causes)[:5])} `headway doctor` checks each source."

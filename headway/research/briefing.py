@@ -71,8 +71,10 @@ def _account(journal: Journal, calls: list[Entry]) -> list[str]:
 
 
 def _unseen(journal: Journal) -> list[Entry]:
-    """What came after the model last asked for tasks."""
-    asked = [n for n, entry in enumerate(journal.entries) if "tasks" in entry.get("reply", {})]
+    """What came after the model last asked for tasks, or answered."""
+    asked = [
+        n for n, entry in enumerate(journal.entries) if {"tasks", "answer"} & entry.get("reply", {}).keys()
+    ]
     return journal.entries[asked[-1] + 1 :] if asked else journal.entries
 
 
@@ -110,7 +112,7 @@ def chosen_evidence(turn: Turn, about: str, *, citing: str = "", everything: boo
     older = list(
         dict.fromkeys(asked + _ranked(evidence, rest, about, relevant_only=not everything and bool(new)))
     )
-    room = budget if everything else budget / 3 if new else budget / 2
+    room = budget if everything else budget / 6 if journal.problems else budget / 3 if new else budget / 2
     ids = [*_within(evidence, cited, budget / 2), *new, *cited, *_within(evidence, older, room)]
     return _distinct(evidence, ids)
 

@@ -32,7 +32,7 @@ def consult(state: State, turn: Turn, *, in_sections: bool) -> Asked[Reply]:
         turn,
         state["goal"],
         state["brief"],
-        briefing.chosen_evidence(turn, about, citing=draft, everything=everything),
+        briefing.chosen_evidence(turn, about, citing=f"{draft} {journal.problems}", everything=everything),
         tools=[signature(tool) for tool in tools],
         open_tasks=[task_list.describe(task) for task in open_tasks],
         next_task=task_list.next_number(state["tasks"]),

@@ -3,12 +3,16 @@
 import re
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from headway.checkpoints.journal import Entry, to_stored
 from headway.checkpoints.records import RUNS, Record, find_run, id_for, new_record
 from headway.checkpoints.shelf import Shelf
 from headway.errors import UsageError
+from headway.evidence import Passage
 from headway.graph.host import check_equipped, configured
 from headway.research.session import Session
 from headway.runs.driver import Drive, Engine
@@ -68,6 +72,14 @@ def start(
     return new_run(engine, goal, name, overrides, lambda session, _: {"goal": session.settings.redact(goal)})
 
 
+def _stands(passage: Passage, parent: Record) -> bool:
+    """Whether a local document still says what it said to the earlier run."""
+    if not passage.url.startswith("file:"):
+        return True
+    path = Path(url2pathname(urlsplit(passage.url).path))
+    return path.is_file() and path.stat().st_mtime <= parent["created"]
+
+
 def follow_up(
     engine: Engine, reference: str, goals: str | Sequence[str], name: str | None, overrides: Mapping[str, Any]
 ) -> Drive:
@@ -83,7 +95,9 @@ def follow_up(
             key="earlier",
             parent="",
             earlier=[*earlier, {"goal": run.goal, "answer": said}],
-            passages=[to_stored(passage) for passage in journal.evidence.values()],
+            passages=[
+                to_stored(passage) for passage in journal.evidence.values() if _stands(passage, parent)
+            ],
             documents=sorted(journal.documents),
             tables=journal.tables,
         )

@@ -45,7 +45,8 @@ def arxiv_tool(settings: Settings) -> Tool:
             papers = await find(query, service)
         except Failure as failure:
             return service.outcome(failure)
-        passages, room = [], context.budget
+        passages: list[Passage] = []
+        room = context.budget
         for passage in map(_passage, papers):
             if (room := room - len(passage.text)) >= 0 or not passages:
                 passages.append(passage)

@@ -14,6 +14,7 @@ SNIPPET_CHARS = 600
 ANSWER_CHARS = 1500
 SNIPPET_SHARE = 0.2  # of the budget, when there are pages to fill the rest
 RELEVANT = 0.3  # of the best snippet's score
+RIVAL = 0.6  # of the best passage's
 
 
 @dataclass
@@ -45,6 +46,8 @@ class Harvest:
         budget -= _size(answers)
         reserved = _size(_fitting(snippets, int(budget * SNIPPET_SHARE)))
         read = select(documents, question, budget - reserved, focused=focused) if documents else []
+        if focused and read:
+            snippets = _rivals(snippets, read, question)
         passages = answers + read + _fitting(snippets, budget - _size(read))
 
         attempts = [*self.providers.values(), *self.unopened]
@@ -81,6 +84,12 @@ class Harvest:
         scores = rank([f"{passage.title} {passage.text}" for passage in passages], question)
         ranked = sorted(zip(scores, passages, strict=True), key=lambda pair: -pair[0])
         return [passage for score, passage in ranked if score > RELEVANT * ranked[0][0]]
+
+
+def _rivals(snippets: list[Passage], read: list[Passage], question: str) -> list[Passage]:
+    """The snippets that come near the best of what was read."""
+    scores = rank([f"{passage.title} {passage.text}" for passage in [*snippets, *read]], question)
+    return [snippet for snippet, score in zip(snippets, scores, strict=False) if score >= RIVAL * max(scores)]
 
 
 def _answer(hit: Hit) -> Passage:

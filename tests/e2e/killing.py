@@ -15,7 +15,7 @@ from tests.standins.script import answer, cite, read, search, table_with, task, 
 
 GOAL = "Who won the 2010 final, and who won in Boston in 2022? Keep a log."
 STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
-WEB_TASKS = {"T1": "World", "T3": "Tarantino", "T4": "Boston"}  # a word of each request that the task makes
+WEB_TASKS = {"T1": "World|Croatia", "T3": "Tarantino", "T4": "Boston"}  # a word of each of its requests
 PUBLISHING = "finish, publishing"
 
 
@@ -113,7 +113,7 @@ class Trials:
             "another answer or other files": outcome(resumed, name) != self.whole,
             "a finished model call was repeated": model_calls > (landed in ("start", "plan", "reflect")),
             "a finished tool call was repeated": any(
-                landed != "act" or not any(word in request for word in in_flight) for request in requests
+                landed != "act" or not any(re.search(word, request) for word in in_flight) for request in requests
             ),
         }
         return Trial(

@@ -116,3 +116,10 @@ def test_a_row_that_spent_its_budget_is_not_paid_for_again_until_that_budget_gro
         assert agent.batch([{"year": 2010}], TEMPLATE, concurrency=32).rows[0]["status"] == "partial"
     assert len(world.model.requests) == 2
     assert agent.batch([{"year": 2010}], TEMPLATE, max_calls=5).rows[0]["status"] == "complete"
+
+
+def test_other_documents_give_other_answers(world, tmp_path):
+    for name in ("Adams", "Brown"):
+        (tmp_path / f"{name}.txt").write_text(f"The chair is {name}.")
+        done = world.agent(docs=[f"{name}.txt"]).batch(["Who is the chair?"])
+        assert (name in done.rows[0]["answer"], done.path.name) == (True, "answers.csv")

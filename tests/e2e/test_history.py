@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 
 import pytest
 
@@ -190,3 +191,23 @@ def test_a_word_given_as_a_key_is_not_cut_out_of_the_answer(world):
         "Who won?"
     )
     assert "won on penalties" in run.answer
+
+
+def test_a_follow_up_does_not_quote_what_a_document_no_longer_says(world, tmp_path):
+    (tmp_path / "a.txt").write_text("The chair is Alice Adams.")
+    agent = world.agent(docs=["a.txt"])
+    first = agent.run("Who is the chair?")
+    time.sleep(0.05)  # longer than a tick of the file system's clock
+    (tmp_path / "a.txt").write_text("The chair is Zed Zorn now.")
+    second = agent.follow_up(first, "Who is the chair?").answer
+    assert ("Zorn" in second, "Adams" in second) == (True, False)
+
+
+@pytest.mark.parametrize(("rows", "whole"), [(30, True), (300, False)])
+def test_with_no_model_a_table_is_whole_or_says_how_much_of_it_is_shown(world, tmp_path, rows, whole):
+    lines = (f"Town{n},{'a long remark about the place ' * 6}{n}" for n in range(rows))
+    (tmp_path / "towns.csv").write_text("\n".join(["town,remark", *lines]))
+    run = world.agent(docs=["towns.csv"]).run("Town7")
+    assert "| Town7 |" in run.answer
+    assert [len(table.rows) for table in run.tables] == [rows] * whole
+    assert (f"of {rows} rows shown" in run.answer) != whole

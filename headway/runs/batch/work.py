@@ -1,6 +1,7 @@
 """Running a batch. Each row is a run with a stable name, so doing it again does only what is unfinished."""
 
 import hashlib
+import logging
 import os
 import time
 from collections.abc import Callable, Mapping
@@ -14,7 +15,7 @@ from headway.answers.publish import publish
 from headway.answers.spreadsheet import csv_bytes
 from headway.background import Stopped
 from headway.checkpoints.published import ledger
-from headway.checkpoints.records import Record, is_cut_short
+from headway.checkpoints.records import Record, id_for, is_cut_short
 from headway.errors import HeadwayError, UsageError
 from headway.reading.data.names import unique
 from headway.runs.batch.bar import bar
@@ -28,6 +29,18 @@ from headway.runs.run import UNFINISHED, Run
 
 MOST_AT_ONCE = 256
 SAVE_EVERY_S = 2.0
+# Settings under which a goal is another question, and so another run.
+WHAT_IS_ASKED = {
+    "columns",
+    "docs",
+    "language",
+    "words",
+    "persona",
+    "sites",
+    "exclude_sites",
+    "since",
+    "until",
+}
 LEAST_CALLS = 3  # a plan, a round and the write-up
 
 
@@ -67,13 +80,14 @@ class Work:
         self.place, self.terms, self.overrides = place, terms, overrides
         self.columns, self.rows, self.path = columns, rows, path
         self.wanted = terms.settings.columns
+        self._asked = terms.settings.model_dump_json(include=WHAT_IS_ASKED)
         self.names = {row.goal: self._name(row.goal) for row in rows if row.goal}
         self.results: dict[str, Result] = {}
         self._drives: dict[str, Drive | Watch] = {}
         self._stopping = False
 
     def _name(self, goal: str) -> str:
-        identity = "\n".join([str(self.path), goal, *self.wanted])
+        identity = "\n".join([str(self.path), goal, self._asked])
         return f"batch-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:16]}"
 
     def _record(self, goal: str) -> Record | None:
@@ -91,6 +105,10 @@ class Work:
         least = LEAST_CALLS * (self.terms.call_cost or 0.0)
         purse = Purse(max_total_cost - spent, concurrency, least)
         done, saved = len(self.names) - len(todo), time.monotonic()
+        if done:
+            logging.getLogger("headway").warning(
+                f"{done} of {len(self.names)} goals were done before, and are kept."
+            )
         advance(done, spent)
         self.save()  # a folder that cannot be written is found before anything is spent
         pool = ThreadPoolExecutor(concurrency)
@@ -172,6 +190,6 @@ class Work:
         ]
         files = {self.path.name: csv_bytes(columns, rows)}
         (path,) = publish(
-            self.path.parent, files, *ledger(self.place.engine.storage.store, self._name(""))
+            self.path.parent, files, *ledger(self.place.engine.storage.store, id_for(str(self.path)))
         ).values()
         return Batch(path, AnswerTable(path.name, columns, rows), results)

@@ -38,7 +38,7 @@ async def checked(url: str, allow_hosts: Sequence[str], *, proxied: bool) -> lis
     host = host_of(url)
     addresses = await _resolve(host)
     if not addresses and not proxied:
-        raise Failure("not_found", "has no address: the name is wrong, or there is no network")
+        raise Failure("broken", "has no address: the name is wrong, or there is no network")
     # Behind a proxy, a name that is unknown here may be known there, and only its look can be judged.
     public = all(map(is_public, addresses)) if addresses else "." in host and not host.endswith(LOCAL_NAMES)
     if not public and not is_allowed(url, allow_hosts):

@@ -12,6 +12,7 @@ from urllib.request import getproxies, proxy_bypass
 
 from headway.background import in_thread
 from headway.settings import Settings
+from headway.state import Kind
 from headway.tools.web import address
 from headway.tools.web.failure import Failure
 from headway.tools.web.response import Response
@@ -95,7 +96,7 @@ async def download(
         except Failure as refusal:
             if not hop:
                 raise
-            kind = "blocked" if refusal.kind == "blocked" else "broken"
+            kind: Kind = "blocked" if refusal.kind == "blocked" else "broken"
             raise Failure(kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
         route: AsyncBaseTransport = transport.shared(proxy) if proxy else transport.Pinned(addresses)
         if method == "GET" and not cookies and settings.redact(url) == url:
