@@ -8,7 +8,15 @@ from collections.abc import Sequence
 _NUMBER = re.compile(
     r"[-+−]?(?:0|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?"
 )
-_SIGNED_AMOUNT = re.compile(r"[-+][$€£¥₩]?[0-9.][0-9., \u00a0\u202f]*+(?:[eE][-+]?[0-9]+)?[%$€£¥₩]?|-+")
+# Digits are grouped as an amount's are, which a telephone number's seldom are.
+_GROUPED = (
+    r"[1-9][0-9]{0,2}([., \u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*+(?!\1[0-9])"
+    r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+)
+_SIGNED_AMOUNT = re.compile(
+    rf"[-+][$€£¥₩]?(?=\.?[0-9])(?:{_GROUPED}|[0-9]*+)(?:[.,][0-9]*+)?(?:[eE][-+]?[0-9]+)?"
+    r"(?:[ \u00a0\u202f]?[%$€£¥₩])?|-+"
+)
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 

@@ -127,8 +127,8 @@ def test_length_is_that_of_the_main_deliverable_without_marks():
 
 
 def test_a_spreadsheet_runs_no_cell_and_numbers_stay_numbers():
-    safe = ["-5", "+3.2%", "-1,200.50", "1e-5", "007", "-", "한국"]
-    risky = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|x", "\t=1", "＝1"]
+    safe = ["-5", "+3.2%", "-1,200.50", "1e-5", "007", "-", "한국", "-1 234,5 €", "-.5", "+12,34,567"]
+    risky = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|x", "\t=1", "＝1", "+44 20 7946 0000", "+1.555.123.4567"]
     content = csv_bytes(["=a"], [[cell] for cell in safe + risky])
     assert content.startswith(b"\xef\xbb\xbf")
     assert [row[0] for row in read_csv(content)] == ["'=a", *safe, *(f"'{cell}" for cell in risky)]

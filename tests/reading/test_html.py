@@ -164,3 +164,27 @@ def test_a_page_that_stands_in_for_another_is_a_typed_failure(html, kind, needs_
 )
 def test_short_pages_and_articles_about_walls_are_read(html):
     assert text_of(html)
+
+
+def test_flags_get_a_column_unless_the_text_names_them():
+    flag = "<span class='flagicon'><img alt='{}'></span> ".format
+    table = table_of(
+        f"<tr><th>Player<th>Host<tr><td>{flag('France')}Cantona<td>{flag('Peru')}Peru<tr><td>Roe<td>Chile"
+    )
+    assert table.columns == ["Player", "Host", "Player (flag)"]
+    assert table.rows == [["Cantona", "Peru", "France"], ["Roe", "Chile", ""]]
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("<th>Ash<th>Votes<th>Oak<th>Votes", ["Ash", "Votes (after Ash)", "Oak", "Votes (after Oak)"]),
+        (
+            "<th rowspan=2>Town<th rowspan=2>Seats<th colspan=2>Votes<tr><td>Ash<td>Oak",
+            ["Town", "Seats", "Votes Ash", "Votes Oak"],
+        ),
+    ],
+)
+def test_columns_of_one_name_are_told_apart_by_the_headings_around_them(header, columns):
+    table = table_of(f"<tr>{header}<tr><td>a<td>1<td>2<td>3")
+    assert (table.columns, table.rows) == (columns, [["a", "1", "2", "3"]])

@@ -46,6 +46,10 @@ def form_of(cell: str) -> Form:
     return form._replace(plain=False) if form.plain and text != cell else form
 
 
+def is_value(cell: str) -> bool:
+    return form_of(cell).kind not in ("text", "blank")
+
+
 def number_in(cell: str, decimal_mark: str) -> Number | None:
     match = _number_pattern(decimal_mark).match(_folded(cell)) if len(cell) <= LONGEST_VALUE else None
     if not match:
@@ -54,8 +58,8 @@ def number_in(cell: str, decimal_mark: str) -> Number | None:
     if ("(" in sign + inner_sign) != (end == ")") or re.fullmatch(spellings.MONTH, unit):
         return None
     shift = spellings.POWERS.get(power, 0)
-    if currency and unit in spellings.MONEY_POWERS:
-        shift, unit = spellings.MONEY_POWERS[unit], ""
+    if currency and unit in spellings.LETTER_POWERS:
+        shift, unit = spellings.LETTER_POWERS[unit], ""
     digits = re.sub(f"[^0-9{decimal_mark}]", "", written).replace(",", ".")
     minus = "-" if re.search("[-(]", sign + inner_sign + end) else ""
     value = Decimal(f"{minus}{digits}e{int(exponent[1:] or 0) + shift}")

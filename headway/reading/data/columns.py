@@ -6,6 +6,7 @@ from textwrap import shorten
 from headway.reading.data.cells import number_in
 from headway.reading.data.kinds import ColumnType
 from headway.reading.data.names import spelled, unique
+from headway.reading.data.spellings import LETTER_POWERS
 from headway.reading.data.survey import Survey, survey_of
 from headway.reading.table import Table
 
@@ -28,13 +29,13 @@ def describe(table: Table) -> str:
             typed.append(f"{names[0]} through {names[-1]} {summary}")
         elif summary:
             typed += [f"{name} {summary}" for name in names]
-    count = f"{survey.row_count:,} row{'s' * (survey.row_count != 1)}"
+    count = _counted(survey.row_count, "row")
     listed = shorten(", ".join(typed), LONGEST_LIST, placeholder=" …")
     return "; ".join(filter(None, [count, listed, totals_note(table, survey)]))
 
 
 def _summary(column: ColumnType) -> str:
-    if column.kind == "text":
+    if column.kind == "text" and not column.mixes_units:
         return ""
     said = caveats(column)
     return f"{_type_name(column)} ({'; '.join(said)})" if said else _type_name(column)
@@ -45,12 +46,24 @@ def _type_name(column: ColumnType) -> str:
         return "seconds" if column.timed else "seconds (minutes if h:mm)"
     if column.kind == "code":
         return "digits"
-    return " in ".join([column.sql, *filter(None, column.units)])
+    unit = "".join(column.units)
+    if unit.isalpha() and len(unit) > 3:  # a word need not be a unit, as in "2007 Worlds"
+        return f'{column.sql} from the number before "{unit}"'
+    return f"{column.sql} in {unit}" if unit else column.sql
 
 
 def caveats(column: ColumnType) -> list[str]:
     """What someone who computes with a typed column should know."""
+    examples, unit = ", ".join(map(_shown, column.examples)), "".join(column.units)
+    if column.mixes_units:
+        return [f"numbers with different units or suffixes, not comparable as they stand: {examples}"]
     said = []
+    if column.scaled:
+        said.append("k, M and B are read as thousand, million and billion")
+    if unit in LETTER_POWERS:
+        said.append(f'"{unit}" is kept as the unit, not multiplied out')
+    if column.unitless:
+        said.append(f'{_counted(column.unitless, "cell")} without "{unit}" counted as if with it')
     if column.doubt and column.kind == "date":
         said.append(f"ambiguous: {column.doubt} may be day or month first")
     elif number := number_in(column.doubt, "."):
@@ -58,8 +71,7 @@ def caveats(column: ColumnType) -> list[str]:
     if column.zoned:
         said.append("in UTC")
     if column.misfits:
-        examples = ", ".join(map(_shown, column.examples))
-        said.append(f"no value in {column.misfits:,} cell{'s' * (column.misfits > 1)}: {examples}")
+        said.append(f"no value in {_counted(column.misfits, 'cell')}: {examples}")
     return said
 
 
@@ -68,11 +80,24 @@ def _point(column: ColumnType) -> str:
 
 
 def totals_note(table: Table, survey: Survey) -> str:
-    if not survey.total_count:
-        return ""
-    example = _shown(" | ".join(dict.fromkeys(filter(None, survey.totals[0]))), 60)
-    rows = f"{survey.total_count:,} total row{'s' * (survey.total_count > 1)}"
-    return f"{rows} set apart in {table.name}{TOTALS_SUFFIX}: {example}"
+    said = []
+    if survey.total_count:
+        said.append(
+            f"SQL on {table.name} skips {_counted(survey.total_count, 'total row')} of the source "
+            f"(query {table.name}{TOTALS_SUFFIX} for totals): {_row_shown(survey.totals[0])}"
+        )
+    if survey.suspects:
+        rows = ", ".join(map(_row_shown, survey.suspects))
+        said.append(f"SQL includes rows that may be totals, so filter out any that is: {rows}")
+    return "; ".join(said)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _row_shown(row: list[str]) -> str:
+    return _shown(" | ".join(dict.fromkeys(filter(None, row))), 60)
 
 
 def _shown(cell: str, length: int = 24) -> str:

@@ -43,11 +43,11 @@ def _number(column: ColumnType) -> str:
     if column.plain:
         return _cast("nullif(lower(x), 'nan')" if column.sql == "DOUBLE" else "x", column)
     mark = column.mark
-    in_money = f"g.currency <> '' AND g.unit IN {list(spellings.MONEY_POWERS)}"
-    unit = f"g.currency || if({in_money} OR g.unit IN {list(spellings.ORDINALS)}, '', g.unit)"
+    lettered = f"(g.currency <> '' OR {column.scaled}) AND g.unit IN {list(spellings.LETTER_POWERS)}"
+    unit = f"g.currency || if({lettered} OR g.unit IN {list(spellings.ORDINALS)}, '', g.unit)"
     powers = " ".join(f"WHEN g.power = '{word}' THEN {power}" for word, power in spellings.POWERS.items())
-    letters = " ".join(f"WHEN '{letter}' THEN {power}" for letter, power in spellings.MONEY_POWERS.items())
-    power = f"CASE WHEN {in_money} THEN CASE g.unit {letters} END {powers} ELSE 0 END"
+    letters = " ".join(f"WHEN '{letter}' THEN {power}" for letter, power in spellings.LETTER_POWERS.items())
+    power = f"CASE WHEN {lettered} THEN CASE g.unit {letters} END {powers} ELSE 0 END"
     text = (
         "if(regexp_matches(g.sign || g.inner_sign || g.end, '[-(]'), '-', '')"
         f" || replace(regexp_replace(g.digits, '[^0-9{mark}]', '', 'g'), ',', '.')"

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -38,6 +38,7 @@ class Job:
     constants: list[str]  # further queries, whose values are wanted too
     seconds: float
     spill: str  # a folder that outlives the worker
+    parent: int = field(default_factory=os.getpid)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _reply(job: Job) -> Result | QueryError:
                 load(entry, database, with_rowid="rowid" in job.sql.lower())
             for name, body in job.macros.items():
                 database.execute(f"CREATE MACRO {name}(x) AS {body}").fetchall()
-            with _watched(job.seconds):
+            with _watched(job):
                 constants = _values(database, job.constants)
                 return Result(*_fetch(database, job.sql), constants)
     except (duckdb.OutOfMemoryException, MemoryError):
@@ -92,16 +93,21 @@ def _peak_memory() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
+def _is_orphan(job: Job) -> bool:
+    """After Ctrl-C or a kill, the query would go on, and hold up whoever reads the run's standard error."""
+    return sys.platform != "win32" and os.getppid() != job.parent
+
+
 @contextmanager
-def _watched(seconds: float) -> Iterator[None]:
+def _watched(job: Job) -> Iterator[None]:
     done = threading.Event()
-    deadline, ceiling = time.monotonic() + seconds, _peak_memory() + MOST_GROWTH
+    deadline, ceiling = time.monotonic() + job.seconds, _peak_memory() + MOST_GROWTH
 
     def watch() -> None:
         while not done.wait(0.01):
             if _peak_memory() > ceiling:
                 os._exit(OUT_OF_MEMORY)
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or _is_orphan(job):
                 os._exit(OUT_OF_TIME)
 
     threading.Thread(target=watch, daemon=True).start()

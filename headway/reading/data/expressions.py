@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from headway.reading.data.kinds import ColumnType, type_of
 from headway.reading.data.scope import Cells, Field, Origin, Scope, combined
-from headway.reading.data.spellings import PLAIN
+from headway.reading.data.spellings import LETTER_POWERS, PLAIN
 from headway.reading.data.syntax import (
     Node,
     Parser,
@@ -221,6 +221,11 @@ def _as_cell(text: str, column: ColumnType) -> Cells | None:
     own = type_of([text])
     if own.kind == "date":
         return Cells(column if own.doubt and column.kind == "date" else own)
+    unit = "".join(own.units)
+    if column.scaled and unit in LETTER_POWERS:
+        own = replace(own, scaled=True, digits=own.digits + LETTER_POWERS[unit])
+    elif unit and unit not in column.units and (any(column.units) or unit in LETTER_POWERS):
+        raise QueryError(f"'{text}' is not in the column's unit. Compare with a plain number in that unit.")
     if own.doubt and column.mark == "," and "," in text:
         return Cells(replace(own, readings=(",",), decimals=3))
     return None if own.kind == "text" else Cells(own)

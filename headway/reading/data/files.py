@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from headway.reading.data.delimited import Delimited, delimited
-from headway.reading.data.layout import Layout, body, layout_of, line_of
+from headway.reading.data.layout import HeaderTest, Layout, body, layout_of, line_of
 from headway.reading.data.names import identifier, unique
 from headway.reading.data.scan import checked, scan_sql
 from headway.reading.data.survey import Survey, survey_of
@@ -26,21 +26,21 @@ HEAD_ROWS = 5_000  # from which the layout of a large file is worked out
 Opener = Callable[[], BinaryIO]
 
 
-def tables_in_file(path: Path, *, whole: bool = False) -> list[Table]:
-    """A table for each sheet that is not empty. Unless `whole`, a large one stays in its file."""
+def tables_in_file(path: Path) -> list[Table]:
+    """A table for each sheet that is not empty. A large one stays in its file."""
     path = path.resolve()
     with _naming(path.name):
         size = path.stat().st_size
         if size > MOST_BYTES:
             raise Unreadable(f"It has {size / 1e9:.1f} GB; the limit is 2 GB. Split it.")
-        if whole or size <= WHOLE_BYTES:
-            return _named(_whole_tables(path.read_bytes(), path.suffix), path.name, path.as_uri())
+        if size <= WHOLE_BYTES:
+            return _named(_captioned(path.read_bytes(), path.suffix), path.name, path.as_uri())
         return list(_large_tables(path, _stamp(path)))
 
 
 def tables_in_bytes(data: bytes, suffix: str, *, title: str, url: str) -> list[Table]:
     with _naming(title):
-        return _named(_whole_tables(data, suffix), title, url)
+        return _named(_captioned(data, suffix), title, url)
 
 
 @contextmanager
@@ -53,16 +53,19 @@ def _naming(title: str) -> Iterator[None]:
         raise Unreadable(f"{title} cannot be opened: {error.strerror}.") from error
 
 
-def _whole_tables(data: bytes, suffix: str) -> list[Table]:
-    tables = []
+def whole_tables(
+    data: bytes, suffix: str, is_header: HeaderTest | None = None
+) -> Iterator[tuple[Table, list[str]]]:
+    """Each sheet's table, as yet unnamed, with the lines above and below it that are not its rows."""
     for sheet, records in _sheets(partial(io.BytesIO, data), suffix):
-        if layout := layout_of(records):
+        if layout := layout_of(records, is_header):
             footer: list[Row] = []
             rows = list(body(records, layout, footer))
-            tables.append(
-                Table("", layout.columns, rows, len(rows), sheet=sheet, section=_notes(layout, footer))
-            )
-    return tables
+            yield Table("", layout.columns, rows, len(rows), sheet=sheet), _asides(layout, footer)
+
+
+def _captioned(data: bytes, suffix: str) -> list[Table]:
+    return [replace(table, section=_caption(asides)) for table, asides in whole_tables(data, suffix)]
 
 
 def _is_workbook(open_bytes: Opener, suffix: str) -> bool:
@@ -76,8 +79,12 @@ def _sheets(open_bytes: Opener, suffix: str) -> Iterable[tuple[str, list[Row]]]:
     return [("", list(delimited(open_bytes).records()))]
 
 
-def _notes(layout: Layout, footer: list[Row]) -> str:
-    return " · ".join([*layout.preamble, *map(line_of, footer)])[:500]
+def _asides(layout: Layout, footer: list[Row]) -> list[str]:
+    return [*layout.preamble, *map(line_of, footer)]
+
+
+def _caption(asides: list[str]) -> str:
+    return " · ".join(asides)[:500]
 
 
 def _named(tables: list[Table], title: str, url: str) -> list[Table]:
@@ -137,7 +144,7 @@ def _large_table(path: Path, stamp: str, layout: Layout, source: Delimited | lis
         notes = [[*row, ""][:2] for row in footer]
         survey = checked(path, source, layout, survey, first, notes)
     count = survey.row_count + survey.total_count
-    section = _notes(layout, footer)
+    section = _caption(_asides(layout, footer))
     return Table("", layout.columns, first, count, section=section, path=str(path), survey=survey.dumps())
 
 

@@ -1,5 +1,6 @@
 """A column's type, decided from the forms of all its cells."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from decimal import Decimal
 from typing import Literal
 
 from headway.reading.data.cells import Form, number_in, seconds_in
+from headway.reading.data.spellings import CURRENCY, LETTER_POWERS
 from headway.reading.data.tally import EXAMPLES, Tally
 
 MOST_DIGITS = 38
@@ -23,6 +25,7 @@ class ColumnType:
     readings: tuple[str, ...] = ()  # a number's decimal mark if it matters, or the spellings of dates
     plain: bool = False
     units: tuple[str, ...] = ()  # that a number may have; "" stands for none
+    scaled: bool = False  # k, m and b are thousand, million and billion
     digits: int = 0
     decimals: int = 0
     timed: bool = False
@@ -31,6 +34,8 @@ class ColumnType:
     blanks: int = field(default=0, compare=False)
     misfits: int = field(default=0, compare=False)  # cells that are neither blank nor of this type
     examples: tuple[str, ...] = field(default=(), compare=False)  # of the misfits
+    mixes_units: bool = field(default=False, compare=False)  # and is text for that reason
+    unitless: int = field(default=0, compare=False)  # cells that lack the unit which the others have
 
     @property
     def mark(self) -> str:
@@ -67,6 +72,8 @@ def value_in(cell: str, column: ColumnType) -> Decimal | None:
     if column.kind == "duration":
         return seconds_in(cell)
     number = number_in(cell, column.mark)
+    if number and column.scaled and number.unit in LETTER_POWERS:
+        return number.value.scaleb(LETTER_POWERS[number.unit])
     return number.value if number and number.unit in column.units else None
 
 
@@ -122,16 +129,18 @@ def _type_of(tally: Tally, habits: Counter[str]) -> ColumnType:
 
 def _number_type(forms: Counter[Form], tally: Tally, habits: Counter[str]) -> tuple[ColumnType, list[Form]]:
     mark = _choice((".", ","), forms, habits)
+    scaled = _is_scaled(forms, tally)
     units: Counter[str] = Counter()
     for form, count in forms.items():
-        units[form.unit] += count
+        units["" if scaled else form.unit] += count
     bare = units.pop("", 0)
     unit, count = units.most_common(1)[0] if units else ("", 0)
-    if 2 * (bare + count) <= forms.total():  # such as seats 1A, 1B and 1C
-        return ColumnType(), []
-    # A stray "5k" among bare numbers is no unit of the column. A lone "$" on its first row is.
+    # Seats 1A, 1B and 1C have no one unit, and 5m beside 900 may be metres or millions.
+    if 2 * (bare + count) <= forms.total() or (unit in LETTER_POWERS and count >= bare > 0):
+        return ColumnType(mixes_units=True), []
+    # A stray "5a" among bare numbers is no unit of the column. A lone "$" on its first row is.
     allowed = ("", unit) if unit and (count >= bare or not unit.isalpha()) else ("",)
-    fitting = [form for form in forms if (mark or ".") in form.readings and form.unit in allowed]
+    fitting = [form for form in forms if (mark or ".") in form.readings and (scaled or form.unit in allowed)]
     if not fitting:
         return ColumnType(), []
     doubts = [] if mark else [tally.examples[form][0] for form in fitting if form.doubtful]
@@ -140,11 +149,21 @@ def _number_type(forms: Counter[Form], tally: Tally, habits: Counter[str]) -> tu
         (mark or ".",) if any(form.doubtful or len(form.readings) == 1 for form in fitting) else (),
         plain=all(form.kind == "blank" or _is_plain(form, mark) for form in tally.counts),
         units=allowed,
-        digits=max(form.digits for form in fitting),
+        scaled=scaled,
+        unitless=0 if re.fullmatch(CURRENCY, allowed[-1]) or not allowed[-1] else bare,
+        digits=max(form.digits + LETTER_POWERS.get(form.unit, 0) * scaled for form in fitting),
         decimals=max(_decimals(form, tally, mark or ".") for form in fitting),
         doubt=doubts[0] if doubts else "",
     )
     return found, fitting
+
+
+def _is_scaled(forms: Counter[Form], tally: Tally) -> bool:
+    """1.5k or 2M beside numbers of another size. Where all have the same letter, it may be a unit."""
+    units = {form.unit for form in forms}
+    cells = (cell for form in forms if form.unit for cell in tally.examples[form])
+    mixed = len(units) > 1 and units <= {"", *LETTER_POWERS}
+    return mixed and any(re.search(r"\d(?: ?[kM]|K)", cell) for cell in cells)
 
 
 def _is_plain(form: Form, mark: str | None) -> bool:
@@ -179,13 +198,17 @@ def merged(first: ColumnType, second: ColumnType) -> ColumnType:
     readings = tuple(sorted({*first.readings, *second.readings}))
     ways = {name.removesuffix("_short") for name in readings}
     kinds = {first.kind, second.kind}
-    if (len(kinds) > 1 and kinds != {"number", "code"}) or {".", ","} <= ways or {"dmy", "mdy"} <= ways:
+    units = {*first.units, *second.units} - {""}
+    scaled = first.scaled or second.scaled
+    clash = {".", ","} <= ways or {"dmy", "mdy"} <= ways or len(units) + scaled > 1
+    if clash or (len(kinds) > 1 and kinds != {"number", "code"}):
         return first if first == second else ColumnType("mixed")
     return ColumnType(
         "code" if "code" in kinds else first.kind,
         readings,
         plain=first.plain and second.plain,
         units=tuple(sorted({*first.units, *second.units})),
+        scaled=scaled,
         digits=max(first.digits, second.digits),
         decimals=max(first.decimals, second.decimals),
         timed=first.timed or second.timed,

@@ -2,22 +2,21 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 from statistics import median_high
 
-from headway.reading.data.cells import form_of
+from headway.reading.data.cells import form_of, is_value
+from headway.reading.data.footnotes import footnotes_start
 from headway.reading.data.names import unique
 from headway.reading.data.totals import Row
 from headway.reading.failure import Unreadable
 
 MOST_COLUMNS = 2_000
 EDGE = 30  # the most rows that are taken for a preamble or for footnotes
-_NOTE = (
-    r"(?i)[#*†©]|(?:sources?|notes?|exported|generated|quelle|источник|出典|資料|来源|注|출처)(?:\b|[:：])"
-)
+HeaderTest = Callable[[Row], bool]
 
 
 @dataclass(frozen=True)
@@ -28,15 +27,22 @@ class Layout:
     preamble: list[str]
 
 
-def layout_of(head: list[Row]) -> Layout | None:
-    """Work out the layout from the first rows of a file. None if they are all empty."""
+def layout_of(head: list[Row], is_header: HeaderTest | None = None) -> Layout | None:
+    """Work out the layout from the first rows of a file. None if they are all empty.
+
+    A caller that knows what the columns are called can pick out the header, which beats any guess.
+    """
     filled = [index for index, row in enumerate(head[:1000]) if any(row)]
     if not filled:
         return None
-    width = median_high(_count(head[index]) for index in filled)
-    top = next((i for i in filled[:EDGE] if not _is_preamble(head, i, width)), filled[0])
-    below = [head[index] for index in filled if index > top][:EDGE]
-    header, start = _header(head, top, below)
+    if known := [i for i in filled[:EDGE] if is_header and is_header(head[i])]:
+        # A title such as "Goals" may stand just above the header "goal".
+        top = known[1] if known[1:2] == filled[1:2] != [] and _count(head[known[0]]) == 1 else known[0]
+        header, start = head[top], top + 1
+    else:
+        width = median_high(_count(head[index]) for index in filled)
+        top = next((i for i in filled[:EDGE] if not _is_preamble(head, i, width)), filled[0])
+        header, start = _header(head, top, [head[index] for index in filled if index > top][:EDGE])
     size = len(head[top]) if header else max(map(len, head))
     header = _padded(header, size)
     used = {i for row in head[start:] for i, cell in enumerate(row) if cell}
@@ -59,12 +65,8 @@ def _padded(row: Row, width: int) -> Row:
     return row + [""] * (width - len(row))
 
 
-def _is_value(cell: str) -> bool:
-    return form_of(cell).kind not in ("text", "blank")
-
-
 def _is_words(row: Row) -> bool:
-    return any(row) and not any(_is_value(cell) and not _is_year(cell) for cell in row)
+    return any(row) and not any(is_value(cell) and not _is_year(cell) for cell in row)
 
 
 def _is_year(cell: str) -> bool:
@@ -89,11 +91,20 @@ def _is_preamble(head: list[Row], index: int, width: int) -> bool:
             return True
     if alone:
         lacks_corner = not row[0] and _count(following) == 2 and not _is_words(following)
-        return max(_count(following), width) > 1 and not lacks_corner
+        return max(_count(following), width) > 1 and not lacks_corner and not _heads_list(row, rest)
     if first.endswith(":") and _count(row) == 2:
         return True
     above_header = _count(row) < _count(following) and _is_words(following)
     return (above_header or 2 * _count(row) <= width) and not _is_words(row)
+
+
+def _heads_list(row: Row, rest: list[Row]) -> bool:
+    """Whether a lone name heads a list with a few unheaded remarks beside it, rather than titles a table."""
+    first, *others = rest
+    if not row[0] or _count(row) > 1 or len(row[0].split()) > 2 or len(row) < len(first):
+        return False
+    remarks = [any(other[1:]) for other in others if any(other)]
+    return 0 < _count(first) <= 3 and 2 * sum(remarks) <= len(remarks)
 
 
 def _header(head: list[Row], top: int, below: list[Row]) -> tuple[Row, int]:
@@ -110,7 +121,7 @@ def _header(head: list[Row], top: int, below: list[Row]) -> tuple[Row, int]:
         if _is_units(second, kinds):
             units = [unit.strip("()[]") if form_of(unit).kind == "text" else "" for unit in second]
             return [f"{n} ({u})" if u else n for n, u in zip(names, units, strict=False)], start + 1
-        if _is_grouping(names, second, kinds):
+        if _is_grouping(names, second, below[1:]):
             return _joined(names, second), start + 1
     return names, start
 
@@ -140,18 +151,26 @@ def _is_data(row: Row, kinds: list[str]) -> bool:
 
 def _is_units(row: Row, kinds: list[str]) -> bool:
     units = [cell for cell, kind in zip(row, kinds, strict=False) if kind == "number" and cell]
-    short_words = all(len(unit) <= 12 and not _is_value(unit) for unit in units)
+    short_words = all(len(unit) <= 12 and not is_value(unit) for unit in units)
     return bool(units) and short_words and len(units) == _count(row) and len(kinds) > 1
 
 
-def _is_grouping(upper: Row, lower: Row, kinds: list[str]) -> bool:
+def _is_grouping(upper: Row, lower: Row, data: list[Row]) -> bool:
     """Whether `upper` names groups of columns, with gaps or repeats, and `lower` the columns themselves."""
-    spans = any(not upper[i] or upper[i] == upper[i - 1] for i in range(1, len(upper)) if lower[i])
+    kinds = _kinds(data, len(upper))
+    # A column of occasional remarks has no heading either, but is no part of a group.
+    spans = [
+        i
+        for i in range(1, len(upper))
+        if lower[i] and upper[i] in ("", upper[i - 1])
+        if kinds[i] not in ("text", "blank") or 2 * sum(any(row[i : i + 1]) for row in data) > len(data)
+    ]
     names = [cell for cell, _ in _over_values(lower, kinds) if cell]
     if not names:
-        return spans and all(lower) and 2 * len(set(filter(None, upper))) <= len(lower) and _is_words(lower)
-    years = len(names) > 1 and all(map(_is_year, names))
-    return spans and (years or all(form_of(name).kind == "text" for name in names))
+        inner = any(any(upper[i:]) for i in spans)
+        return inner and all(lower) and 2 * len(set(filter(None, upper))) <= len(lower) and _is_words(lower)
+    years = len(names) > 1 and all(map(_is_year, names)) and any(_is_year(lower[i]) for i in spans)
+    return years or (bool(spans) and all(form_of(name).kind == "text" for name in names))
 
 
 def _joined(upper: Row, lower: Row) -> Row:
@@ -186,17 +205,6 @@ def _without_footer(records: Iterator[Row], width: int, footer: list[Row]) -> It
         tail.append(row)
         yield tail.popleft()
     rows = list(tail)
-    end = index = len(rows)
-    while width > 1 and index > 1 and _could_be_note(rows[index - 1]):
-        index -= 1
-        text = line_of(rows[index])
-        after_gap = not any(rows[index - 1]) and (":" in text or len(text.split()) > 3)
-        if after_gap or (re.match(_NOTE, text) and re.search("[ :：]", text)):
-            end = index
+    end = footnotes_start(rows) if width > 1 else len(rows)
     footer[:] = filter(any, rows[end:])
     yield from rows[:end]
-
-
-def _could_be_note(row: Row) -> bool:
-    cells = set(filter(None, row))
-    return len(cells) <= 1 and not any(map(_is_value, cells))

@@ -22,10 +22,11 @@ PLAIN = r"-?[0-9]+(?:\.[0-9]+)?"
 CURRENCY = r"(?:[a-z]{0,2}[$€£¥₩₹₽₺₪₫฿₱]|usd|eur|gbp|jpy|cny|chf|krw|inr|rs\.?)"
 UNIT = r"(?:[%‰$€£¥₩₹₽₺₪₫฿₱円元원人명年년]|°[cf]?|[a-zµа-я]{1,8}(?:/[a-z]{1,3})?[²³]?\.?)"
 ORDINALS = ("st", "nd", "rd", "th")
-POWERS = {"thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
+POWERS = {"thousand": 3, "millions": 6, "million": 6, "billions": 9, "billion": 9, "bn": 9, "trillion": 12}
+POWERS |= {"mio": 6, "mrd": 9, "млн": 6, "млрд": 9, "lakhs": 5, "lakh": 5, "crores": 7, "crore": 7}
 POWERS |= {"万": 4, "萬": 4, "만": 4, "億": 8, "亿": 8, "억": 8}
-# After a currency sign, "m" cannot be metres.
-MONEY_POWERS = {"k": 3, "m": 6, "b": 9}
+# These count after a currency sign, where "m" cannot be metres, and in a column that is `scaled`.
+LETTER_POWERS = {"k": 3, "m": 6, "b": 9}
 NUMBER_PARTS = ("sign", "currency", "inner_sign", "digits", "exponent", "power", "unit", "end")
 
 

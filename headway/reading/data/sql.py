@@ -79,7 +79,11 @@ def _notes(catalog: Catalog, used: Expressions, sql: str) -> list[str]:
             if column.kind == "text":
                 if (key, name) in used.sorted_as_text and column.misfits:
                     notes.append(f"{name}: sorted as text, though some cells are numbers or dates.")
-            elif (key, name) in used.computed_with or (column.doubt and _parses_dates(sql, name)):
+                # By name, since a query may well cut the numbers out of the text itself.
+                applies = column.mixes_units and name.lower() in sql.lower()
+            else:
+                applies = (key, name) in used.computed_with or bool(column.doubt and _parses_dates(sql, name))
+            if applies:
                 notes += [f"{name}: {caveat}." for caveat in caveats(column)]
         if not entry.totals and (note := totals_note(entry.table, entry.survey)):
             notes.append(f"{note}.")

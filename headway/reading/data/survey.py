@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from headway.reading.data.kinds import ColumnType, types_of
 from headway.reading.data.tally import Tally
-from headway.reading.data.totals import Row, batches, ends_in_sum, may_be_total
+from headway.reading.data.totals import Row, batches, may_be_total, sums_among
 
 TOTALS_KEPT = 10
+SUSPECTS_KEPT = 3
+MOST_ADDED_UP = 20_000  # rows; in a longer table, only a last row is worth a second pass
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Survey:
     row_count: int  # without the totals
     total_count: int
     totals: list[Row]  # the first few
+    summed: list[int] = field(default_factory=list)  # which data rows their figures showed to be totals
+    suspects: list[Row] = field(default_factory=list)  # the first few that may be totals, but stay
     stamp: str = ""  # of the file as it was surveyed
     direct: bool = False  # DuckDB's own reader finds the same rows in the file,
     left_out: list[Row] = field(default_factory=list)  # once it is told to pass over these
@@ -41,18 +45,26 @@ def survey_of(columns: Sequence[str], rows: Callable[[], Iterable[Row]]) -> Surv
     row_count = total_count = 0
     kept: list[Row] = []
     last: Row = []
-    for data, totals in batches(columns, rows()):
+    suspects: dict[int, Row] = {}
+    for data, totals, indexes in batches(columns, rows()):
+        if row_count < MOST_ADDED_UP or len(suspects) < SUSPECTS_KEPT:
+            suspects |= {row_count + index: data[index] for index in indexes}
         for tally, cells in zip(tallies, zip(*data, strict=True), strict=False):
             tally.add(cells)
         row_count, total_count = row_count + len(data), total_count + len(totals)
         kept = (kept + totals)[:TOTALS_KEPT]
         last = data[-1] if data else last
-    survey = Survey(types_of(tallies), row_count, total_count, kept)
-    if total_count or not last or not may_be_total(last) or not _stands_out(last, survey.types):
-        return survey
-    if not ends_in_sum((row for data, _ in batches(columns, rows()) for row in data), survey.types):
-        return survey
-    return replace(survey, row_count=row_count - 1, total_count=1, totals=[last])
+    types = types_of(tallies)
+    checked = dict(suspects) if row_count <= MOST_ADDED_UP else {}
+    if last and (
+        row_count - 1 in suspects or (not total_count and may_be_total(last) and _stands_out(last, types))
+    ):
+        checked[row_count - 1] = last
+    data_rows = (row for batch in batches(columns, rows()) for row in batch.data) if checked else ()
+    summed = sums_among(data_rows, checked, types)
+    kept = (kept + [checked[number] for number in summed])[:TOTALS_KEPT]
+    left = [suspects[number] for number in sorted(suspects.keys() - summed)[:SUSPECTS_KEPT]]
+    return Survey(types, row_count - len(summed), total_count + len(summed), kept, summed, left)
 
 
 def _stands_out(row: Row, types: Sequence[ColumnType]) -> bool:
@@ -70,7 +82,8 @@ def parts(
     if totals and survey.total_count == len(survey.totals):
         yield survey.totals
         return
-    wanted = survey.row_count
-    for data, total_rows in batches(columns, rows):
-        yield total_rows if totals else data[:wanted]
-        wanted = max(wanted - len(data), 0)
+    summed, start = set(survey.summed), 0
+    for batch in batches(columns, rows):
+        wanted = [row for number, row in enumerate(batch.data, start) if (number in summed) == totals]
+        yield batch.totals + wanted if totals else wanted
+        start += len(batch.data)

@@ -1,12 +1,13 @@
 """Rows that sum up or repeat the others, and so would be counted twice."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
+from typing import NamedTuple
 
 from headway.reading.data.cells import form_of, number_in
-from headway.reading.data.kinds import ColumnType
+from headway.reading.data.kinds import ColumnType, value_in
 
 Row = list[str]
 
@@ -19,11 +20,18 @@ _WORD = (
 )
 # "Total", "Totals (12 nations)", "North total"; but not "Total Recall".
 _LABEL = rf"(?:\w.{{0,40}} )?(?:{_WORD}) ?(?:[:：*]|\(.*\)|\[.*\])?"
+_LOOSE_LABEL = rf"(?:{_WORD})\b.*|.*\b(?:{_WORD})\W*"  # "Total Bowling", but also "Total Recall"
 _VAGUE_LABEL = rf"(?:{_WORD}|sum|all|overall|world|career|計|전체)\b"
 
 
-def batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[Row]]]:
-    """A few thousand rows at a time, as (data, totals). Repeats of the header are in neither."""
+class Batch(NamedTuple):
+    data: list[Row]
+    totals: list[Row]
+    suspects: list[int]  # indexes in `data` of rows that only their figures can show to be totals
+
+
+def batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[Batch]:
+    """A few thousand rows at a time. Repeats of the header are left out."""
     rows, header = iter(rows), list(columns)
     above: Row | None = None
     while batch := list(islice(rows, max(BATCH_CELLS // len(header), 10))):
@@ -32,7 +40,7 @@ def batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[tuple[list[
         text = "\0".join(map("\0".join, batch)).lower()
         if not any(word in text for word in _SPACED + _UNSPACED):
             above = batch[-1] if batch else above
-            yield batch, []
+            yield Batch(batch, [], [])
             continue
         data: list[Row] = []
         totals: list[Row] = []
@@ -41,7 +49,12 @@ def batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[tuple[list[
                 totals.append(row)
             else:
                 data.append(above := row)
-        yield data, totals
+        yield Batch(data, totals, [index for index, row in enumerate(data) if _is_suspect(row)])
+
+
+def _is_suspect(row: Row) -> bool:
+    labelled = any(len(cell) < 80 and re.fullmatch(_LOOSE_LABEL, cell.lower()) for cell in row)
+    return labelled and any(form_of(cell).kind == "number" for cell in row)
 
 
 def _is_total(row: Row, above: Row | None) -> bool:
@@ -83,16 +96,40 @@ def may_be_total(row: Row) -> bool:
     return len(words) <= 1 if labelled else not words and "" in row
 
 
-def ends_in_sum(rows: Iterable[Row], types: Sequence[ColumnType]) -> bool:
-    """Whether in most numeric columns the last row is the sum of two or more rows above it."""
-    marks = {index: column.mark for index, column in enumerate(types) if column.kind == "number"}
-    sums = dict.fromkeys(marks, Decimal(0))
-    terms = dict.fromkeys(marks, 0)
-    last: dict[int, Decimal] = {}
-    for row in rows:
-        last = {i: number.value for i, mark in marks.items() if (number := number_in(row[i], mark))}
-        for index, value in last.items():
-            sums[index] += value
-            terms[index] += bool(value)
-    agree = [i for i, value in last.items() if terms[i] > 2 and abs(sums[i] - 2 * value) <= abs(value) / 1000]
-    return bool(agree) and 2 * len(agree) >= len(last)
+class _Sum:
+    def __init__(self) -> None:
+        self._columns: dict[int, tuple[Decimal, int]] = {}  # the sum, and how many terms are not zero
+
+    def add(self, figures: dict[int, Decimal]) -> None:
+        for index, value in figures.items():
+            total, terms = self._columns.get(index, (Decimal(0), 0))
+            self._columns[index] = total + value, terms + bool(value)
+
+    def equals(self, figures: dict[int, Decimal]) -> bool:
+        """In half of the row's columns, or in three, since averages and years do not add up."""
+        agree = 0
+        for index, value in figures.items():
+            total, terms = self._columns.get(index, (Decimal(0), 0))
+            agree += terms > 1 and abs(total - value) <= abs(value) / 1000
+        return agree > 2 or 2 * agree >= len(figures) > 0
+
+
+def sums_among(rows: Iterable[Row], suspects: Container[int], types: Sequence[ColumnType]) -> list[int]:
+    """The suspects that sum the rows since the last suspect, all those above or, at the top, all below."""
+    numeric = {index: column for index, column in enumerate(types) if column.kind == "number"}
+    found, first = [], {}
+    group, whole = _Sum(), _Sum()
+    for number, row in enumerate(rows):
+        figures = {
+            i: value for i, column in numeric.items() if (value := value_in(row[i], column)) is not None
+        }
+        if number not in suspects:
+            group.add(figures)
+            whole.add(figures)
+            continue
+        if group.equals(figures) or whole.equals(figures):
+            found.append(number)
+        elif number == 0:
+            first = figures
+        group = _Sum()
+    return [0, *found] if whole.equals(first) else found

@@ -1,12 +1,14 @@
 """An HTML table as a header and rows of equal width, with its spans filled in."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
 from headway.reading.blocks import tidy
 from headway.reading.failure import Unreadable
+from headway.reading.formats.pictures import alt_text, flag_columns
 
 _MOST_COLUMNS = 1000  # HTML's own limit on a span
 _MOST_HEADER_ROWS = 4
@@ -65,11 +67,17 @@ def read_grid(table: LexborNode, first_row_is_header: bool) -> Grid | None:
     depth = _header_depth(rows, first_row_is_header)
     captions = [tidy(part.text()) for part in table.iter() if part.tag == "caption"]
     labels = {tuple(cell.text for cell in row) for row in rows[:depth]}
-    body = [_texts(row) for row in rows[depth:] if tuple(cell.text for cell in row) not in labels]
+    body = [row for row in rows[depth:] if tuple(cell.text for cell in row) not in labels]
     if not body:
         return None
     titles = [*filter(None, captions), *above]
-    return Grid(" ".join(titles[:1]), _header(rows, depth), body, titles[1:] + below)
+    header, texts = _header(rows, depth), [_texts(row) for row in body]
+    for index, flags in (
+        flag_columns(table, [[cell.node for cell in row] for row in body], texts) if depth else ()
+    ):
+        header.append(f"{header[index]} (flag)".lstrip())
+        texts = [[*row, flag] for row, flag in zip(texts, flags, strict=True)]
+    return Grid(" ".join(titles[:1]), header, texts, titles[1:] + below)
 
 
 def _is_layout(table: LexborNode, trs: list[LexborNode]) -> bool:
@@ -133,8 +141,7 @@ def _span(value: str | None) -> int:
 def _picture_text(cell: LexborNode) -> str:
     """A tick or a flag is all that some cells hold."""
     image = cell.css_first("img") if cell.first_child else None
-    text = tidy(image.attrs.get("alt") or "") if image else ""
-    return "" if text.lower().endswith((".svg", ".png", ".jpg", ".jpeg", ".gif")) else text
+    return alt_text(image) if image else ""
 
 
 def _without_idle_columns(rows: list[Row]) -> list[Row]:
@@ -156,12 +163,21 @@ def _is_banner(row: Row) -> bool:
 def _header_depth(rows: list[Row], first_row_is_header: bool) -> int:
     depth = 0
     for row in rows[: min(_MOST_HEADER_ROWS, len(rows) - 1)]:
-        if _is_banner(row) or not all(cell.is_header or not cell.text for cell in row):
+        marked = all(cell.is_header or not cell.text for cell in row)
+        if _is_banner(row) or not (marked or (depth and _divides(row, rows[depth - 1]))):
             break
         if depth and len(row) == 2 and not row[1].is_header:
             break
         depth += 1
     return depth or int(len(rows) > 1 and _looks_like_header(rows, first_row_is_header))
+
+
+def _divides(row: Row, above: Row) -> bool:
+    """Whether a row names the parts of the wide headings above it, while the other headings reach down."""
+    own = [over for cell, over in zip(row, above, strict=True) if cell is not over and cell.text]
+    return any(cell is over and cell.text for cell, over in zip(row, above, strict=True)) and all(
+        above.count(over) > 1 for over in own
+    )
 
 
 def _looks_like_header(rows: list[Row], by_default: bool) -> bool:
@@ -194,7 +210,12 @@ def _header(rows: list[Row], depth: int) -> list[str]:
     if not depth:
         return ["Field", "Value"] if len(rows[0]) == 2 else [""] * len(rows[0])
     columns = zip(*rows[:depth], strict=True)
-    return [" ".join(dict.fromkeys(cell.text for cell in column if cell.text)) for column in columns]
+    names = [" ".join(dict.fromkeys(cell.text for cell in column if cell.text)) for column in columns]
+    # In "Smith, Votes, Jones, Votes", only its neighbour tells whose votes a column holds.
+    counts = Counter(names)
+    pairs = list(zip(["", *names], names, strict=False))
+    unclear = {name for left, name in pairs if not (left and name and counts[left] == 1 < counts[name])}
+    return [name if name in unclear else f"{name} (after {left})" for left, name in pairs]
 
 
 def _texts(row: Row) -> list[str]:

@@ -1,13 +1,16 @@
 """The rows of a batch: from a text file of goals, or from a table and a goal template."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from headway.answers.plain import one_line
 from headway.errors import UsageError
-from headway.reading.data.files import tables_in_file
+from headway.reading.data.files import whole_tables
 from headway.reading.failure import Unreadable
 from headway.reading.formats.text import decode
 from headway.state import checked_goal
@@ -30,20 +33,19 @@ class Row:
 def read_goals(goals: Goals, template: str | None) -> tuple[list[str], list[Row]]:
     """The input's columns, and its rows in order."""
     if isinstance(goals, str | os.PathLike):
-        columns, rows = _from_file(Path(goals))
+        columns, rows = _from_file(Path(goals), template)
     else:
         columns, rows = _from_items(list(goals))
     if not rows:
         raise UsageError("There are no goals. Give one to a line, or one to a row under a header.")
-    names = _PLACEHOLDER.findall(template or "")
     if columns is None:
-        columns = [names[0] if names else "goal"]
+        columns = _placeholders(template or "", [])[:1] or ["goal"]
     template = template or _plain_template(columns)
     places = _places(template, columns)
     return columns, [_row(cells, template, places) for cells in rows]
 
 
-def _from_file(path: Path) -> tuple[list[str] | None, list[list[str]]]:
+def _from_file(path: Path, template: str | None) -> tuple[list[str] | None, list[list[str]]]:
     if not path.is_file():
         raise UsageError(f"There is no file {path}. Give a text file of goals, a CSV or an XLSX.")
     if path.stat().st_size > LARGEST_FILE:
@@ -51,12 +53,33 @@ def _from_file(path: Path) -> tuple[list[str] | None, list[list[str]]]:
     try:
         if path.suffix.lower() not in TABLES:
             return _from_items(decode(path.read_bytes(), "", "It").splitlines())
-        table, *others = tables_in_file(path, whole=True)
+        return _from_table(path, template)
     except Unreadable as error:
         raise UsageError(f"Cannot read {path}. {error}") from None
-    if others:
-        sheets = ", ".join(each.sheet for each in (table, *others))
-        raise UsageError(f"{path} has several sheets ({sheets}). Save the one with the goals by itself.")
+    except OSError as error:
+        raise UsageError(f"Cannot open {path}: {error.strerror}.") from None
+
+
+def _from_table(path: Path, template: str | None) -> tuple[list[str], list[list[str]]]:
+    fits = partial(_fits, template)
+    sheets = list(whole_tables(path.read_bytes(), path.suffix, fits))
+    if not sheets:
+        raise Unreadable("It is empty.")
+    fitting = [(table, asides) for table, asides in sheets if fits(table.columns)]
+    # A sheet of instructions may well name the columns, but only further down.
+    (table, asides), *rivals = (
+        [(table, asides) for table, asides in fitting if not asides] or fitting or sheets
+    )
+    if rivals:
+        raise UsageError(
+            f"{path} has several sheets ({', '.join(each.sheet for each, _ in sheets)}), and "
+            f"{'more than one' if fitting else 'none'} has the columns that the goals are made from. "
+            "Save the one with the goals by itself."
+        )
+    skipped = [f'the line "{line}"' for line in asides]
+    skipped += [f'the sheet "{other.sheet}"' for other, _ in sheets if other is not table]
+    for part in skipped:
+        logging.getLogger("headway").warning(one_line(f"{path.name}: no goal is taken from {part}."))
     return table.columns, table.rows
 
 
@@ -74,6 +97,21 @@ def _folded(name: str) -> str:
     return " ".join(name.replace("_", " ").casefold().split())
 
 
+def _placeholders(template: str, columns: list[str]) -> list[str]:
+    """Braces around quotes or colons, as in JSON, are text unless they name a column."""
+    known = set(map(_folded, columns))
+    names = _PLACEHOLDER.findall(template)
+    return [name for name in names if _folded(name) in known or not re.search("[\"':]", name)]
+
+
+def _fits(template: str | None, columns: list[str]) -> bool:
+    known = set(map(_folded, columns))
+    if not template:
+        return not known.isdisjoint(GOAL_COLUMNS)
+    names = _placeholders(template, columns)
+    return bool(names) and known.issuperset(map(_folded, names))
+
+
 def _plain_template(columns: list[str]) -> str:
     if name := next((name for name in columns if _folded(name) in GOAL_COLUMNS), None):
         return f"{{{name}}}"
@@ -85,17 +123,20 @@ def _plain_template(columns: list[str]) -> str:
 
 def _places(template: str, columns: list[str]) -> dict[str, int]:
     positions = {_folded(name): at for at, name in reversed(list(enumerate(columns)))}
-    names = _PLACEHOLDER.findall(template)
-    if not names or any(_folded(name) not in positions for name in names):
+    names = _placeholders(template, columns)
+    if not _fits(template, columns):
+        unknown = ", ".join(f"{{{name}}}" for name in dict.fromkeys(names) if _folded(name) not in positions)
+        fault = f"has {unknown}, but there is no such column" if unknown else "names no column"
         known = ", ".join(f"{{{name}}}" for name in columns)
-        raise UsageError(f"The template must name at least one column, and no other: {known}.")
+        raise UsageError(f"The template {fault}. The file's columns are: {known}.")
     return {name: positions[_folded(name)] for name in names}
 
 
 def _row(cells: list[str], template: str, places: dict[str, int]) -> Row:
     if empty := [name for name, at in places.items() if not cells[at].strip()]:
         return Row(cells, fault=f"Its {empty[0]} is empty. Fill it in and run the batch again.")
+    goal = _PLACEHOLDER.sub(lambda m: cells[places[m[1]]].strip() if m[1] in places else m[0], template)
     try:
-        return Row(cells, checked_goal(_PLACEHOLDER.sub(lambda m: cells[places[m[1]]].strip(), template)))
+        return Row(cells, checked_goal(goal))
     except UsageError as error:
         return Row(cells, fault=str(error))

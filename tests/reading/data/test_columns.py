@@ -38,6 +38,9 @@ def select(sql, source):
         (["5", "—", "n/a", "", "NaN", "7"], "12", "7"),
         (["1,204[3]", "88†", "100 (est.)"], "1392", "1204"),
         (["$1.2 million", "$950,000", "$3bn", "$2M"], "3004150000", "3000000000"),
+        (["1.5k", "900", "12k", "450"], "14850", "12000"),
+        (["1.5M", "900K", "2bn", "1B", "7"], "3002400007", "2000000000"),
+        (["1.2 million", "3万", "2 Mio.", "900"], "3230900", "2000000"),
         (["1.5万", "2億"], "200015000", "200000000"),
         (["12 kg", "100kg"], "112", "100"),
         (["2nd", "10th"], "12", "10"),
@@ -136,14 +139,16 @@ def test_the_description_is_one_short_line():
         ["2023|10", "2024|20", "Итого|30"],
         ["a|10", "b|15", "c|5", "|30"],
         ["a|10", "b|20", "All regions|30"],
+        ["a|4", "b|6", "Total Bowling|10", "c|5", "d|15", "Total Golf|20", "Total all sports|30"],
+        ["Total staff|30", "a|10", "b|20"],
     ],
 )
 def test_total_rows_are_set_apart_and_reported(rows):
     source = table("name|x", *rows)
     selection = select("SELECT sum(x) FROM t", source)
     assert selection.rows == [["30"]]
-    assert "set apart in t_totals" in selection.notes[0]
-    assert "set apart" in describe(source)
+    assert "query t_totals" in selection.notes[0]
+    assert "SQL on t skips" in describe(source)
     assert select("SELECT max(x) FROM t_totals", source).rows == [["30"]]
 
 
@@ -161,8 +166,60 @@ def test_rows_that_only_resemble_totals_stay(rows):
     assert select("SELECT count(*) FROM t", table("name|land|x", *rows)).rows == [[str(len(rows))]]
 
 
+def test_a_total_among_other_words_is_known_by_its_figures():
+    rows = ["2001|Ajax|Dutch|10", "2002|Roma|Italian|20", "Career totals|two clubs|abroad|30"]
+    assert select("SELECT sum(x) FROM t", table("year|club|league|x", *rows)).rows == [["30"]]
+
+
+def test_a_likely_total_that_does_not_add_up_stays_with_a_warning():
+    selection = select("SELECT sum(x) FROM t", table("name|x", "a|10", "b|20", "Total Bowling|35", "c|1"))
+    assert selection.rows == [["66"]]
+    assert 'may be totals, so filter out any that is: "Total Bowling | 35"' in selection.notes[0]
+
+
+@pytest.mark.parametrize("cells", [["5 kg", "300 g"], ["5m", "900", "12m", "450"], ["5m", "2bn"]])
+def test_a_column_of_mixed_units_is_not_summed_and_any_use_of_it_is_flagged(cells):
+    source = column(*cells)
+    assert "different units" in describe(source)
+    with pytest.raises(QueryError):
+        select("SELECT sum(x) FROM t", source)
+    for sql in ("SELECT max(x) FROM t", "SELECT sum(regexp_extract(x, '[0-9]+')::INT) FROM t"):
+        assert "different units" in select(sql, source).notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "total", "note"),
+    [
+        (["1.5k", "900"], "2400", "read as thousand"),
+        (["5m", "7m"], "12", '"m" is kept as the unit'),
+        (["5 kg", "7 kg", "3"], "15", '1 cell without "kg"'),
+    ],
+)
+def test_a_sum_says_what_it_made_of_suffixes(cells, total, note):
+    selection = select("SELECT sum(x) FROM t", column(*cells))
+    assert selection.rows == [[total]]
+    assert note in selection.notes[0]
+
+
+def test_a_comparison_heeds_the_suffix_of_its_string():
+    assert select("SELECT x FROM t WHERE x > '1k'", column("1.5k", "900")).rows == [["1.5k"]]
+    with pytest.raises(QueryError, match="unit"):
+        select("SELECT x FROM t WHERE x > '300 g'", column("5 kg", "7 kg"))
+
+
+def test_columns_in_different_units_are_not_summed_as_one():
+    with pytest.raises(QueryError, match="different ways"):
+        select("SELECT sum(a) FROM (SELECT a FROM t UNION ALL SELECT b FROM t)", table("a|b", "5 kg|300 g"))
+
+
+def test_a_word_after_a_number_is_not_called_its_unit():
+    assert (
+        describe(column("2007 Worlds", "2009 Worlds")) == '2 rows; x BIGINT from the number before "worlds"'
+    )
+
+
 NUMBERS = st.from_regex(
-    r"[-(−]?[$€]?[0-9]{1,4}([,. ][0-9]{1,3}){0,2}( million|%| kg|m|th| dec)?\)?(\[1\])?", fullmatch=True
+    r"[-(−]?[$€]?[0-9]{1,4}([,. ][0-9]{1,3}){0,2}( million|%| kg|m|k|M|th| dec)?\)?(\[1\])?", fullmatch=True
 )
 
 

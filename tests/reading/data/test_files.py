@@ -112,6 +112,29 @@ def test_a_single_column_loses_no_row_to_its_header(top):
     assert (table.columns, table.row_count) == (["goal"], 2)
 
 
+@pytest.mark.parametrize("above", ["Acme,urgent\n", "Acme,10\nBolt,20\n", "Acme,urgent\n\n"])
+@pytest.mark.parametrize("name", ["Source of the Nile?", "Source Interlink", "Note Inc", "#1 Cochran"])
+def test_a_row_that_starts_like_a_footnote_stays_and_so_do_those_after_it(above, name):
+    table = read(f"company,notes\n{above}{name},\nThe Big Four Word Company,\n")
+    assert table.rows[-2:] == [[name, ""], ["The Big Four Word Company", ""]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,city,,\nAnn,Rome,x,y\nBen,Oslo,,\n",
+        "name,city,,\nAnn,Rome,x,y\nBen,Oslo,p,q\n",
+        "name,,city,\nAnn,x,Rome,y\nBen,,Oslo,\n",
+        "name,born,died,\nAnn,1950,2000,check\nBen,1951,2001,ask\n",
+        "name,age,\nAnn,about 30,check\nBen,31,\n",
+        "name,\nAnn,check\nBen,\n",
+    ],
+)
+def test_an_unheaded_column_of_notes_costs_no_row(text):
+    table = read(text)
+    assert (table.columns[0], [row[0] for row in table.rows]) == ("name", ["Ann", "Ben"])
+
+
 def test_decimal_commas_do_not_pass_for_separators():
     assert read("a;b\n1,5;2,5\n3,5;4,5\n").rows == [["1,5", "2,5"], ["3,5", "4,5"]]
 

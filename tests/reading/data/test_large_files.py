@@ -52,9 +52,8 @@ def test_a_large_file_stays_on_disk_and_is_typed_and_summed_over_all_rows(text, 
     assert surveyed(table).direct == direct
 
 
-def test_a_large_file_can_be_read_whole(tmp_path):
-    stored(tmp_path, HEADER + BODY)
-    [table] = tables_in_file(tmp_path / "sales.csv", whole=True)
+def test_a_large_file_can_be_read_whole():
+    [(table, _)] = files.whole_tables((HEADER + BODY).encode(), ".csv")
     assert (len(table.rows), table.path) == (6_000, "")
 
 
