@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from headway.collector import collector_paused
+
 if TYPE_CHECKING:
     from headway.agent import Agent
     from headway.errors import HeadwayError, UsageError
@@ -26,4 +28,5 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'headway' has no attribute '{name}'")
-    return getattr(import_module(f"headway.{_MODULES[name]}"), name)
+    with collector_paused():
+        return getattr(import_module(f"headway.{_MODULES[name]}"), name)

@@ -4,6 +4,7 @@ import difflib
 import os
 from collections.abc import Mapping
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -149,13 +150,16 @@ class Settings(BaseSettings):
     def uses_web(self) -> bool:
         return not self.docs if self.web is None else self.web
 
+    @cached_property
+    def _secrets(self) -> list[str]:
+        keys = [key.get_secret_value() for name in KEYS if (key := getattr(self, name))]
+        # A word such as "anything", set for a server that wants no key, also occurs in prose.
+        return [key for key in keys if len(key) >= (8 if any(map(str.isdigit, key)) else 20)]
+
     def redact(self, text: str) -> str:
         """The text without any configured key in it."""
-        for value in vars(self).values():
-            secret = value.get_secret_value() if isinstance(value, SecretStr) else ""
-            # A word such as "anything", set for a server that wants no key, also occurs in prose.
-            if len(secret) >= (8 if any(map(str.isdigit, secret)) else 20):
-                text = text.replace(secret, "[key]")
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
         return text
 
     def storable(self) -> dict[str, Any]:

@@ -44,8 +44,8 @@ class Database:
     def stamp(self) -> None:
         """Make a new file Headway's. The caller holds the set-up lock."""
         self.connection.executescript(
-            # A round's evidence is a few kilobytes, which would leave half of a smaller page unused.
-            "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; "
+            # A round's evidence is a few kilobytes, which would leave much of a smaller page unused.
+            "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; "
             f"PRAGMA user_version = {FORMAT}; PRAGMA journal_mode = WAL"
         )
 

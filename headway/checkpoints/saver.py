@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
@@ -24,6 +24,15 @@ CREATE TABLE IF NOT EXISTS writes (
     channel TEXT NOT NULL, type TEXT, value BLOB,
     PRIMARY KEY (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
 ) WITHOUT ROWID
+"""
+
+# A step's writes are in the next checkpoint too. Studio shows them, so those of a usual run's length stay.
+WRITES_KEPT = 130
+PRUNE = """
+DELETE FROM writes WHERE thread_id = :thread AND checkpoint_id < (
+    SELECT checkpoint_id FROM checkpoints WHERE thread_id = :thread
+    ORDER BY checkpoint_id DESC LIMIT 1 OFFSET :kept
+)
 """
 
 
@@ -52,6 +61,19 @@ class Saver(SqliteSaver):
     def cursor(self, transaction: bool = True) -> Generator[sqlite3.Cursor]:
         with self.database.transaction() as cursor:
             yield cursor
+
+    def put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        saved = super().put(config, checkpoint, metadata, new_versions)
+        if metadata.get("step", 0) > WRITES_KEPT and metadata["step"] % 20 == 0:
+            with self.cursor() as cursor:
+                cursor.execute(PRUNE, {"thread": saved["configurable"]["thread_id"], "kept": WRITES_KEPT})
+        return saved
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """The usual form, less a random suffix that does not compress and that this saver never uses."""

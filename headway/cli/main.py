@@ -1,5 +1,7 @@
 """The `headway` command. Only the command that is asked for is loaded, so that quick ones stay quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -58,6 +60,9 @@ def application(asked: str) -> typer.Typer:
 
 
 def main() -> None:
+    # The process is ours: look for garbage seldom, and not at all in the half second that it takes at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

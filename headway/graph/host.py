@@ -64,7 +64,7 @@ def _kept(record: Record) -> dict[str, Any]:
 def configured(record: Record, session: Session) -> Record:
     """The record, with what another process needs to take the run up."""
     settings, model = session.settings.storable(), session.model
-    environment = read_settings({}).storable()
+    environment = dict(session.environment)
     if session.objects.model:
         settings.pop("model", None)
     elif model and not settings.get("model"):

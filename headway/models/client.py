@@ -1,10 +1,7 @@
 """The model as the graph sees it: ask a question, get a valid reply or a failure with a kind."""
 
-import gc
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar, overload
 
@@ -12,6 +9,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel
 
+from headway.collector import collector_paused
 from headway.errors import UsageError
 from headway.models import local, providers
 from headway.models.asked import Allowance, Asked, Failure, Notify, Prompt
@@ -163,18 +161,6 @@ def _opened(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> 
         raise UsageError(f"A model is provider:name or a LangChain chat model, not {type(choice).__name__}.")
     if isinstance(choice, str) and _is_local(choice):
         return local.load(choice.partition(":")[2], settings.context_window, notify)
-    with _collector_paused():
+    with collector_paused():
         chat = providers.build(choice, settings) if isinstance(choice, str) else choice
         return describe(chat, settings.context_window)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Importing a client and the price list makes many lasting objects, and no garbage worth a search."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 from datetime import date
 
 from headway.answers.answer import Answer, Problem
-from headway.answers.compose import compose
 from headway.answers.excerpts import excerpts
 from headway.checkpoints.journal import Entry
 from headway.evidence import Passage
@@ -48,6 +47,8 @@ def finish(state: State, turn: Turn) -> State:
 
 
 def _checked(state: State, turn: Turn, halt: Halt | None) -> tuple[Answer, bool]:
+    from headway.answers.compose import compose
+
     assert state["brief"]
     draft, errors = draft_of(turn)
     journal, settings = turn.journal, turn.settings

@@ -5,6 +5,7 @@ import json
 from headway.models.client import Asked
 from headway.models.replies import Reply, reply_type
 from headway.research import briefing, budget, task_list
+from headway.research.preloading import preload
 from headway.research.toolbox import has_tables, offered, tools_of
 from headway.research.turn import Turn
 from headway.state import State
@@ -60,6 +61,7 @@ def consult(state: State, turn: Turn, *, in_sections: bool) -> Asked[Reply]:
         return "Give either an `answer` with `text`, or `tasks` of which one has its `args` and can run now."
 
     turn.announce(f"{'Reflecting' if state['brief'] else 'Planning'} with {model.name}")
+    preload(turn.settings.uses_web)
     shape = reply_type(members, tuple(tool.name for tool in tools))
     context = {"objection": objection}
     return turn.session.wait(model.ask(prompt, shape, budget.for_research(turn), turn.notify, context))

@@ -1,7 +1,6 @@
 """Hand a finished answer over: to the run's folder, to the store, and to the memory if one is named."""
 
 from headway.answers.answer import Answer
-from headway.answers.report import report
 from headway.research.turn import Turn
 from headway.state import State
 
@@ -19,6 +18,8 @@ def deliver(state: State, turn: Turn, answer: Answer, *, needs_sources: bool = T
 
 
 def _publish(state: State, turn: Turn, answer: Answer) -> list[str]:
+    from headway.answers.report import report
+
     journal = turn.journal
     charts = {name: data for name, data in answer.files.items() if name.endswith(".png")}
     page = report(

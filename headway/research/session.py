@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from headway.answers.publish import publish
@@ -18,7 +19,7 @@ from headway.guard import Call
 from headway.home import HOME_FILES, files_folder, index_path
 from headway.models.client import Model, connect
 from headway.reading.library import Library
-from headway.settings import Settings
+from headway.settings import Settings, read_settings
 from headway.tools.calculate import CALCULATE
 from headway.tools.search_docs import search_docs_tool
 from headway.tools.sources import web_tools
@@ -69,6 +70,11 @@ class Session:
         self._opening = threading.Lock()
         self.is_open = False
         self.is_recorded = False  # whether the run's record has this session's settings
+
+    @cached_property
+    def environment(self) -> dict[str, Any]:
+        """The settings that variables alone would give."""
+        return read_settings({}).storable()
 
     def waited(self, head: str) -> float:
         """How long a branch has queued behind the others of its round."""

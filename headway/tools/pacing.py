@@ -1,8 +1,8 @@
 """How fast each service is asked, over all the tasks and runs of this process."""
 
 import asyncio
+import math
 import time
-from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Pacer:
     def __init__(self, pace: Pace) -> None:
         self.pace = pace
         self.slots = asyncio.Semaphore(pace.at_once)
-        self.starts: deque[float] = deque(maxlen=pace.requests)
+        self.counted = [-math.inf] * pace.requests  # when each of the last requests began, or ended if it has
 
     @asynccontextmanager
     async def slot(self, by: float) -> AsyncIterator[None]:
@@ -39,16 +39,19 @@ class Pacer:
         finally:
             self.slots.release()
 
-    async def start(self, by: float) -> None:
-        """Waits until the rate allows one more request, and counts it."""
-        while len(self.starts) == self.pace.requests:
-            free = self.starts[0] + self.pace.seconds
-            if free <= time.monotonic():
-                break
+    @asynccontextmanager
+    async def turn(self, by: float) -> AsyncIterator[None]:
+        """Waits until the rate allows one more request. Only its end shows that the service has had it."""
+        while (free := min(self.counted) + self.pace.seconds) > time.monotonic():
             if free > by:
                 raise self._too_late()
             await asyncio.sleep(free - time.monotonic())
-        self.starts.append(time.monotonic())
+        place = self.counted.index(min(self.counted))
+        self.counted[place] = time.monotonic()
+        try:
+            yield
+        finally:
+            self.counted[place] = time.monotonic()
 
     def _too_late(self) -> NotSent:
         detail = "was not asked, to stay within its rate limit"

@@ -66,9 +66,9 @@ class Service:
                 scouting = await self._follow_scout()
                 try:
                     self.health.check()
-                    await self.pacer.start(by)
-                    self.health.check()
-                    return await self._send(request, seconds)
+                    async with self.pacer.turn(by):
+                        self.health.check()
+                        return await self._send(request, seconds)
                 except Failure as failure:
                     if isinstance(failure, NotSent) or not self._will_retry(failure):
                         raise

@@ -9,7 +9,7 @@ from threading import Lock
 
 import anysqlite
 import httpx
-from hishel import AsyncSqliteStorage, CacheOptions
+from hishel import AsyncSqliteStorage, CacheOptions, Entry
 from hishel.httpx import AsyncCacheTransport
 
 from headway.background import in_thread
@@ -19,6 +19,27 @@ MAX_BYTES = 256_000_000
 UNUSED_SECONDS = 30 * 24 * 3600
 
 _opening = Lock()
+
+
+class _Storage(AsyncSqliteStorage):
+    """hishel's look-up takes several turns at one lock, at which a batch would queue. Most find nothing."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__(
+            connection=anysqlite.Connection(connection), max_size=MAX_BYTES, default_tti=UNUSED_SECONDS
+        )
+        self._direct = connection
+
+    async def get_entries(self, key: str) -> list[Entry]:
+        return await super().get_entries(key) if await in_thread(self._may_have, key) else []
+
+    def _may_have(self, key: str) -> bool:
+        try:
+            return bool(
+                self._direct.execute("SELECT 1 FROM entries WHERE cache_key = ?", (key.encode(),)).fetchall()
+            )
+        except sqlite3.Error:  # not set up yet, which hishel's own look-up sees to
+            return True
 
 
 class _ReusableOnly(httpx.AsyncBaseTransport):
@@ -70,6 +91,4 @@ def _open(path: Path) -> AsyncSqliteStorage | None:
     except (OSError, sqlite3.Error) as error:
         logging.getLogger(__name__).warning("Pages are not cached: %s (%s). It may be deleted.", path, error)
         return None
-    return AsyncSqliteStorage(
-        connection=anysqlite.Connection(connection), max_size=MAX_BYTES, default_tti=UNUSED_SECONDS
-    )
+    return _Storage(connection)
