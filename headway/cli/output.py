@@ -68,4 +68,4 @@ def _print_answer(text: str) -> None:
 
         Console().print("", Markdown(plain(text)))
     else:
-        print(plain(text).rstrip())
+        print(plain(text).rstrip(), flush=True)

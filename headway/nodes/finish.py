@@ -6,8 +6,6 @@ from datetime import date
 from headway.answers.answer import Answer, Problem
 from headway.answers.excerpts import excerpts
 from headway.checkpoints.journal import Entry
-from headway.evidence import Passage
-from headway.reading.showing import Pick
 from headway.research import briefing, budget
 from headway.research.delivery import deliver
 from headway.research.drafting import draft_of
@@ -16,7 +14,6 @@ from headway.research.turn import Turn
 from headway.state import AFRESH, Halt, State
 
 EXCERPT_CHARS = 6000
-WHOLE_TABLE_ROWS = 30
 FILE_TOOLS = ("write_file", "read_file")
 ADD_A_MODEL = (
     "For a written answer, add a model: set OPENAI_API_KEY, or pass --model (such as --model local)."
@@ -99,21 +96,13 @@ def _handed_over(state: State, turn: Turn, halt: Halt) -> Answer:
     calls = journal.having("call")
     asked_for = [id for entry in calls for id in journal.brought_by(entry)]
     best = briefing.best_for(turn, state["goal"], chars, unmatched=asked_for)
-    best = {id: _whole_if_small(passage, turn) for id, passage in best.items()}
     fruitless = [entry["step"]["text"] for entry in calls if not journal.brought_by(entry)]
-    answer = excerpts(best, notes=[*(fruitless[-5:] if best else []), *_notes(turn, halt)])
+    notes = [*(fruitless[-5:] if best else []), *_notes(turn, halt)]
+    answer = excerpts(best, notes=notes, find=lambda name: find_table(turn, name))
     if halt["kind"] != "no_model":
         is_partial = halt["kind"] != "model_failed" and answer.sources
         return replace(answer, status="partial" if is_partial else "failed", reason=halt["reason"])
     return answer if answer.sources else replace(answer, reason=_why_nothing(calls))
-
-
-def _whole_if_small(passage: Passage, turn: Turn) -> Passage:
-    """With no model to ask for more rows, a reader wants the table and not its best matches."""
-    table = find_table(turn, passage.table) if passage.table else None
-    if table is None or table.row_count > WHOLE_TABLE_ROWS:
-        return passage
-    return replace(Pick(table, range(table.row_count)).passage(), read_at=passage.read_at)
 
 
 def _why_nothing(calls: list[Entry]) -> str:

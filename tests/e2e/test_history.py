@@ -203,11 +203,12 @@ def test_a_follow_up_does_not_quote_what_a_document_no_longer_says(world, tmp_pa
     assert ("Zorn" in second, "Adams" in second) == (True, False)
 
 
-@pytest.mark.parametrize(("rows", "whole"), [(30, True), (300, False)])
-def test_with_no_model_a_table_is_whole_or_says_how_much_of_it_is_shown(world, tmp_path, rows, whole):
-    lines = (f"Town{n},{'a long remark about the place ' * 6}{n}" for n in range(rows))
+def test_with_no_model_the_matching_rows_are_shown_with_their_count_and_the_file_has_them_all(
+    world, tmp_path
+):
+    lines = (f"Town{n},{'a long remark about the place ' * 6}{n}" for n in range(300))
     (tmp_path / "towns.csv").write_text("\n".join(["town,remark", *lines]))
     run = world.agent(docs=["towns.csv"]).run("Town7")
     assert "| Town7 |" in run.answer
-    assert [len(table.rows) for table in run.tables] == [rows] * whole
-    assert (f"of {rows} rows shown" in run.answer) != whole
+    assert "of 300 rows shown" in run.answer
+    assert [len(table.rows) for table in run.tables] == [300]
