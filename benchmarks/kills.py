@@ -21,9 +21,7 @@ from tests.e2e.killing import Trial, Trials
 from tests.standins.script import answer, search, task, tasks
 
 PUBLISHING_SHARE = 0.16  # of the kills; it is one line of progress, but where a kill could do most harm
-ENDLESS_SQL = (
-    "SELECT count(*) FROM numbers a, numbers b, numbers c WHERE a.amount * b.amount % 7 = c.amount % 11 + 20"
-)
+ENDLESS_SQL = "SELECT sum(a.amount * b.amount % (c.amount + 1)) FROM numbers a, numbers b, numbers c"
 SLEEPER = 'import time\n\ndef sleep() -> None:\n    """Wait."""\n    time.sleep(600)\n'
 
 

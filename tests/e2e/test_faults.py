@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from datetime import date
 
 import pytest
@@ -286,3 +287,15 @@ def test_sql_cannot_read_a_file(world, tmp_path):
     run = world.agent(*replies, docs=[LIBRARY]).run(GOAL)
     assert (calls(run)[0]["kind"], run.status == "complete") == ("bad_arguments", False)
     assert "swordfish" not in run.answer + "".join(world.model.prompts)
+
+
+def test_a_query_does_not_outlive_a_run_that_is_killed(world, tmp_path):
+    (tmp_path / "numbers.csv").write_text("n\n" + "\n".join(map(str, range(20_000))))
+    endless = "SELECT sum(a.n * b.n % (c.n + 1)) FROM numbers a, numbers b, numbers c"
+    world.script(tasks(task("sql", query="SELECT max(n) FROM numbers")), tasks(task("sql", query=endless)))
+    process = world.start("run", GOAL, "--docs", "numbers.csv", "--tool-timeout", 60)
+    next(line for line in process.stderr if line.startswith("...") and "sum(" in line)
+    time.sleep(1)
+    process.kill()
+    # The query's process holds the same pipe, so this times out if it goes on.
+    assert "Traceback" not in process.communicate(timeout=20)[1]
