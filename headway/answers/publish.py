@@ -61,9 +61,16 @@ class _Folder:
             self._record(before | {str(path): list(dict.fromkeys([*before.get(str(path), []), digest]))})
             self.path.mkdir(parents=True, exist_ok=True)
             if _write(path, content, digest, replace=own is not None):
+                self._sweep(path)
                 return path
             self._record(before)
         raise OSError(errno.EBUSY, "other programs keep taking the name")
+
+    def _sweep(self, path: Path) -> None:
+        """Remove drafts that a kill left. The content may have differed then, as a report's timeline does."""
+        for digest in self.written[str(path)]:
+            for draft in self.path.glob(f"{_draft_prefix(digest)}*"):
+                draft.unlink(missing_ok=True)
 
     def _record(self, written: Written) -> None:
         self.written = written
@@ -93,8 +100,7 @@ def _digest(path: Path) -> str:
 
 def _write(path: Path, content: bytes, digest: str, *, replace: bool) -> bool:
     """Make the whole file appear at once. False if somebody else got in the way."""
-    prefix = f".headway-{digest[:16]}-"
-    draft = path.with_name(prefix + secrets.token_hex(4))
+    draft = path.with_name(_draft_prefix(digest) + secrets.token_hex(4))
     try:
         with draft.open("xb") as file:
             file.write(content)
@@ -109,9 +115,11 @@ def _write(path: Path, content: bytes, digest: str, *, replace: bool) -> bool:
             return False
     finally:
         draft.unlink(missing_ok=True)
-    for left_by_a_kill in path.parent.glob(f"{prefix}*"):
-        left_by_a_kill.unlink(missing_ok=True)
     return True
+
+
+def _draft_prefix(digest: str) -> str:
+    return f".headway-{digest[:16]}-"
 
 
 def _create(path: Path, draft: Path) -> None:

@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,6 +87,14 @@ def test_a_kill_and_the_same_call_give_the_same_files_once(out, calls, saved):
         publish(out, FILES, {}, dying)
     run.publish(FILES)
     assert listing(out) == FILES
+
+
+def test_a_draft_that_a_kill_left_is_removed_though_the_content_has_changed(out):
+    run, digest = Run(out), hashlib.sha256(b"before").hexdigest()
+    run.remember({str(out / "report.html"): [digest]})
+    (out / f".headway-{digest[:16]}-0000").write_bytes(b"bef")
+    run.publish({"report.html": b"after"})
+    assert [path.name for path in out.iterdir()] == ["report.html"]
 
 
 def test_runs_that_share_a_folder_keep_out_of_each_others_way(out):

@@ -109,11 +109,15 @@ class Trials:
         resumed = self.world.agent().resume(name)
         model_calls, requests = len(self.model.requests) - self.model_calls, self.asked() - self.requests
         in_flight = [word for id, word in WEB_TASKS.items() if not re.search(rf"^act +{id} ", shown, re.M)]
+        status, text, files = outcome(resumed, name)
+        differing = sorted({name for name, _ in files.items() ^ self.whole[2].items()})
         faults = {
-            "another answer or other files": outcome(resumed, name) != self.whole,
+            "another status or answer": (status, text) != self.whole[:2],
+            f"other files: {', '.join(differing)}": bool(differing),
             "a finished model call was repeated": model_calls > (landed in ("start", "plan", "reflect")),
             "a finished tool call was repeated": any(
-                landed != "act" or not any(re.search(word, request) for word in in_flight) for request in requests
+                landed != "act" or not any(re.search(word, request) for word in in_flight)
+                for request in requests
             ),
         }
         return Trial(
