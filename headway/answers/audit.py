@@ -31,6 +31,7 @@ class Claim:
     text: str  # the same without Markdown
     marks: Marks
     unread: tuple[str, ...] = ()  # the addresses in it that the run never read
+    literal: bool = False  # code or a bare value, which has no place for a mark
 
 
 class Audit:
@@ -54,6 +55,7 @@ class Audit:
         self.cited: dict[str, None] = {}
         self.miscited: dict[str, None] = {}  # real evidence, cited for what it does not say
         self.unsupported = self.memory = self.withheld = 0
+        self._answered = self._marked = self._guessed = False
         self.seen = "\n".join(
             [given, *(each.text for each in evidence.values() if each.form != "computation")]
         )
@@ -61,6 +63,12 @@ class Audit:
         self._read: dict[str, list[str]] = {}
         for id_, passage in evidence.items():
             self._read.setdefault(_address(passage.url), []).append(id_)
+
+    @property
+    def cites_nothing(self) -> bool:
+        """Whether code had to pick every source. Among many passages, one has almost any name or figure."""
+        passages = sum(each.form != "computation" for each in self.evidence.values())
+        return self._guessed and not self._marked and passages > 1
 
     def read(self, markdown: str) -> Claim:
         """A piece of the model's Markdown. A link to a page that was read counts as citing that page."""
@@ -90,16 +98,26 @@ class Audit:
     def read_literal(self, text: str) -> Claim:
         """A line of code or a cell of a data file, in which only citation marks are special."""
         rest, marks = take_marks(text, self.evidence)
-        return Claim(text.strip(), inline.escape(rest), rest, marks, self._unknown_in(rest))
+        return Claim(text.strip(), inline.escape(rest), rest, marks, self._unknown_in(rest), literal=True)
 
     def sentence(self, claim: Claim, around: Marks) -> Verdict:
         """`around` holds the marks nearby, which may speak for a claim that has none."""
-        return self._judge(claim, around, lambda checker, ids: checker.claim(self._facts_of(claim), ids))
+
+        def check(checker: Checker, ids: list[str]) -> Support:
+            return checker.claim(self._facts_of(claim), ids, opening=not self._answered)
+
+        verdict = self._judge(claim, around, check)
+        self._guessed |= bool(verdict.evidence) and not claim.literal
+        return verdict
 
     def title(self, claim: Claim, around: Marks) -> Verdict:
         """A heading or a header row. It can fail, but it is cited only if the model cited it."""
-        failed = claim.unread or (self.checker and self.checker.claim(self._facts_of(claim), []).problems)
-        return self.sentence(claim, around) if failed or claim.marks else Verdict()
+
+        def check(checker: Checker, ids: list[str]) -> Support:
+            return replace(checker.claim(self._facts_of(claim), ids, opening=False), facts=0)
+
+        failed = claim.unread or (self.checker and check(self.checker, []).problems)
+        return self._judge(claim, around, check) if failed or claim.marks else Verdict()
 
     def row(self, cells: Sequence[Claim], header: Sequence[str], around: Marks, raw: str) -> Verdict:
         """The marks are read from `raw`, as Markdown drops one that follows the last bar."""
@@ -134,6 +152,8 @@ class Audit:
         support = check(self.checker, known) if self.checker else _NO_PROBLEM
         if self.checker and support.problems and known and not claim.marks:
             support = check(self.checker, [])
+        self._marked |= bool(known)
+        self._answered |= bool(support.facts)
         problems = [
             *(f"{each} is not an evidence id" for each in claim.marks.ids if each not in self.evidence),
             *(f"{url} was never read, so it cannot be given or cited" for url in claim.unread),

@@ -96,6 +96,7 @@ def _status(
         reason = "No source backs the answer; it comes from the model's memory."
         return "unverified", reason, "" if audit.memory else uncited
     shortfalls = [
+        "The model cited no source, so code picked them" if audit.cites_nothing else "",
         _claims(audit.unsupported, "could not be found in the sources"),
         _claims(audit.memory, "came from the model's memory"),
         _claims(audit.withheld, "from the model's memory had to be left out"),
@@ -104,7 +105,7 @@ def _status(
     ]
     if any(shortfalls):
         reason = "; ".join(filter(None, shortfalls))
-        return "partial", re.sub("^not ", "Not ", reason) + ".", ""
+        return "partial", re.sub("^not ", "Not ", reason) + ".", uncited if audit.cites_nothing else ""
     return "complete", "The brief is met and every check passed.", ""
 
 

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from headway.answers.check.claims import read_claim
 from headway.answers.check.computations import is_idle, read_computation
 from headway.answers.check.found import Findings
+from headway.answers.check.goal import Goal
 from headway.answers.check.lookup import Lookup, Scope
 from headway.answers.check.rows import read_row
 from headway.answers.check.text import plain
@@ -38,10 +39,21 @@ class Checker:
                 if not self._verdicts[id].problems:
                     self._lookup.sound.add(id)
         self._calculations = {id for id in self._lookup.sound if evidence[id].url == "tool:calculate"}
+        self._goal = Goal(self._lookup, given)
 
-    def claim(self, text: str, cited: Sequence[str]) -> Support:
-        """Checks a sentence, list item or heading."""
-        return self._check(lambda scope: read_claim(self._lookup, plain(text).strip(), scope), cited)
+    def claim(self, text: str, cited: Sequence[str], *, opening: bool = True) -> Support:
+        """Checks a sentence, list item or heading. An `opening` one is taken as the reply to the goal."""
+
+        def read(scope: Scope) -> Findings:
+            return read_claim(self._lookup, self._goal, plain(text).strip(), scope, opening)
+
+        support = self._check(read, cited)
+        if cited or not opening or support.problems or not support.facts:
+            return support
+        # Leaving out the citation must not get a reply past the tables that have the goal's row.
+        found = [self._lookup.find(item.fact, self._lookup.anywhere) for item in read(self._scope([])).found]
+        tried = [self._check(read, [id]) for id in self._goal.tables([item for item in found if item.spots])]
+        return min(tried, key=lambda each: len(each.problems), default=support)
 
     def row(self, cells: Sequence[str], cited: Sequence[str], header: Sequence[str] = ()) -> Support:
         """Checks a table row that the model typed."""
@@ -57,6 +69,7 @@ class Checker:
         calculations = Scope(self._calculations, [], [])
         missing = [item.fact for item in findings.found if not item.spots and item.fact.kind == "number"]
         used = [min(ids) for fact in missing if cited and (ids := self._lookup.find(fact, calculations).ids)]
+        used += [id for item in findings.found if cited for id in self._lookup.results(item.fact)[:1]]
         if used:
             findings = read(scope := self._scope([*cited, *used]))
         return self._judge(findings, scope)

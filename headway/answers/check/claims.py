@@ -2,14 +2,15 @@
 
 from headway.answers.check import counts, scores, wording
 from headway.answers.check.facts import Fact
-from headway.answers.check.found import Findings, Found, Mixup, narrowed
+from headway.answers.check.found import Findings, Found, narrowed
+from headway.answers.check.goal import Goal
 from headway.answers.check.lines import Line, Spot
 from headway.answers.check.lookup import Lookup, Scope
 from headway.answers.check.pairing import mixup_in_clause
 from headway.answers.check.text import is_caseless
 
 
-def read_claim(lookup: Lookup, text: str, scope: Scope) -> Findings:
+def read_claim(lookup: Lookup, goal: Goal, text: str, scope: Scope, opening: bool) -> Findings:
     clauses = wording.Clauses(text)
     facts = [fact for fact in lookup.facts(text, scope) if not clauses.reports_a_gap(fact.start)]
     found = [lookup.find(fact, scope) for fact in facts]
@@ -20,26 +21,17 @@ def read_claim(lookup: Lookup, text: str, scope: Scope) -> Findings:
 
     # A small number that the writer may have counted needs no source, and singles out no row.
     counted = counts.own_counts(text, found, lines)
+    kept = [item for item in found if item.spots or item not in counted]
+    placed = [item for item in kept if item.spots and item not in counted and not lookup.results(item.fact)]
+    placed = [item for item in placed if not clauses.is_negative(item.fact.start)]
     by_clause: dict[int, list[Found]] = {}
-    for item in found:
-        if item.spots and item not in counted and not clauses.is_negative(item.fact.start):
-            by_clause.setdefault(clauses.number(item.fact.start), []).append(item)
+    for item in placed:
+        by_clause.setdefault(clauses.number(item.fact.start), []).append(item)
     mixup = next(filter(None, (mixup_in_clause(text, items) for items in by_clause.values())), None)
-    mixup = mixup or _false_premise(text, found, clauses)
-    return Findings([item for item in found if item.spots or item not in counted], ids, mixup)
-
-
-def _false_premise(text: str, found: list[Found], clauses: wording.Clauses) -> Mixup | None:
-    """A year that only the goal has, said of a name whose every row has another year."""
-    years = [item for item in found if item.fact.kind == "year" and not wording.is_bound(text, item.fact)]
-    if len(years) != 1 or years[0].spots or clauses.is_negative(years[0].fact.start):
-        return None
-    clause = clauses.number(years[0].fact.start)
-    for item in found:
-        in_dated_rows = item.lines and all(line.role == "row" and line.has("year") for line in item.lines)
-        if in_dated_rows and item.fact.kind == "name" and clauses.number(item.fact.start) == clause:
-            return Mixup(years[0], item)
-    return None
+    mixup = mixup or (goal.other_row(text, placed) if opening else None)
+    # What cites nothing further on, such as a heading, may well repeat the goal's figures.
+    suspects = [item for item in kept if scope.cited or opening or item.fact.kind == "year"]
+    return Findings(kept, ids, mixup or goal.false_premise(text, suspects, lines))
 
 
 def _cells_named(text: str, found: list[Found], lines: list[Line]) -> list[Found]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from headway.answers.check.facts import Fact
-from headway.answers.check.found import Findings, Mixup, narrowed
+from headway.answers.check.found import Borrowed, Findings, Mixup, narrowed
 from headway.answers.check.lookup import Lookup
 from headway.answers.check.rows import read_row
 from headway.answers.check.text import plain
@@ -65,7 +65,7 @@ def _in_any_unit(fact: Fact) -> Fact:
     return replace(fact, ranges=fact.ranges + tuple((v * s, v * s) for v in fact.values for s in _SCALES))
 
 
-def _mixup(lookup: Lookup, id: str, typed: set[str]) -> Mixup | None:
+def _mixup(lookup: Lookup, id: str, typed: set[str]) -> Mixup | Borrowed | None:
     """What a query worked out is new, but the names and years in a row must belong with what was typed."""
     for line in lookup.index.lines[id]:
         if line.role == "row" and typed & set(line.cells):

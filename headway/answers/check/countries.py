@@ -54,6 +54,11 @@ def countries() -> dict[str, list[str]]:
     return found
 
 
+def is_informal(name: str) -> bool:
+    """Whether it is a loose name or an adjective, which other places and things share."""
+    return name.istitle() and any(name in names.split(",") for names in _ALSO_CALLED.values())
+
+
 def country_of(name: str) -> str:
     """The code of the country that this is a name, a case form or an adjective of, or ""."""
     key = _key(name)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from headway.answers.check.facts import Fact
 from headway.answers.check.found import Found
 from headway.answers.check.lines import Line
 from headway.answers.check.text import WORD, fold, is_function_word
@@ -31,6 +32,11 @@ def own_counts(text: str, found: list[Found], lines: list[Line]) -> set[Found]:
             and _counted(text, item.fact.end) not in stated
         )
     }
+
+
+def is_own_count(text: str, fact: Fact, lines: list[Line]) -> bool:
+    """Whether a number counts something that no source does: "the 30 years", "3 reasons"."""
+    return _counted(text, fact.end) not in {"", *_things_counted(lines)}
 
 
 def _things_listed(found: list[Found]) -> set[float]:

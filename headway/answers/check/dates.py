@@ -6,7 +6,7 @@ from functools import cache
 
 from headway.answers.check.facts import Fact, Key, blank
 from headway.answers.check.text import LETTER
-from headway.answers.check.vocabulary import any_of, months
+from headway.answers.check.vocabulary import any_of, months, short_months, weekdays
 
 _START = r"(?=\d)(?<![\d:])(?<!\d[.,])"
 _END = r"(?![\d:]\d|\d|[.,]\d)"
@@ -37,12 +37,22 @@ _ORDINAL = r"(?:st|nd|rd|th|er|-?го|\.|o)?"
 _DAY_BEFORE = re.compile(rf"{_START}(?:(\d\d?)\.? ?- ?)?(\d\d?){_ORDINAL}[ -]?(?:(?:de|of) )?$")
 _DAY_NEXT = re.compile(rf"\.? (\d\d?)(?:st|nd|rd|th)?(?: ?- ?(\d\d?))?{_END}")
 _ALSO_NAMES = frozenset(["may", "august", "april", "june", "mars", "mai", "julio", "marco", "mart", "ekim"])
+_SHORT_MONTHS = frozenset(
+    ["jan", "feb", "mar", "apr", "jun", "jul", "aug", "sep", "sept", "oct", "nov", "dec"]
+)
+_NAME_BEFORE = re.compile(
+    r"\b(?!(?:In|On|By|For|From|Since|Until|Only|Last|Every) )[A-Z]\w+[ -]$|\b(?:the|del?) $"
+)
+_NAME_NEXT = re.compile(r"[ -](?:del? |van )?[A-Z][a-z]")
 
 
 def dates_and_times(text: str) -> list[Fact]:
     """Every date, time and score. The year of a date is left in the text, to be read as a number too."""
     found: list[Fact] = []
-    for finder in (_numeric_dates, _named_dates, _times, _pairs) if _DIGIT.search(text) else (_named_dates,):
+    if text.istitle() and (month := short_months().get(text.lower().rstrip("."))):
+        return list(_date(text, 0, len(text), [(0, month, 0)]))
+    finders = (_numeric_dates, _named_dates, _times, _pairs) if _DIGIT.search(text) else (_named_dates,)
+    for finder in (*finders, _weekdays):
         new = list(finder(text))
         text = blank(text, new)
         found += new
@@ -99,7 +109,8 @@ def _named_dates(text: str) -> Iterator[Fact]:
         if days:
             start, end = min(start, days.start()), max(end, days.end())
         year = _YEAR_NEXT.match(lower, end)
-        if days or year or _is_month_alone(match[0], lower[max(0, start - 8) : start]):
+        short = match[0] in _SHORT_MONTHS and text[start].isupper() and not _in_a_name(text, start, end)
+        if days or year or short or _is_month_alone(match[0], lower[max(0, start - 8) : start]):
             shown = text[start : year.end() if year else end]
             for day in [int(day) for day in days.groups() if day] if days else [0]:
                 yield from _date(shown, start, end, [(int(year[1]) if year else 0, months()[match[0]], day)])
@@ -109,6 +120,25 @@ def _is_month_alone(word: str, before: str) -> bool:
     if word in _ALSO_NAMES:
         return bool(re.search(r"^$|\b(?:in|of|by|to|and|from|since|until|was|is|en|im|de) $|[,(] ?$", before))
     return len(word) > 4 or word in ("july", "juni", "juli", "mayo", "juin", "июль", "июле", "июнь", "июне")
+
+
+def _in_a_name(text: str, start: int, end: int) -> bool:
+    """Whether a word is part of a name: "Jan Novak", "Santo Domingo"."""
+    beside = _NAME_BEFORE.search(text, max(0, start - 20), start) or _NAME_NEXT.match(text, end)
+    return bool(beside) and text[start].isupper()
+
+
+@cache
+def _weekday_name() -> re.Pattern[str]:
+    return re.compile(rf"(?<!{LETTER})(?:{any_of(list(weekdays()))})(?!{LETTER})")
+
+
+def _weekdays(text: str) -> Iterator[Fact]:
+    """A writer may work out the day from a date, so it is no fault if the source lacks it."""
+    for match in _weekday_name().finditer(text):
+        if not _in_a_name(text, *match.span()):
+            keys = (("weekday", weekdays()[match[0]]),)
+            yield Fact("date", match[0], *match.span(), keys=keys, implies=keys, doubtful=True)
 
 
 def _times(text: str) -> Iterator[Fact]:

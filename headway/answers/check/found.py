@@ -54,10 +54,21 @@ class Mixup:
 
 
 @dataclass(frozen=True)
+class Borrowed:
+    """A figure of the goal's, in the place of the one that a source gives."""
+
+    fact: Fact
+    rival: Line
+
+    def __str__(self) -> str:
+        return f'"{self.fact.text[:80]}" is only in the goal; {self.rival.id} has: {self.rival.text[:200]}'
+
+
+@dataclass(frozen=True)
 class Findings:
     found: list[Found]
     ids: list[str]  # the passages in which they were found
-    mixup: Mixup | None
+    mixup: Mixup | Borrowed | None
 
 
 def fullest_line(found: list[Found]) -> Line:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 
-from headway.answers.check.countries import countries
+from headway.answers.check.countries import countries, is_informal
 from headway.answers.check.dates import dates_and_times
 from headway.answers.check.facts import Fact, Key, blank
 from headway.answers.check.lines import Line, Spot, lines_of
@@ -85,14 +85,23 @@ class Index:
         if fact.kind in ("phrase", "address"):
             return set(self.phrase(fact.spelling))
         if fact.kind == "name":
-            spellings = [fact.spelling, *countries().get(fact.country, [])]
-            return self.name(fact.spelling).union(*(self.name(s, whole=True) for s in spellings[1:]))
+            return self.name(fact.spelling).union(*map(self._country, countries().get(fact.country, [])))
         found = {spot for key in fact.keys for spot in self._keys.get(key, ())}
+        if fact.kind == "date" and fact.text.isalpha():  # "Jan" may be Jan Novak
+            found |= self.word(fact.text)
         for low, high in fact.ranges:
             found |= self.between(low, high)
             if low > 0:  # "fell by 5" from "-5"
                 found |= {spot for spot in self.between(-high, -low) if not _is_temperature(spot)}
         return found
+
+    def _country(self, name: str) -> set[Spot]:
+        """Where another name for a country stands, unless it ends a cell's longer name: "Road America"."""
+        spots = self.name(name, whole=True)
+        if not spots or not is_informal(name):
+            return spots
+        longer = re.compile(rf"[A-Z][a-z]+ {re.escape(name[:5])}")
+        return {(line, at) for line, at in spots if line.role != "row" or not longer.search(line.cells[at])}
 
     def between(self, low: float, high: float) -> set[Spot]:
         values = self._values[bisect_left(self._values, low) : bisect_right(self._values, high)]

@@ -30,6 +30,14 @@ class Lookup:
         # The passages that may back anything. A computation is added once it has passed its own check.
         self.sound = {id for id, passage in evidence.items() if passage.form != "computation"}
         self.anywhere = Scope(self.sound, [], [])
+        self._results = {
+            id: figures[-1].values[0]
+            for id, passage in evidence.items()
+            if passage.url == "tool:calculate"
+            and (figures := sorted(self.index.lines[id][-1].figures, key=lambda fact: fact.start))
+            and figures[-1].values
+            and figures[-1].text not in passage.typed  # "500 * 1" works nothing out
+        }
         self._addresses = {id: _address(passage.url) for id, passage in evidence.items()}
         self._given = Index({"given": Passage(given, "", "")})
         self._names = Names(self.index, names)
@@ -41,6 +49,14 @@ class Lookup:
 
     def is_given(self, fact: Fact) -> bool:
         return bool(self._given.find(fact) or (fact.kind == "name" and self._given.name(fact.text)))
+
+    def results(self, fact: Fact) -> list[str]:
+        """The sound calculations that yield this figure."""
+        return [
+            id
+            for id, value in self._results.items()
+            if id in self.sound and any(low <= abs(value) <= high for low, high in fact.ranges)
+        ]
 
     def find(self, fact: Fact, scope: Scope) -> Found:
         spots = self.index.find(fact)

@@ -12,6 +12,8 @@ from headway.answers.check.words import alike, is_frequent, is_ordinary
 
 _OPENING = re.compile(r"(?:^|[.!?:;|•\"“«„(¿¡]|--| -)[^\w\0,]{0,5}$")
 _CASELESS = frozenset(["zh", "ja", "ko", "th", "ar", "hi"])
+_WITH_ARTICLES = frozenset(["en", "es", "fr", "it", "pt"])  # where a bare noun seldom stands for a name
+_NEXT_WORDS = re.compile(r",?(?: [^\s\0]{1,30}){3}")
 _LONGEST_TITLE = 12  # words
 _NOT_NAMES = re.compile(
     r"mrs?|ms|dr|prof|professor|president|sir|st|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -80,7 +82,18 @@ class Names:
             return True
         if word.lower() in self._index.written:
             return False
-        return self._is_known(word, language) or not is_ordinary(word, language)
+        if language == "en" and text.startswith("'s ", match.end()) and not is_frequent(word, language):
+            return True  # a common noun would have its article
+        unusual = self._is_known(word, language) or not is_ordinary(word, language)
+        return unusual or self._replaces_a_name(match, language)
+
+    def _replaces_a_name(self, match: re.Match[str], language: str) -> bool:
+        """Whether the evidence says of some name just what the sentence goes on to say of this word."""
+        rest = _NEXT_WORDS.match(match.string, match.end())
+        if not rest or language not in _WITH_ARTICLES or is_frequent(match[0], language):
+            return False
+        after_a_name = re.compile(rf" [A-Z][a-z]+{re.escape(rest[0])}")
+        return any(after_a_name.search(line.cells[at]) for line, at in self._index.phrase(rest[0]))
 
     def _is_known(self, word: str, language: str) -> bool:
         """Whether it is a large city, or the evidence has it in a cell or in the middle of a sentence."""

@@ -44,7 +44,7 @@ def _mixed_rows(text: str, found: list[Found]) -> Mixup | None:
     firm = [item for item in found if item not in bounds]
     if not firm or set.intersection(*(item.lines for item in firm)):
         return None
-    if len(found) <= _LONGEST_ROW and not any(one.is_like(other) for one, other in combinations(found, 2)):
+    if len(found) <= _LONGEST_ROW and not any(_are_rivals(*pair) for pair in combinations(found, 2)):
         # With no column used twice, the clause is about one row.
         best = fullest_line(firm)
         stray = next(item for item in firm if best not in item.lines)
@@ -61,6 +61,13 @@ def _mixed_rows(text: str, found: list[Found]) -> Mixup | None:
             if anchor and item not in bounds and not item.lines & lines and not _is_aside(text, item, found):
                 return Mixup(item, anchor)
     return None
+
+
+def _are_rivals(one: Found, other: Found) -> bool:
+    """Whether two facts fill one column. In a table of numbers, many share some column by chance."""
+    if one.fact.kind == "number" and not (one.columns <= other.columns or other.columns <= one.columns):
+        return False
+    return one.is_like(other)
 
 
 def _runs(found: list[Found]) -> list[list[Found]]:

@@ -27,7 +27,8 @@ _ACCENT = re.compile("[\u0300-\u036f\u064b-\u065f\u093c]")
 _BARE_LETTERS = str.maketrans("øłđðıħ", "olddih")
 
 FUNCTION_WORDS = {
-    "en": "the of and to in is was were are for with by that at on from it as has had which its an a",
+    "en": "the of and to in is was were are for with by that at on from it as has had which its an a"
+    " what how did does they this",
     "de": "der die das und ist von mit den im wurde ein eine für auf dem sich nicht hat zu am bei des in",
     "es": "el la los las de del y en que por con una un se fue es para al su a tras según",
     "fr": "le la les de des du et en est une un dans par pour au sur qui été à a",

@@ -36,6 +36,23 @@ def months() -> dict[str, int]:
 
 
 @cache
+def short_months() -> dict[str, int]:
+    """The abbreviations of every language. Many are words too ("ago", "set"), unless they fill a cell."""
+    names = (locale.months["format"]["abbreviated"] for locale in reversed(locales()))
+    return {plain(name).lower().rstrip("."): number for each in names for number, name in each.items()}
+
+
+@cache
+def weekdays() -> dict[str, int]:
+    """The days of the week as they are written in a sentence or open one, to 0 to 6."""
+    names = [locale.days["format"]["wide"] for locale in locales()] + [
+        locales()[0].days["format"]["abbreviated"]
+    ]
+    found = {form: day for each in names for day, name in each.items() for form in (name, name.capitalize())}
+    return found | {"Tues": 1, "Thur": 3, "Thurs": 3}
+
+
+@cache
 def number_words(language: str) -> dict[str, int]:
     """Folded words for 0 to 99 and the hundreds, in every case and gender, and the first ordinals."""
     if language not in _SPELLED_OUT:

@@ -61,6 +61,40 @@ ASIDE = _pattern(
     r"[;:]|[,、] ?(?!(?:and|or|und|y|et|и|in|with|on|at|the)\b)[^\W\d]{2}|보다|より|比",
 )
 
+# A goal or a sentence with one of these may be about other rows than the one that it names.
+RELATION = _pattern(
+    r"after|before|next|previous\w*|prior|preced\w+|follow\w+|succe\w+|predecessor|replaced?|above|below"
+    r"|ahead|behind|than|same|other|others|another|else|besides?|except|apart|also|as well|like|similar\w*"
+    r"|not|\w+n't|compar\w+|differ\w+|versus|vs|since|until|between|years to|as \w+ as|tied?|equal\w*"
+    r"|most|least|(?:high|low|larg|small|bigg|long|short|fast|slow|old|young|earli|lat|clos|near)e(?:st|r)"
+    r"|best|worst|top|peak\w*|average|median"
+    r"|nach|vor|als|andere\w*|außer|nächste\w*|después|antes|siguiente|anterior|otr[oa]s?|mism[oa]|más|menos"
+    r"|après|avant|suivant\w*|précédent\w*|autres?|même|plus|moins|dopo|prima|depois"
+    r"|после|до|перед|чем|кроме|друг\w+|следующ\w+|предыдущ\w+",
+    "[前后後次比最]|以外|其他|同じ|相同|より|다음|이전|이후|보다|가장|같은|다른",
+)
+
+# A figure in a clause with one of these is the person's own, a supposition, or one that is denied.
+_SUPPOSED = _pattern(
+    r"your|you (?:mention|g[ai]ve|ask|specif|ha[vd]|want|can)\w*"
+    r"|budget|limit|target|threshold|goal|within"
+    r"|exceed\w*|short of|if|would|assum\w+|suppos\w+"
+    r"|question|premise|claim\w*|asked|requested|false|wrong|incorrect|untrue|instead|whether"
+    r"|no(?!,)|nobody|none|nor|non|não|niet|ihre?[mnrs]?|dein\w*|wenn|falsch|presupuesto|tu|usted|si|falso"
+    r"|votre|vous|faux|ваш\w*|бюджет\w*|если|неверно",
+    "[您你]|预算|如果|あなた|予算|なら|場合|예산|경우",
+)
+_MEASURE_BEFORE = re.compile(
+    r"\b(?:an?|per|every|each|up to|my|our"
+    r"|(?:I|we)(?! (?:hear|read|think|thought|believe|saw|recall|remember|was told))(?:'\w+| \w+){1,3}) \W?$",
+    re.IGNORECASE,
+)
+_MEASURE_AFTER = re.compile(
+    r"-[^\W\d]| (?:words|characters|or (?:more|less|fewer))\b| ?(?:字|자|以[上下内]|이[상하내])"
+)
+
+YES = _pattern(r"\W*(?:yes|correct|true|indeed|ja|sí|oui|sì|sim|да)", r"\W*(?:是的|はい|네,|예,)")
+
 PRONOUN = _pattern(
     r"he|she|it|they|his|her|its|their|er|sie|él|ella|su|il|elle|он|она|они|его|её", "[他她彼其]|그"
 )
@@ -77,6 +111,14 @@ def is_bound(text: str, fact: Fact) -> bool:
     )
 
 
+def is_measure(text: str, fact: Fact) -> bool:
+    """Whether a number gives the size of what is asked for: "a 1,000-word essay", "my 20 guests"."""
+    before = text[max(0, fact.start - 32) : fact.start]
+    return fact.kind == "number" and bool(
+        _MEASURE_BEFORE.search(before) or _MEASURE_AFTER.match(text, fact.end)
+    )
+
+
 class Clauses:
     """Tells of the clause at each position of a sentence."""
 
@@ -85,6 +127,7 @@ class Clauses:
         clauses = [text[start:end] for start, end in pairwise([0, *self._ends, len(text)])]
         self._gaps = [bool(NOT_FOUND.search(clause)) for clause in clauses]
         self._negative = [bool(_NEGATION.search(clause)) for clause in clauses]
+        self._supposed = [bool(_SUPPOSED.search(clause)) for clause in clauses]
 
     def number(self, position: int) -> int:
         return bisect_right(self._ends, position)
@@ -94,3 +137,6 @@ class Clauses:
 
     def is_negative(self, position: int) -> bool:
         return self._negative[self.number(position)]
+
+    def is_supposed(self, position: int) -> bool:
+        return self._supposed[self.number(position)]

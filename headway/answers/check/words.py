@@ -12,6 +12,7 @@ from headway.answers.check.text import fold
 _DICTIONARIES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru"])
 _FREQUENT = 8000  # few names are counted this often
 _RARE = 300
+_LONGEST_ENDING = 2
 _ENDS_OF_NAMES = (
     "ton",
     "ford",
@@ -44,6 +45,16 @@ _ENGLISH_SUFFIXES = (
 )
 _ENGLISH_PREFIXES = ("non", "up", "over", "under", "multi", "cyber", "crypto", "hyper", "neuro")
 
+# Spellings that a language's own words hardly have, and foreign names often do.
+_FOREIGN = {
+    "es": re.compile(r"[kw]|([bdfgmpstz])\1|[^aeiou]y$|(?:ng|[lr]m|[nr]d|[^aeiou]t)$|[st]h"),
+    "ru": re.compile(r"^у[иоэ]|^дж|[^оаеу]э[^рк]|[^е]сон(?:а|у|ом|е)?$|^.{1,3}(?:[ае]йт|оул|рри)|^хью"),
+}
+_SPANISH_IRREGULAR = re.compile(
+    r"\w*(?:pus|tuv|duv|hi[cz]|dij|traj|duj|quis|pud|sup|hub)(?:o|e|i?eron|imos)|\w+dr(?:án?|ían?)|(?:er|ib)an?"
+)
+_SPANISH_ENDING = re.compile(r"(?:[iy]?ó|(?:a|ie|ye)ron|(?:ab|í)an?|[ae]n|e)$")
+
 _BASE = re.compile(r"|[aeoy]|i[ao]|s")
 _DERIVED = re.compile(r"e?s|(?:n|i?an|ean|i|i?ese|ish|ic|ist|ism|ian[ao])s?|(?:i?sch|er)(?:e[mnrs]?)?")
 _CASE_ENDING = re.compile(
@@ -74,12 +85,27 @@ def is_ordinary(word: str, language: str) -> bool:
         return _is_compound(word, _dictionary(language))
     if word.isascii() and not is_frequent(word, language) and _is_english_name(word):
         return False
+    if language in _FOREIGN and _FOREIGN[language].search(word) and not is_frequent(word, language):
+        return False
+    if language == "es" and _is_spanish_verb(word):
+        return True
     # These dictionaries lack many inflected forms.
     stem, words = word[: max(4 if len(word) < 6 else 5, len(word) - 3)], _sorted_words(language)
     if language == "es":  # its dictionary lacks most words with an accent, too
         stem = fold(stem)
-    at = bisect_left(words, stem)
-    return at < len(words) and words[at].startswith(stem)
+    kin = words[bisect_left(words, stem) : bisect_left(words, stem + "\uffff")]
+    return any(len(each) <= len(word) + _LONGEST_ENDING for each in kin)
+
+
+def _is_spanish_verb(word: str) -> bool:
+    """The dictionary has infinitives, but few of their forms."""
+    if _SPANISH_IRREGULAR.fullmatch(word):
+        return True
+    stem, conjugated = _SPANISH_ENDING.subn("", word)
+    stems = {stem, stem.replace("ue", "o"), stem.replace("ie", "e"), stem.replace("i", "e")}
+    return bool(conjugated) and any(
+        each + ending in _dictionary("es") for each in stems for ending in ("ar", "er", "ir", "ír")
+    )
 
 
 def is_frequent(word: str, language: str) -> bool:

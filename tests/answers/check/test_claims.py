@@ -285,3 +285,67 @@ def test_a_name_in_another_passages_title_still_needs_its_own_row(evidence):
 def test_a_year_that_only_the_goal_has_is_not_lent_to_a_row(evidence, claim, holds):
     problems = Checker(evidence, given="Who lost the 2020 final?").claim(claim, ["E1"]).problems
     assert (problems == []) == holds
+
+
+def test_a_name_that_is_also_a_month_or_a_weekday_stays_a_name():
+    checker = Checker({"E1": Passage("Jan Novak flew to Santo Domingo.", "Trip", "https://en.example/trip")})
+    assert checker.claim("Jan went to Santo Domingo.", ["E1"]).problems == []
+    assert checker.claim("Jan Kowalski went there.", ["E1"]).problems
+
+
+def test_a_country_is_not_found_in_a_longer_name_that_ends_like_its_nickname():
+    races = Passage(
+        "Track | Winner\nLaguna Verde | Ana Ruiz\nCircuit America | Tom Berg", "Races", "", "table"
+    )
+    note = Passage("Every winner drove for the United States.", "Teams", "")
+    assert Checker({"E1": races, "E2": note}).claim("U.S. driver Ana Ruiz won.", ["E1", "E2"]).problems == []
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["Puso", "Propuso", "Obtuvo", "Hicieron", "Dijo", "Condujo", "Quiso", "Murió", "Pidió", "Tendrá"],
+)
+def test_an_irregular_verb_that_opens_a_sentence_is_no_name(checker, opening):
+    assert checker.claim(f"{opening} una nota en la puerta de la empresa.", ["E4"]).problems == []
+
+
+@pytest.mark.parametrize(
+    ("sum_", "claim", "holds"),
+    [
+        ("23 - 17 = 6", "6 more games: Avon lost 23 and Brent lost 17.", True),
+        ("23 - 17 = 6", "6 more games: Avon lost 17 and Brent lost 23.", False),
+        ("17 * 1 = 17", "Avon lost 17.", False),
+    ],
+)
+def test_a_figure_that_a_calculation_yields_needs_no_row_but_its_inputs_do(sum_, claim, holds):
+    table = Passage("Club | Lost\nAvon | 23\nBrent | 17\nColne | 6", "League", "", "table")
+    expression = sum_.partition(" =")[0]
+    typed = expression.split()[::2]
+    worked = Passage(
+        sum_, "Calculation", "tool:calculate", "computation", computation=expression, typed=typed
+    )
+    support = Checker({"E1": table, "E2": worked}).claim(claim, ["E1"])
+    assert (support.problems == []) == holds
+    assert not holds or support.evidence == ["E1", "E2"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("Falcon's sales rose.", False),
+        ("Today's figures are higher.", True),
+        ("Tomorrow's are too.", True),
+        ("Women's wages rose.", True),
+        ("Уилкинс основал компанию в этом городе.", False),
+        ("Kenny fue el jefe de la empresa.", False),
+    ],
+)
+def test_a_possessive_or_a_foreign_spelling_gives_away_a_name_that_opens(checker, claim, holds):
+    assert (checker.claim(claim, ["E4"]).problems == []) == holds
+
+
+def test_a_word_that_stands_where_the_source_has_a_name_is_a_name():
+    checker = Checker({"E1": Passage("That year Okafor designed the new harbour wall.", "Port", "")})
+    assert checker.claim("Sparrow designed the new wall.", ["E1"]).problems
+    assert checker.claim("She designed the new wall.", ["E1"]).problems == []
+    assert checker.claim("Storms led to the new wall.", ["E1"]).problems == []
