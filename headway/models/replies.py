@@ -19,6 +19,7 @@ from pydantic.json_schema import SkipJsonSchema
 from headway.state import plain_json
 
 T = TypeVar("T")
+MOST_ITEMS = {"tasks": 7, "findings": 12, "gaps": 7, "calculations": 30}
 
 
 def _unquoted(value: Any) -> Any:
@@ -143,6 +144,10 @@ def _offer(schema: dict[str, Any], members: tuple[str, ...], tools: tuple[str, .
     kinds["TaskReply"]["properties"]["tool"]["enum"] = list(tools)
     kinds["TaskReply"]["required"] = ["purpose", "tool"]
     kinds["AnswerReply"]["required"] = ["text"]
+    # Under a grammar, a small model would go on with a list until its output is cut.
+    for lists in (schema["properties"], kinds["AnswerReply"]["properties"]):
+        for name in lists.keys() & MOST_ITEMS.keys():
+            lists[name]["maxItems"] = MOST_ITEMS[name]
     answer = kinds["AnswerReply"]["properties"]
     kinds["AnswerReply"]["properties"] = {
         name: answer[name] for name in answer if f"answer.{name}" in members

@@ -51,7 +51,9 @@ def for_research(turn: Turn) -> Allowance:
     left = for_writing(turn)
     write_up = turn.session.model.reserve(turn.settings.evidence_chars // 2)
     reserved = min(write_up, turn.settings.max_cost / 2)
-    return Allowance(calls=left.calls - 1, dollars=left.dollars - reserved, seconds=research_seconds(turn))
+    # If the plan runs out of time, a search by keyword still gives the write-up something to cite.
+    for_a_search = 0 if turn.usage["tool_calls"] else min(turn.settings.tool_timeout, max_seconds(turn) / 10)
+    return Allowance(left.calls - 1, left.dollars - reserved, research_seconds(turn) - for_a_search)
 
 
 def spent(state: State, turn: Turn, *, needs_model: bool = True) -> Halt | None:

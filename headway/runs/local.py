@@ -20,11 +20,14 @@ class Terms:
 
     settings: Settings
     call_cost: float | None  # dollars to set aside for a modest model call; None where there is no model
+    searchers: tuple[str, ...] = ()  # the providers behind `search`, where this process knows their health
 
     @classmethod
     def of(cls, session: Session) -> "Terms":
         model, settings = session.model, session.settings
-        return cls(settings, model.reserve(settings.evidence_chars // 4) if model else None)
+        search = session.tools.get("search")
+        call_cost = model.reserve(settings.evidence_chars // 4) if model else None
+        return cls(settings, call_cost, search.providers if search else ())
 
 
 @dataclass(frozen=True)

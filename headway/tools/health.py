@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
@@ -28,6 +28,7 @@ class Health:
     pause_until: float = 0.0  # monotonic; before a retry, everyone waits
     stumbled: bool = False  # the last request failed, and is being retried
     proven: bool = False  # the last request was answered
+    trusted: bool = False  # it has answered since it last let a whole call down
     scout: asyncio.Event | None = None  # set when the request that tests an unproven service has ended
 
     @property
@@ -36,6 +37,7 @@ class Health:
 
     def answered(self) -> None:
         self.proven, self.stumbled, self.rests, self.empties = True, False, 0, 0
+        self.trusted = True
 
     def stumble(self, seconds: float) -> None:
         self.proven, self.stumbled, self.pause_until = False, True, time.monotonic() + seconds
@@ -50,7 +52,7 @@ class Health:
         seconds = asked if asked and not self.rests and cause.pause is None else max(asked, own)
         self.rest_until = time.time() + (FOR_GOOD if cause.of_key else seconds)
         self.cause, self.rests = cause, self.rests + 1
-        self.proven, self.stumbled, self.empties = False, False, 0
+        self.proven, self.stumbled, self.trusted, self.empties = False, False, False, 0
 
     def check(self) -> None:
         if not self.resting:
@@ -78,6 +80,12 @@ def resting(settings: Settings) -> dict[str, float]:
     """The sources that are out of use, and the epoch seconds at which each comes back."""
     known = {name: health_of(name, settings) for name in get_args(SourceName)}
     return {name: health.rest_until for name, health in known.items() if health.resting}
+
+
+def back_in(names: Collection[str], settings: Settings) -> float:
+    """The seconds until the first of these sources may be asked again."""
+    rests = resting(settings)
+    return max(min((rests.get(name, 0.0) for name in names), default=0.0) - time.time(), 0.0)
 
 
 def restore(settings: Settings, rests: Mapping[str, float]) -> None:

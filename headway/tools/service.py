@@ -127,6 +127,8 @@ class Service:
         elif failure.pause and not health.stumbled and not health.resting and self.retries.take():
             health.stumble(failure.pause)
             return True
+        elif health.trusted and failure.kind in ("broken", "timed_out") and not failure.of_key:
+            health.trusted = health.stumbled = False  # One query may be what breaks it; a second will tell.
         else:
             health.rest(failure)
         return False

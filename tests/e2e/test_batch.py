@@ -78,6 +78,29 @@ def test_the_total_cost_cap_holds_and_raising_it_does_the_rest(world):
     assert len(world.model.requests) == 2 * len(goals)
 
 
+@pytest.mark.parametrize(("heals", "last"), [(True, "complete"), (False, "pending")])
+def test_rows_wait_out_one_cool_down_of_the_search_and_are_not_guessed(world, monkeypatch, heals, last):
+    def guessing(prompt):
+        if heals and "Done so far" in prompt:
+            world.web.heal("searxng")
+        return answer("I think so. [memory]") if "Withdrawn" in prompt else model(prompt)
+
+    monkeypatch.setattr("headway.tools.health.BROKEN_REST", 2.0)
+    world.web.fail("searxng", "broken")
+    done = world.agent(guessing).batch([{"year": year} for year in WINNERS], TEMPLATE, concurrency=1)
+    assert [row["status"] for row in done.rows[:1] + done.rows[2:]] == ["unverified"] + [last] * 4
+
+
+def test_one_query_that_breaks_the_search_does_not_rest_it_for_the_other_rows(world):
+    def breaking(prompt):
+        if "1998 final" in prompt and "Done so far" not in prompt:
+            world.web.fail("searxng", "broken", times=2)
+        return answer("I think so. [memory]") if ": broken" in prompt else model(prompt)
+
+    done = world.agent(breaking).batch([{"year": year} for year in WINNERS], TEMPLATE, concurrency=1)
+    assert [row["status"] for row in done.rows] == ["complete", "unverified"] + ["complete"] * 4
+
+
 def workbook(path):
     book = openpyxl.Workbook()
     for row in (["Finals to look up"], [], ["Year", "Note"], [2010, "a"], [1998, "é"]):

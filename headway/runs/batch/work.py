@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -26,7 +27,9 @@ from headway.runs.driver import Drive
 from headway.runs.local import Local, Terms
 from headway.runs.remote import Remote, Watch
 from headway.runs.run import UNFINISHED, Run
+from headway.tools import health
 
+LONGEST_WAIT_S = 125.0
 MOST_AT_ONCE = 256
 SAVE_EVERY_S = 2.0
 # Settings under which a goal is another question, and so another run.
@@ -84,7 +87,9 @@ class Work:
         self.names = {row.goal: self._name(row.goal) for row in rows if row.goal}
         self.results: dict[str, Result] = {}
         self._drives: dict[str, Drive | Watch] = {}
-        self._stopping = False
+        self._stopping = threading.Event()
+        self._has_found = True  # whether a row has found a source since the last wait
+        self._waited_until = 0.0
 
     def _name(self, goal: str) -> str:
         identity = "\n".join([str(self.path), goal, self._asked])
@@ -120,7 +125,7 @@ class Work:
                     self.save()
                     saved = time.monotonic()
         finally:
-            self._stopping = True
+            self._stopping.set()
             for drive in list(self._drives.values()):
                 drive.stop.request()
             pool.shutdown(cancel_futures=True)
@@ -137,6 +142,10 @@ class Work:
         """Returns what it cost."""
         before = self.results.get(goal, Result())
         paid = before.cost or 0.0
+        if not self._search_is_up():
+            reason = "Every search provider is out of use. Run the batch again later, or add a source."
+            self.results[goal] = replace(before, reason=reason)
+            return 0.0
         share = purse.take(max(self.terms.settings.max_cost - paid, 0.0))
         if share is None:
             self.results[goal] = replace(
@@ -159,6 +168,20 @@ class Work:
                 purse.give_back(share - cost)
         return cost
 
+    def _search_is_up(self) -> bool:
+        """Waits out one cool-down, in which every row would be paid for and answered from memory."""
+        seconds = health.back_in(self.terms.searchers, self.terms.settings)
+        if seconds and self._waited_until < time.monotonic() and not self._has_found:
+            return False
+        if seconds > LONGEST_WAIT_S:
+            return False
+        if seconds and self._has_found:
+            self._has_found, self._waited_until = False, time.monotonic() + seconds
+            logging.getLogger("headway").warning(
+                f"Every search provider is resting. Waiting {seconds:.0f} s."
+            )
+        return not self._stopping.wait(seconds)
+
     def _drive(self, goal: str, max_cost: float) -> Run:
         name, out, cap = self.names[goal], self.terms.settings.out, self.terms.settings.max_cost
         overrides = {**self.overrides, "out": out and out / name, "max_cost": min(max_cost, cap)}
@@ -168,10 +191,11 @@ class Work:
             drive = self.place.start(goal, name, overrides)
         self._drives[goal] = drive
         try:
-            if self._stopping:
+            if self._stopping.is_set():
                 raise Stopped
             *_, ended = drive.events()
             run: Run = ended.run
+            self._has_found |= bool(run.sources) and time.monotonic() > self._waited_until
             return run
         finally:
             del self._drives[goal]
