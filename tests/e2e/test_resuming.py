@@ -13,7 +13,7 @@ from headway import Agent, HeadwayError, UsageError
 from tests.e2e import killing
 from tests.e2e.pages import LIBRARY
 from tests.standins import model as endpoint
-from tests.standins.script import answer, is_write_up, read, says, search, task, tasks
+from tests.standins.script import answer, cite, is_write_up, read, says, search, task, tasks
 
 GOAL = "Who won the 2010 final?"
 PLAN = tasks(search("World Cup finals"))
@@ -106,7 +106,11 @@ def test_a_run_whose_plan_failed_resumes_from_the_plan(world):
 
 def test_a_report_that_an_outage_broke_off_writes_only_its_missing_sections(world):
     def section(prompt):
-        return endpoint.no_quota() if "Write section 2" in prompt else "Spain won in 2010."
+        return (
+            endpoint.no_quota()
+            if "Write section 2" in prompt
+            else f"Spain won in 2010 {cite(prompt, 'Spain')}."
+        )
 
     outline = answer("", sections=[{"heading": "One"}, {"heading": "Two"}])
     broken = world.agent(PLAN, outline, section).run(GOAL)
@@ -231,7 +235,7 @@ def test_a_later_variable_takes_neither_documents_to_the_web_nor_the_place_of_a_
 
 def test_sections_beyond_the_budget_are_written_once_it_is_raised(world):
     outline = answer("", sections=[{"heading": name} for name in ("One", "Two", "Three")])
-    agent = world.agent(PLAN, outline, "Spain won in 2010.")
+    agent = world.agent(PLAN, outline, lambda prompt: f"Spain won in 2010 {cite(prompt, 'Spain')}.")
     short = agent.run(GOAL, max_calls=4)
     assert (short.status, short.answer.count("Spain won"), "--max-calls" in short.reason) == (
         "partial",
