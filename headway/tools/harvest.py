@@ -19,11 +19,16 @@ RIVAL = 0.6  # of the best passage's
 
 @dataclass
 class Harvest:
-    hits: list[Hit] = field(default_factory=list)
+    by_provider: dict[str, list[Hit]] = field(default_factory=dict)
     documents: dict[str, Document] = field(default_factory=dict)  # by the hit's URL
     providers: dict[str, Attempt] = field(default_factory=dict)
     unopened: list[Attempt] = field(default_factory=list)
     answered: bool = False  # some provider's word can be trusted, even if it was "nothing"
+
+    @property
+    def hits(self) -> list[Hit]:
+        """In the order in which the providers were asked, whichever answered first."""
+        return [hit for provider in self.providers for hit in self.by_provider.get(provider, [])]
 
     def asking(self, provider: str) -> None:
         self.providers[provider] = Attempt(provider, "timed_out", f"{provider} had not answered in time.")
@@ -35,7 +40,7 @@ class Harvest:
         nothing = "nothing within the site and date limits" if left_out else "nothing"
         detail = f"{provider} found {len(hits) or nothing}."
         self.providers[provider] = Attempt(provider, "ok" if hits else "empty", detail)
-        self.hits += hits
+        self.by_provider[provider] = hits
         self.answered = True
 
     def outcome(self, question: str, budget: int, focused: bool) -> Outcome:

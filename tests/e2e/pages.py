@@ -61,27 +61,32 @@ PAGES = {
         "Quentin Tarantino is an American film director whose style joins long talk to sudden violence.",
         "His film Pulp Fiction, released in 1994, tells three linked stories out of order.",
         "Reservoir Dogs, of 1992, is a heist film that never shows the heist.",
-        "Tarantino scores his films with older pop records, and borrows from westerns and martial arts films.",
-        "Sally Menke edited his films until Inglourious Basterds in 2009. He often films from inside a car's trunk.",
+        "Tarantino scores his films with older pop records, and borrows from westerns and martial arts "
+        "films.",
+        "Sally Menke edited his films until Inglourious Basterds in 2009. He often films from inside a "
+        "car's trunk.",
     ),
     "The style of Tarantino's films": page(
         "The style of Tarantino's films",
         "<h2>Dialogue</h2>",
-        "Tarantino's characters talk at length about everyday things while danger waits. Reservoir Dogs opens "
-        "on an argument about tipping, and the hit men of Pulp Fiction discuss hamburgers on the way to a job.",
-        "Inglourious Basterds opens with a long, polite interview in a French farmhouse, in which the officer "
-        "played by Christoph Waltz slowly shows that he knows who is hiding under the floor.",
+        "Tarantino's characters talk at length about everyday things while danger waits. Reservoir Dogs "
+        "opens on an argument about tipping, and the hit men of Pulp Fiction discuss hamburgers on the way"
+        " to a job.",
+        "Inglourious Basterds opens with a long, polite interview in a French farmhouse, in which the "
+        "officer played by Christoph Waltz slowly shows that he knows who is hiding under the floor.",
         "<h2>Structure</h2>",
-        "Kill Bill, released in two parts in 2003 and 2004, is cut into titled chapters that are out of order. "
-        "Jackie Brown, of 1997, shows one exchange of money three times, from three points of view.",
+        "Kill Bill, released in two parts in 2003 and 2004, is cut into titled chapters that are out of "
+        "order. Jackie Brown, of 1997, shows one exchange of money three times, from three points of view.",
         "<h2>Violence and history</h2>",
-        "The violence of Tarantino's style swings between the comic and the cruel. Django Unchained, of 2012, "
-        "and Once Upon a Time in Hollywood, of 2019, use it to give history another ending. Some critics "
-        "find this a release, and others think that it makes light of real suffering.",
+        "The violence of Tarantino's style swings between the comic and the cruel. Django Unchained, of "
+        "2012, and Once Upon a Time in Hollywood, of 2019, use it to give history another ending. Some "
+        "critics find this a release, and others think that it makes light of real suffering.",
         "<h2>Picture and sound</h2>",
-        "Tarantino shoots on film, and made The Hateful Eight in 70 mm in 2015. Ennio Morricone won an Academy "
-        "Award for its score. Elsewhere the style rests on found music, such as the surf guitar of Misirlou.",
-        "Before he directed, Tarantino worked in a video shop, and his style quotes the films that he saw there.",
+        "Tarantino shoots on film, and made The Hateful Eight in 70 mm in 2015. Ennio Morricone won an "
+        "Academy Award for its score. Elsewhere the style rests on found music, such as the surf guitar of"
+        " Misirlou.",
+        "Before he directed, Tarantino worked in a video shop, and his style quotes the films that he saw "
+        "there.",
     ),
     "/cards/conditions": page(
         "クレジットカードの申込条件",

@@ -34,7 +34,9 @@ def everything_in(home):
             "SELECT checkpoint FROM checkpoints WHERE type LIKE '%zlib' "
             "UNION ALL SELECT value FROM writes WHERE type LIKE '%zlib'"
         ).fetchall()
-        pages = database.execute("SELECT value FROM store WHERE CAST(value AS TEXT) LIKE '{_zlib%'").fetchall()
+        pages = database.execute(
+            "SELECT value FROM store WHERE CAST(value AS TEXT) LIKE '{_zlib%'"
+        ).fetchall()
     bodies = [body for (body,) in packed] + [
         base64.b64decode(json.loads(value)["zlib"]) for (value,) in pages
     ]
