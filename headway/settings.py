@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Mapping
 from datetime import date
 from functools import cached_property
@@ -142,7 +143,7 @@ class Settings(BaseSettings):
     @classmethod
     def _is_address(cls, value: Any, info: ValidationInfo) -> Any:
         is_url = value and str(info.field_name).endswith("_url")
-        if is_url and not value.lower().startswith(("http://", "https://")):
+        if is_url and not re.match(r"https?://[^\s/]", value):
             raise ValueError("an address starts with http:// or https://")
         return value
 

@@ -2,7 +2,6 @@
 
 import os
 from typing import Any
-from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
@@ -93,8 +92,6 @@ def openai_compatible(name: str, url: str | None, key: str, **settings: Any) -> 
 
 def _openai(name: str, settings: Settings) -> BaseChatModel:
     url = settings.openai_base_url
-    if url and not (url.startswith(("http://", "https://")) and urlsplit(url).hostname):
-        raise UsageError("OPENAI_BASE_URL must be a full address, such as http://localhost:8080/v1.")
     keyless = url and not settings.openai_api_key
     return openai_compatible(
         name, url, "none" if keyless else _key(settings.openai_api_key, "OPENAI_API_KEY")

@@ -81,7 +81,7 @@ def _warnings(state: State, turn: Turn) -> list[str]:
     withdrawn = dict.fromkeys(state["guard"]["withdrawn"].values())
     steps = [entry["step"] for entry in turn.journal.since_last("reply") if "step" in entry]
     stuck = [step["text"] for step in steps if step["node"] == "change_strategy"]
-    refused = [f"Still withdrawn: {why}" for why in withdrawn if not any(why in s for s in stuck)]
+    refused = [f"Withdrawn: {why}" for why in withdrawn if not any(why in s for s in stuck)]
     overrides = [
         f"The user wants `{name}` to be {value}."
         for name in ("language", "words", "columns")

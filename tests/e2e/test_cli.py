@@ -57,6 +57,7 @@ def test_json_is_one_object_and_progress_is_plain_lines_on_standard_error(world)
         (["run", "Who", "won", "it"], 'Put the goal in quotes: "Who won it"'),
         (["run", GOAL, "--docs", *sorted(LIBRARY.iterdir())], "Put --docs before each path"),
         (["run", GOAL, "--searxng-url", "localhost:8888"], "starts with http://"),
+        (["run", GOAL, "--openai-base-url", "http://"], "OPENAI_BASE_URL"),
         (["resume", "nothing"], "There is no run 'nothing'"),
         (["show", "last"], "There is no run"),
     ],

@@ -185,7 +185,6 @@ def test_a_server_on_this_machine_needs_no_key_no_prefix_and_no_proxy(monkeypatc
         ({"openai_api_key": "sk-abc\u200bdefghij"}, "Copy the key again"),
         ({"model": "openai:"}, "provider:name"),
         ({"model": "opneai:gpt-6-luna"}, "no known provider"),
-        ({"model": "mine", "openai_base_url": "localhost:8080"}, "full address"),
         ({"model": "groq:llama"}, "pip install langchain-groq"),
         ({"model": "local:absent.gguf"}, "no file"),
         ({"model": "local:models/absent.gguf"}, "no file"),
