@@ -34,6 +34,7 @@ def test_goals_whose_other_cells_are_blank_are_all_kept(goals_in, caplog):
         "company,\nAcme,check this\nBeta,\n",
         "company,\nAcme,check this\nBeta,and this\n",
         "Companies,,\ncompany,ceo,city\nAcme,,\nBeta,,\n",
+        "Company,Ours\n\ncompany,ceo,city\nAcme,Ann,Rome\nBeta,Ben,Oslo\n",
         "Company,\ncompany,ceo\nAcme,\nBeta,\n",
     ],
 )

@@ -35,13 +35,14 @@ def layout_of(head: list[Row], is_header: HeaderTest | None = None) -> Layout | 
     filled = [index for index, row in enumerate(head[:1000]) if any(row)]
     if not filled:
         return None
+    width = median_high(_count(head[index]) for index in filled)
+    top = next((i for i in filled[:EDGE] if not _is_preamble(head, i, width)), filled[0])
     if known := [i for i in filled[:EDGE] if is_header and is_header(head[i])]:
-        # A title such as "Goals" may stand just above the header "goal".
-        top = known[1] if known[1:2] == filled[1:2] != [] and _count(head[known[0]]) == 1 else known[0]
+        top = top if top in known else known[0]
+        if top + 1 in known and _count(head[top]) == 1:  # a title such as "Goals" above the header "goal"
+            top += 1
         header, start = head[top], top + 1
     else:
-        width = median_high(_count(head[index]) for index in filled)
-        top = next((i for i in filled[:EDGE] if not _is_preamble(head, i, width)), filled[0])
         header, start = _header(head, top, [head[index] for index in filled if index > top][:EDGE])
     size = len(head[top]) if header else max(map(len, head))
     header = _padded(header, size)
