@@ -14,6 +14,7 @@ from headway.models.tokens import estimate_tokens
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note)\b)", re.IGNORECASE)
 _OUR_IDS = re.compile(r"\[(E\d+)\]")
 LEAST_USEFUL_CHARS = 200
+_LABEL_CHARS = 70  # about what its id, section and source add to a passage
 
 
 def quoted(text: str) -> str:
@@ -71,7 +72,7 @@ def _best(evidence: Evidence, chars: int) -> Evidence:
             taken[id] = _cut(passage, chars)
         else:
             continue
-        chars -= len(taken[id].text)
+        chars -= len(taken[id].text) + _LABEL_CHARS
     return taken
 
 

@@ -47,7 +47,11 @@ def prompt(
         "problems": [],
         "draft": "",
     }
-    return Prompt(template, turn.settings.persona, situation | values, evidence, turn.settings.evidence_chars)
+    values = situation | values
+    # A long run's own account comes out of the budget, so that its prompts are no larger than a short one's.
+    account = sum(map(len, [*values["calls"], *values["findings"]]))
+    chars = max(turn.settings.evidence_chars - account, turn.settings.evidence_chars // 2)
+    return Prompt(template, turn.settings.persona, values, evidence, chars)
 
 
 def _stated(brief: Brief) -> dict[str, object]:
