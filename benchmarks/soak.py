@@ -8,6 +8,7 @@ that holds it and marks no claim. The model is scripted: it states a fact only w
 """
 
 import argparse
+import logging
 import random
 import re
 import tempfile
@@ -186,4 +187,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    logging.getLogger("headway").setLevel(logging.ERROR)  # a notice for every retry would bury the table
     main()
