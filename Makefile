@@ -22,7 +22,7 @@ lint: $(VENV)/.installed-dev $(VENV)/.installed-models
 
 # Downloads a small real model and runs it on the CPU.
 test-model: $(VENV)/.installed-dev $(VENV)/.installed-models
-	$(BIN)/pytest -q -m real_model
+	$(BIN)/pytest -q -rP -m real_model
 
 # Calls the real services, with the keys in your environment.
 test-live: $(VENV)/.installed-dev

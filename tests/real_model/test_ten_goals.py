@@ -12,7 +12,7 @@ from tests.e2e.pages import LIBRARY, PAGES
 from tests.real_model.unsupported import claims, rows, unsupported, unsupported_in
 from tests.standins.web import Web
 
-BUDGET = {"max_calls": 4, "max_tool_calls": 6, "max_seconds": 30, "evidence_chars": 800}
+BUDGET = {"max_calls": 4, "max_tool_calls": 6, "max_seconds": 24, "evidence_chars": 800}
 DOCS = {"docs": [LIBRARY]}
 # Its own plans seldom find anything, so most goals start from the keyword planner's evidence: either with
 # one call, which goes to the write-up, or as a run with no model that it then takes over.

@@ -24,20 +24,21 @@ _opening = Lock()
 class _Storage(AsyncSqliteStorage):
     """hishel's look-up takes several turns at one lock, at which a batch would queue. Most find nothing."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         super().__init__(
             connection=anysqlite.Connection(connection), max_size=MAX_BYTES, default_tti=UNUSED_SECONDS
         )
-        self._direct = connection
+        self._path = path
 
     async def get_entries(self, key: str) -> list[Entry]:
         return await super().get_entries(key) if await in_thread(self._may_have, key) else []
 
     def _may_have(self, key: str) -> bool:
         try:
-            return bool(
-                self._direct.execute("SELECT 1 FROM entries WHERE cache_key = ?", (key.encode(),)).fetchall()
-            )
+            # A connection of its own: two threads on one can make sqlite3 fail with a SystemError.
+            with closing(sqlite3.connect(self._path)) as connection:
+                query = "SELECT 1 FROM entries WHERE cache_key = ?"
+                return bool(connection.execute(query, (key.encode(),)).fetchall())
         except sqlite3.Error:  # not set up yet, which hishel's own look-up sees to
             return True
 
@@ -91,4 +92,4 @@ def _open(path: Path) -> AsyncSqliteStorage | None:
     except (OSError, sqlite3.Error) as error:
         logging.getLogger(__name__).warning("Pages are not cached: %s (%s). It may be deleted.", path, error)
         return None
-    return _Storage(connection)
+    return _Storage(connection, path)
