@@ -39,6 +39,7 @@ def draft_of(turn: Turn) -> tuple[Draft, list[str]]:
         call = runner.call(CALCULATE, {"expression": expression}, Context(), turn.settings.tool_timeout)
         if passages := turn.session.wait(call).passages:  # otherwise its figure is flagged, as any other is
             turn.log(passages=[to_stored(passage) for passage in passages])
+    errors = list(dict.fromkeys(errors))
     written = turn.journal.sections
     parts = [f"## {s.heading}\n\n{written[n]}" for n, s in enumerate(answer.sections) if n in written]
     unwritten = [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]

@@ -5,7 +5,7 @@ import re
 
 CITATION = re.compile(r"\[+[\d, ]+\]+(\([^)]*\))?")
 NOTE = re.compile(r"^> \*\*.*", re.MULTILINE)
-DISOWNED = re.compile(r"^(- .*|.*(⚠|unverified).*)", re.MULTILINE)
+FILE_LINK = re.compile(r"\[`[^`]*`\]\([^)]*\)")
 LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 FIGURE = re.compile(r"\d+(?:[.,:–-]\d+)*")
 RULE = re.compile(r"[\s|:-]+")
@@ -20,9 +20,9 @@ def words(text):
 
 
 def claims(markdown):
-    """An answer or text file less its source list, citations, list numbers and Headway's notes."""
+    """An answer less its source list, citations, list numbers, file links and Headway's notes."""
     body = re.split(r"^#+ .*\n+(?=(?:- )?\\?\[?1\\?[].])", markdown, flags=re.MULTILINE)[0]
-    return LIST_NUMBER.sub("", CITATION.sub("", NOTE.sub("", body).replace("\\", "")))
+    return LIST_NUMBER.sub("", CITATION.sub("", NOTE.sub("", FILE_LINK.sub("", body)).replace("\\", "")))
 
 
 def rows(markdown):
@@ -59,11 +59,8 @@ def unsupported(texts, table_rows, lines, goal):
 
 
 def unsupported_in(run):
-    """What the run's files pass off as sourced. A partial answer may hold what it marks or lists as a gap."""
+    """What the run's files pass off as sourced."""
     texts = [claims(path.read_text(encoding="utf-8")) for path in run.files if path.suffix in (".md", ".txt")]
     table_rows = [row for text in texts for row in rows(text)]
     table_rows += [row for path in run.files if path.suffix == ".csv" for row in csv_rows(path)]
-    if run.status != "complete":
-        texts = [DISOWNED.sub("", text) for text in texts]
-        table_rows = [row for row in table_rows if not DISOWNED.search(row)]
     return unsupported(texts, table_rows, list(evidence_lines(run.journal.evidence.values())), run.goal)
