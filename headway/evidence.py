@@ -1,6 +1,6 @@
 """What tools find and answers cite."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -32,3 +32,8 @@ class Passage:
 
 Evidence = Mapping[str, Passage]
 """A run's passages by id ("E1", "E2", ...), in the order found."""
+
+
+def text_size(passages: Iterable[Passage]) -> int:
+    """The characters that the passages take from a budget."""
+    return sum(len(passage.text) for passage in passages)

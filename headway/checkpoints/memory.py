@@ -18,7 +18,7 @@ from langchain_core.embeddings import Embeddings
 from langgraph.store.base import BaseStore, GetOp, PutOp
 
 from headway.checkpoints.shelf import EVERYTHING
-from headway.evidence import Passage
+from headway.evidence import Passage, text_size
 from headway.reading.words import question_terms
 
 MOST_FINDINGS = 20
@@ -72,7 +72,7 @@ class Memory:
         recalled: dict[tuple[str, str], Passage] = {}
         for finding in self._relevant(goal, [finding for finding in findings if finding["needs"] in met]):
             new = {(p.url, p.text): p for p in self._read(finding) if (p.url, p.text) not in recalled}
-            if (size := sum(len(passage.text) for passage in new.values())) <= budget:
+            if (size := text_size(new.values())) <= budget:
                 recalled |= new
                 budget -= size
         return [_as_recalled(passage) for passage in recalled.values()]

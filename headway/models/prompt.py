@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from headway.evidence import Evidence, Passage
+from headway.evidence import Evidence, Passage, text_size
 from headway.models.tokens import estimate_tokens
 
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note)\b)", re.IGNORECASE)
@@ -94,7 +94,7 @@ class Prompt:
             values = values | lighten(values)
         chars = self.evidence_chars
         while (size := estimate_tokens(user := self._user(values, chars))) > room and chars:
-            shown = sum(len(passage.text) for passage in _best(self.evidence, chars).values())
+            shown = text_size(_best(self.evidence, chars).values())
             frame = estimate_tokens(self._user(values, 0))
             chars = max(0, int(0.97 * shown * (room - frame) / max(size - frame, 1)))
         return system, user

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from headway.evidence import Passage
+from headway.evidence import Passage, text_size
 from headway.reading import rank, select
 from headway.reading.blocks import tidy
 from headway.reading.document import Document
@@ -48,12 +48,12 @@ class Harvest:
         documents = list({document.url: document for document in in_order}.values())
         answers = _fitting([_answer(hit) for hit in self.hits if hit.is_answer], budget // 2)
         snippets = self._snippets(question)
-        budget -= _size(answers)
-        reserved = _size(_fitting(snippets, int(budget * SNIPPET_SHARE)))
+        budget -= text_size(answers)
+        reserved = text_size(_fitting(snippets, int(budget * SNIPPET_SHARE)))
         read = select(documents, question, budget - reserved, focused=focused) if documents else []
         if focused and read:
             snippets = _rivals(snippets, read, question)
-        passages = answers + read + _fitting(snippets, budget - _size(read))
+        passages = answers + read + _fitting(snippets, budget - text_size(read))
 
         attempts = [*self.providers.values(), *self.unopened]
         troubles = [attempt.detail for attempt in self.providers.values() if attempt.kind != "ok"]
@@ -109,10 +109,6 @@ def _cut(text: str, limit: int) -> str:
     """Cuts between words, since half of a number would be another number."""
     text = tidy(text)
     return text if len(text) <= limit else text[: limit - 1].rsplit(" ", 1)[0].rstrip("0123456789.,") + "…"
-
-
-def _size(passages: list[Passage]) -> int:
-    return sum(len(passage.text) for passage in passages)
 
 
 def _fitting(passages: list[Passage], budget: int) -> list[Passage]:

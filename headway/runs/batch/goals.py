@@ -13,11 +13,11 @@ from headway.errors import UsageError
 from headway.reading.data.files import whole_tables
 from headway.reading.failure import Unreadable
 from headway.reading.formats.text import decode
+from headway.reading.loading import DATA_SUFFIXES
 from headway.state import checked_goal
 
 Goals = str | os.PathLike[str] | Iterable[str] | Iterable[Mapping[str, object]]
 
-TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 GOAL_COLUMNS = ("goal", "goals", "question", "questions")
 LARGEST_FILE = 30 * 2**20
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -51,7 +51,7 @@ def _from_file(path: Path, template: str | None) -> tuple[list[str] | None, list
     if path.stat().st_size > LARGEST_FILE:
         raise UsageError(f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it.")
     try:
-        if path.suffix.lower() not in TABLES:
+        if path.suffix.lower() not in DATA_SUFFIXES:
             return _from_items(decode(path.read_bytes(), "", "It").splitlines())
         return _from_table(path, template)
     except Unreadable as error:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from headway.evidence import Passage
+from headway.evidence import Passage, text_size
 from headway.reading import parse
 from headway.reading.failure import Unreadable
 from headway.tools.own import values
@@ -136,7 +136,7 @@ def _from_documents(documents: list[Any], call: Call, context: Context) -> Outco
 
 def _fit(passages: list[Passage], call: Call, context: Context) -> Outcome:
     """The documents in the tool's own order of merit. The long ones share the room that the short leave."""
-    kept = passages[: max(1, context.budget // 500)] if _size(passages) > context.budget else passages
+    kept = passages[: max(1, context.budget // 500)] if text_size(passages) > context.budget else passages
     room, parts = context.budget, {}
     for done, at in enumerate(sorted(range(len(kept)), key=lambda at: len(kept[at].text))):
         passage, share = kept[at], room // (len(kept) - done)
@@ -144,7 +144,7 @@ def _fit(passages: list[Passage], call: Call, context: Context) -> Outcome:
             parts[at] = Outcome("ok", passages=[passage])
         else:
             parts[at] = _select(passage, passage.text, "text/plain", call, replace(context, budget=share))
-        room -= _size(parts[at].passages)
+        room -= text_size(parts[at].passages)
     ordered = [parts[at] for at in sorted(parts)]
     documents = [document for part in ordered for document in part.documents]
     details = [part.detail for part in ordered if part.detail]
@@ -155,10 +155,6 @@ def _fit(passages: list[Passage], call: Call, context: Context) -> Outcome:
         details.append(f"To see {len(rest)} more documents, read {more[0].url}")
     shown = [passage for part in ordered for passage in part.passages]
     return Outcome("ok", "\n".join(details), passages=shown, documents=documents)
-
-
-def _size(passages: list[Passage]) -> int:
-    return sum(len(passage.text) for passage in passages)
 
 
 def _passage(document: Any, call: Call) -> Passage:
