@@ -19,7 +19,7 @@ from statistics import median, quantiles
 
 from headway.evidence import Passage
 from headway.reading import parse
-from headway.reading.library import Library
+from headway.reading.corpus import Library
 
 COUNTS = (1_000, 10_000)
 PASSAGES_EACH = 8

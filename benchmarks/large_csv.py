@@ -19,8 +19,8 @@ from pathlib import Path
 
 from headway.reading.data.columns import describe
 from headway.reading.data.files import tables_in_file
+from headway.reading.data.query.workers import end_idle
 from headway.reading.data.sql import query
-from headway.reading.data.workers import end_idle
 
 BLOCK_ROWS = 27_000
 REGIONS = ["North", "South", "East", "West"]

@@ -14,9 +14,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from headway.guard.audit import RecordedRun, audit, first_alarm, lines
 from headway.guard.calls import Call
 from headway.guard.limits import STEPWISE, Limits
+from headway.guard.replay import RecordedRun, audit, first_alarm, lines
 
 RESEARCH = {"fever-react", "hotpotqa-fireact", "hotpotqa-react", "web-magentic"}
 GRID = {

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from headway.errors import HeadwayError, UsageError
     from headway.events import Event
     from headway.runs.run import Run
-    from headway.tools.own.marks import read_only
+    from headway.tools.custom.read_only_marker import read_only
 
 __all__ = ["Agent", "Event", "HeadwayError", "Run", "UsageError", "read_only"]
 
@@ -21,7 +21,7 @@ _MODULES = {
     "HeadwayError": "errors",
     "Run": "runs.run",
     "UsageError": "errors",
-    "read_only": "tools.own.marks",
+    "read_only": "tools.custom.read_only_marker",
 }
 
 

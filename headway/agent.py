@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headway.background import Stopped, in_thread
-from headway.checkpoints.records import Record, all_runs, find_run
+from headway.checkpoints.run_records import Record, all_runs, find_run
 from headway.checkpoints.storage import Storage
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.drawing import drawn
-from headway.graph.host import Host
-from headway.research.session import split
-from headway.runs import forking, prompting, starting
-from headway.runs.driver import Drive, Engine
+from headway.graph.resource_cache import Host
+from headway.research.resources import split
+from headway.runs import forking, starting, terminal_input
+from headway.runs.execution import Drive, Engine
 from headway.runs.local import Local
 from headway.runs.progress import progress
 from headway.runs.remote import Remote, Watch
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
 
+    from headway.runs.batch.batch_results import Batch
     from headway.runs.batch.goals import Goals
-    from headway.runs.batch.sheet import Batch
 
 Goal = str | Sequence[str]
 
@@ -123,7 +123,7 @@ class Agent:
 
         Called again with the same CSV, it does only what is unfinished.
         """
-        from headway.runs.batch.work import run_batch
+        from headway.runs.batch.scheduler import run_batch
 
         limits = concurrency, max_total_cost
         return run_batch(self._place(settings), goals, template, csv, *limits, settings, self.progress)
@@ -164,7 +164,9 @@ class Agent:
         try:
             run = self._watch(drive)
             while (
-                run.question and prompting.at_terminal() and (said := prompting.ask(run.question)) is not None
+                run.question
+                and terminal_input.at_terminal()
+                and (said := terminal_input.ask(run.question)) is not None
             ):
                 drive = self._place(settings).resume(run.id, said, settings)
                 run = self._watch(drive)

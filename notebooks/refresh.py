@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 from headway.graph.builder import build
 from headway.graph.drawing import svg
-from headway.graph.host import Host
+from headway.graph.resource_cache import Host
 
 FOLDER = Path(__file__).resolve().parent
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from html import escape
 from typing import Any, Literal, Self
 
-from headway.answers.spreadsheet import as_numbers
+from headway.answers.export.spreadsheet import as_numbers
 from headway.errors import UsageError
 from headway.state import Source
 

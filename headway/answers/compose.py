@@ -6,23 +6,23 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from headway.answers.answer import Answer, AnswerStatus, Problem
-from headway.answers.audit import Audit
-from headway.answers.blocks import Block
-from headway.answers.brief import length, unmet
 from headway.answers.check import Checker
-from headway.answers.contents import Contents, check_contents
+from headway.answers.claims import Audit
+from headway.answers.deliverables import Contents, check_contents
 from headway.answers.draft import Draft
-from headway.answers.export import export
-from headway.answers.inline import defuse, escape_line, label
+from headway.answers.export.file_bytes import export
+from headway.answers.export.file_names import ANSWER, safe_name, suffix
 from headway.answers.labels import Labels, labels_for
-from headway.answers.language import language_code, language_of
-from headway.answers.marks import take_marks
-from headway.answers.names import ANSWER, safe_name, suffix
-from headway.answers.plain import one_line
+from headway.answers.markdown.citation_markers import take_marks
+from headway.answers.markdown.inline import defuse, escape_line, label
+from headway.answers.markdown.parser import Block
+from headway.answers.markdown.source_list import SourceList, noted, with_sources
 from headway.answers.prose import Part, as_markdown
-from headway.answers.sources import SourceList, noted, with_sources
+from headway.answers.requirements import length, unmet
 from headway.evidence import Evidence
 from headway.state import Brief
+from headway.text.language import language_code, language_of
+from headway.text.sanitize import one_line
 
 _LONGEST_APOLOGY = 120
 

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from headway.answers.audit import Audit
+from headway.answers.claims import Audit
 from headway.answers.labels import Labels
-from headway.answers.marks import Flag, Marks, Verdict, take_marks
-from headway.answers.plain import plain
+from headway.answers.markdown.citation_markers import Flag, Marks, Verdict, take_marks
+from headway.text.sanitize import plain
 
 _COMMENTS = {
     **dict.fromkeys([".py", ".sh", ".r", ".rb", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".ps1"], "# {}"),

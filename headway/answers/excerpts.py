@@ -3,19 +3,19 @@
 from collections.abc import Callable, Sequence
 
 from headway.answers.answer import Answer, AnswerTable, Finding
-from headway.answers.blocks import write
-from headway.answers.inline import escape, escape_line
+from headway.answers.checked_table import Sheet, passage_cells
+from headway.answers.export.file_names import ANSWER, free_name
+from headway.answers.export.spreadsheet import csv_bytes
 from headway.answers.labels import Labels, labels_for
-from headway.answers.language import language_of
-from headway.answers.marks import Verdict
-from headway.answers.names import ANSWER, free_name
-from headway.answers.plain import plain
-from headway.answers.sheet import Sheet, passage_cells
-from headway.answers.sources import SourceList, noted, with_sources
-from headway.answers.spreadsheet import csv_bytes
+from headway.answers.markdown.citation_markers import Verdict
+from headway.answers.markdown.inline import escape, escape_line
+from headway.answers.markdown.parser import write
+from headway.answers.markdown.source_list import SourceList, noted, with_sources
 from headway.evidence import Evidence
-from headway.reading.showing import rows_shown
+from headway.reading.render import rows_shown
 from headway.reading.table import Table
+from headway.text.language import language_of
+from headway.text.sanitize import plain
 
 
 def excerpts(

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
-from headway.answers.audit import Audit, Claim
-from headway.answers.bibliography import with_marks_bracketed, without_bibliography
-from headway.answers.blocks import Block, parse, write
+from headway.answers.checked_table import Sheet
+from headway.answers.claims import Audit, Claim
 from headway.answers.labels import Labels
-from headway.answers.marks import Marks, Verdict, sentences, take_marks
-from headway.answers.sheet import Sheet
+from headway.answers.markdown.citation_markers import Marks, Verdict, sentences, take_marks
+from headway.answers.markdown.model_references import with_marks_bracketed, without_bibliography
+from headway.answers.markdown.parser import Block, parse, write
 
 Part = Block | Sheet
 

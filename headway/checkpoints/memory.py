@@ -17,9 +17,9 @@ from urllib.request import url2pathname
 from langchain_core.embeddings import Embeddings
 from langgraph.store.base import BaseStore, GetOp, PutOp
 
-from headway.checkpoints.shelf import EVERYTHING
+from headway.checkpoints.run_store import EVERYTHING
 from headway.evidence import Passage, text_size
-from headway.reading.words import question_terms
+from headway.reading.terms import question_terms
 
 MOST_FINDINGS = 20
 _BATCH = 500

@@ -5,7 +5,7 @@ import typer
 
 from headway.cli.options import AsJson
 from headway.cli.output import print_json, tell
-from headway.guard import audit as auditing
+from headway.guard import replay as auditing
 
 
 def audit(

@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 from headway.checkpoints.database import Database
-from headway.checkpoints.records import all_runs, find_run
+from headway.checkpoints.run_records import all_runs, find_run
 from headway.cli.options import Home
 from headway.cli.output import tell
 from headway.errors import UsageError
 from headway.home import find_home
-from headway.runs.wording import count
+from headway.runs.formatting import count
 
 DAY_S = 86_400
 

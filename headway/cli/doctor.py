@@ -11,10 +11,10 @@ MARKS = {"ok": "ok     ", "off": "off    ", "problem": "PROBLEM"}
 
 @with_settings
 def doctor(as_json: AsJson = False, **settings: Any) -> None:
-    from headway.answers.plain import plain
-    from headway.research.session import split
-    from headway.runs.checkup import check_up
+    from headway.research.resources import split
+    from headway.runs.doctor import check_up
     from headway.settings import read_settings
+    from headway.text.sanitize import plain
 
     found = []
     for check in check_up(read_settings(split(settings)[0])):

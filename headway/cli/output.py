@@ -19,7 +19,7 @@ def print_json(value: Any) -> None:
 
 
 def tell(text: str) -> None:
-    from headway.answers.plain import plain
+    from headway.text.sanitize import plain
 
     print(plain(text), file=sys.stderr)
 
@@ -38,7 +38,7 @@ def report_error(error: HeadwayError, *, as_json: bool) -> None:
 def conclude(work: Callable[[], "Run"], as_json: bool) -> NoReturn:
     """Do the work, print its run, and exit with the code of its status."""
     from headway.agent import Interrupted
-    from headway.runs.wording import spend
+    from headway.runs.formatting import spend
 
     try:
         run = work()
@@ -60,7 +60,7 @@ def conclude(work: Callable[[], "Run"], as_json: bool) -> NoReturn:
 
 
 def _print_answer(text: str) -> None:
-    from headway.answers.plain import plain
+    from headway.text.sanitize import plain
 
     if sys.stdout.isatty():
         from rich.console import Console

@@ -5,9 +5,9 @@ from urllib.request import url2pathname
 
 import typer
 
-from headway.answers.plain import plain
 from headway.errors import HeadwayError, UsageError
 from headway.reading import Document, load
+from headway.text.sanitize import plain
 
 
 def read(
@@ -35,7 +35,7 @@ def _fetch(url: str, allow_hosts: list[str] | None) -> Document:
     from headway.background import wait
     from headway.settings import read_settings
     from headway.tools import runner
-    from headway.tools.sources import web_tools
+    from headway.tools.registry import web_tools
     from headway.tools.tool import Context
 
     settings = read_settings({"web": True} | ({"allow_hosts": allow_hosts} if allow_hosts else {}))

@@ -1,12 +1,12 @@
 from datetime import datetime
 
-from headway.answers.plain import plain
 from headway.checkpoints.database import Database
-from headway.checkpoints.records import Record, all_runs, label
+from headway.checkpoints.run_records import Record, all_runs, label
 from headway.cli.options import AsJson, Home
 from headway.cli.output import print_json, tell
 from headway.home import find_home
-from headway.runs.wording import cost
+from headway.runs.formatting import cost
+from headway.text.sanitize import plain
 
 GOAL_CHARS = 70
 

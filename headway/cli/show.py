@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from headway.checkpoints.database import Database
-from headway.checkpoints.records import find_run
+from headway.checkpoints.run_records import find_run
 from headway.cli.options import AsJson, Home, RunName
 from headway.cli.output import print_json
 from headway.home import find_home

@@ -10,10 +10,10 @@ from headway.settings import read_settings
 
 # As in the checkout's langgraph.json, which an installed Headway does not have.
 SERVER: dict[str, Any] = {
-    "graphs": {"headway": "headway.graph.studio:graph"},
-    "checkpointer": {"path": "headway.graph.studio.saver"},
-    "store": {"path": "headway.graph.studio.store"},
-    "http": {"app": "headway.runs.studio:app", "disable_store": True},
+    "graphs": {"headway": "headway.studio.entry_points:graph"},
+    "checkpointer": {"path": "headway.studio.entry_points.saver"},
+    "store": {"path": "headway.studio.entry_points.store"},
+    "http": {"app": "headway.studio.app:app", "disable_store": True},
     # Without the second, a LangSmith key in the environment turns on usage reports and tracing.
     "env": {"LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_CONTROL_PLANE_API_KEY": ""},
 }
@@ -26,7 +26,7 @@ def studio(
 ) -> None:
     server = require("langgraph_api.cli", "studio")
     from headway.checkpoints.storage import Storage
-    from headway.runs.studio import FOLDER_VARIABLE
+    from headway.studio.app import FOLDER_VARIABLE
 
     home = read_settings({}).home
     Storage(home)  # a database that cannot be used is named here, and not in the server's traceback

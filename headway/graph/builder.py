@@ -6,9 +6,9 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from headway.graph import routing
-from headway.graph.host import Host
-from headway.graph.schema import GraphState, Input
-from headway.graph.wiring import as_branch, as_first, as_node
+from headway.graph.node_adapter import as_branch, as_first, as_node
+from headway.graph.resource_cache import Host
+from headway.graph.schemas import GraphState, Input
 from headway.nodes.act import act
 from headway.nodes.ask_human import ask_human
 from headway.nodes.change_strategy import change_strategy

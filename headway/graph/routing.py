@@ -3,7 +3,7 @@
 from langgraph.graph import END
 from langgraph.types import Send
 
-from headway.graph.schema import GraphState
+from headway.graph.schemas import GraphState
 from headway.guard import refusal
 from headway.research.task_list import having_status
 from headway.state import Job

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from headway.guard.arguments import Saved, is_lookup, saved
+from headway.guard.argument_roles import Saved, is_lookup, saved
 from headway.guard.identity import digest, fingerprint
 from headway.state import Kind
 

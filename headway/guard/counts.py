@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from typing_extensions import TypedDict
 
-from headway.guard.arguments import hosts
+from headway.guard.argument_roles import hosts
 from headway.guard.identity import fingerprint
 
 MOST_KEPT = 40

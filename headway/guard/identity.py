@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from headway.guard.arguments import as_url, is_lookup, is_query
+from headway.guard.argument_roles import as_url, is_lookup, is_query
 
 TRACKING = re.compile(
     r"(?:utm_\w+|\w*clid|[gw]braid|mc_[ce]id|igshid|srsltid|ref_src|_ga|_gl|_hsenc|_hsmi|mkt_tok)(?:=|$)",

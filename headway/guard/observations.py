@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from headway.guard.arguments import hosts, is_lookup, saved
+from headway.guard.argument_roles import hosts, is_lookup, saved
 from headway.guard.calls import Call
 from headway.guard.identity import digest, result_digest
 from headway.state import Kind

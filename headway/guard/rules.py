@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from headway.guard.arguments import hosts, site
+from headway.guard.argument_roles import hosts, site
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import Counts, Verdict, bounded, forget, is_call
 from headway.guard.limits import PLANNED, Limits

@@ -11,11 +11,11 @@ from pydantic import BaseModel
 
 from headway.collector import collector_paused
 from headway.errors import UsageError
-from headway.models import local, providers
-from headway.models.asked import Allowance, Asked, Failure, Notify, Prompt
-from headway.models.describe import describe
+from headway.models import chat_models, local
 from headway.models.endpoint import Endpoint
-from headway.models.exchange import Exchange
+from headway.models.profiles import describe
+from headway.models.results import Allowance, Asked, Failure, Notify, Prompt
+from headway.models.retry import Exchange
 from headway.settings import Settings
 from headway.state import add_usage, no_usage
 
@@ -117,7 +117,7 @@ def connect(
     notify: Notify = lambda text: None,
 ) -> Model | None:
     """The configured model, or None if there is none. Whatever is missing is a `UsageError`."""
-    default = providers.DEFAULT_MODEL if settings.openai_api_key else None
+    default = chat_models.DEFAULT_MODEL if settings.openai_api_key else None
     first = model if model is not None else _spec(settings.model or default)
     second = fallback if fallback is not None else _spec(settings.fallback_model)
     if first is None:
@@ -142,7 +142,7 @@ def _endpoint(choice: str | BaseChatModel, settings: Settings, notify: Notify) -
     key: tuple[object, ...] = (choice if isinstance(choice, str) else id(choice), settings.context_window)
     if isinstance(choice, str) and not _is_local(choice):
         keys = (settings.openai_api_key, settings.anthropic_api_key, settings.google_api_key)
-        key += (settings.openai_base_url, *keys, *map(os.environ.get, providers.VARIABLES))
+        key += (settings.openai_base_url, *keys, *map(os.environ.get, chat_models.VARIABLES))
     with _opening:
         if key not in _open:
             if len(_open) >= _MOST_OPEN:
@@ -162,5 +162,5 @@ def _opened(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> 
     if isinstance(choice, str) and _is_local(choice):
         return local.load(choice.partition(":")[2], settings.context_window, notify)
     with collector_paused():
-        chat = providers.build(choice, settings) if isinstance(choice, str) else choice
+        chat = chat_models.build(choice, settings) if isinstance(choice, str) else choice
         return describe(chat, settings.context_window)

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from headway.models.asked import Failure, FailureKind
 from headway.models.endpoint import Endpoint
 from headway.models.faults import Cause
+from headway.models.results import Failure, FailureKind
 
 Trouble = Cause | Literal["cut", "malformed"]
 

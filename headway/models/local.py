@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from headway.errors import UsageError, require
-from headway.models.asked import Notify
+from headway.models.chat_models import openai_compatible
 from headway.models.endpoint import LOCAL_WINDOW, THIS_MACHINE, Endpoint, Manner, reply_room
-from headway.models.providers import openai_compatible
+from headway.models.results import Notify
 
 DEFAULT_FILE = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
 _ON_THE_HUB = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<quantization>\w+))?")

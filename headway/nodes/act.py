@@ -4,15 +4,15 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from headway.answers.language import language_of
 from headway.checkpoints.journal import CallRecord, Entry, to_stored
 from headway.guard import fingerprint
 from headway.reading import Document
 from headway.research import budget
-from headway.research.toolbox import find_document, tools_of
-from headway.research.turn import Turn
+from headway.research.available_tools import find_document, tools_of
+from headway.research.node_context import Turn
 from headway.state import Job, State, Task, no_usage
-from headway.tools import health, runner
+from headway.text.language import language_of
+from headway.tools import circuit_breaker, runner
 from headway.tools.tool import Context, Outcome, Tool
 
 EXCERPT_CHARS = 3000  # what a person will read, where no model does
@@ -71,7 +71,7 @@ def _call(tool: Tool, job: Job, turn: Turn) -> Outcome:
         document=lambda url: find_document(turn, url),
         notify=turn.notify,
     )
-    health.restore(settings, job["health"])
+    circuit_breaker.restore(settings, job["health"])
     turn.announce(_shown(task), task)
     left = max(0.0, budget.research_seconds(turn))
     seconds = left if tool.keeps_time else min(settings.tool_timeout, left)

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from headway import guard
 from headway.models.replies import Reply
 from headway.research import task_list
+from headway.research.available_tools import tools_of
 from headway.research.decision import approval, next_round
-from headway.research.toolbox import tools_of
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.state import Question, State, plain_json
 
 YES = {"yes", "y", "ok", "okay", "go", "accept", "approve", "true"}

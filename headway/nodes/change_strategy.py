@@ -1,8 +1,8 @@
 """change_strategy: withdraw what is dead, and say what is left."""
 
 from headway import guard
-from headway.research.toolbox import offered
-from headway.research.turn import Turn
+from headway.research.available_tools import offered
+from headway.research.node_context import Turn
 from headway.state import State, Task
 
 

@@ -6,9 +6,9 @@ from headway import guard
 from headway.checkpoints.journal import Entry
 from headway.research import budget, task_list
 from headway.research.decision import next_round
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.state import Halt, Question, State
-from headway.tools import health
+from headway.tools import circuit_breaker
 
 
 def detect_loop(state: State, turn: Turn) -> State:
@@ -18,7 +18,7 @@ def detect_loop(state: State, turn: Turn) -> State:
     seen = guard.Seen()
     for entry in earlier:
         seen.add(_as_call(entry, turn))
-    resting = health.resting(turn.settings)
+    resting = circuit_breaker.resting(turn.settings)
     counts = _reinstated(state, turn, resting)
     counts, verdict = guard.judge(counts, seen, [_as_call(entry, turn) for entry in latest])
     update: State = {"guard": counts, "health": resting}

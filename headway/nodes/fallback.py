@@ -1,10 +1,10 @@
 """fallback: research is over, so write up the evidence there is, with any guess labelled."""
 
 from headway.models.replies import BriefReply, Reply, reply_type
-from headway.research import briefing, budget
-from headway.research.consulting import answer_members
+from headway.research import budget, prompt_context
 from headway.research.decision import adopt, brief_from, failed
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
+from headway.research.planner import answer_members
 from headway.state import State
 
 
@@ -14,12 +14,12 @@ def fallback(state: State, turn: Turn) -> State:
     if model is None:
         return {}
     brief = state["brief"] or brief_from(BriefReply(), state["goal"], turn)
-    prompt = briefing.prompt(
+    prompt = prompt_context.prompt(
         "write_up",
         turn,
         state["goal"],
         brief,
-        briefing.chosen_evidence(turn, state["goal"], everything=True),
+        prompt_context.chosen_evidence(turn, state["goal"], everything=True),
         reason=halt["reason"],
         knowledge=turn.settings.knowledge and state["knowledge"],
     )

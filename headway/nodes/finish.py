@@ -6,11 +6,11 @@ from datetime import date
 from headway.answers.answer import Answer, Problem
 from headway.answers.excerpts import excerpts
 from headway.checkpoints.journal import Entry
-from headway.research import briefing, budget
+from headway.research import budget, prompt_context
+from headway.research.available_tools import find_table
 from headway.research.delivery import deliver
 from headway.research.drafting import draft_of
-from headway.research.toolbox import find_table
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.state import AFRESH, Halt, State
 
 EXCERPT_CHARS = 6000
@@ -95,7 +95,7 @@ def _handed_over(state: State, turn: Turn, halt: Halt) -> Answer:
     chars = EXCERPT_CHARS if turn.session.model else turn.settings.evidence_chars
     calls = journal.having("call")
     asked_for = [id for entry in calls for id in journal.brought_by(entry)]
-    best = briefing.best_for(turn, state["goal"], chars, unmatched=asked_for)
+    best = prompt_context.best_for(turn, state["goal"], chars, unmatched=asked_for)
     fruitless = [entry["step"]["text"] for entry in calls if not journal.brought_by(entry)]
     notes = [*(fruitless[-5:] if best else []), *_notes(turn, halt)]
     answer = excerpts(best, notes=notes, find=lambda name: find_table(turn, name))

@@ -2,7 +2,7 @@
 
 from headway.checkpoints.journal import CallRecord
 from headway.research import task_list
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.state import AFRESH, State, Task
 
 

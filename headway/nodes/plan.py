@@ -3,7 +3,7 @@
 from headway.checkpoints.journal import to_stored
 from headway.guard import no_counts
 from headway.research.decision import decide
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.state import State
 
 

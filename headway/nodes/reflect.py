@@ -2,7 +2,7 @@
 
 from headway.research import budget
 from headway.research.decision import decide
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.state import State
 
 

@@ -1,8 +1,8 @@
 """write: one section of a long report, so that no output cap can cut the whole."""
 
 from headway.models.replies import AnswerReply
-from headway.research import briefing, budget
-from headway.research.turn import Turn
+from headway.research import budget, prompt_context
+from headway.research.node_context import Turn
 from headway.state import Halt, Job, State
 
 
@@ -16,12 +16,12 @@ def write(job: Job, turn: Turn) -> State:
     outline = AnswerReply.model_validate(journal.answer).sections
     section, draft = outline[index], journal.sections.get(index, "")
     about = f"{section.heading} {section.covers} {section.heading} {job['goal']}"
-    prompt = briefing.prompt(
+    prompt = prompt_context.prompt(
         "section",
         turn,
         job["goal"],
         brief,
-        briefing.best_for(
+        prompt_context.best_for(
             turn,
             about,
             turn.settings.evidence_chars / 2,

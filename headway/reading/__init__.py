@@ -1,8 +1,8 @@
 """Reading pages and files, and choosing the passages and table rows that bear on a question."""
 
 from headway.reading.document import Document, select
-from headway.reading.failure import Unreadable
 from headway.reading.loading import load, parse
 from headway.reading.ranking import rank
+from headway.reading.unreadable import Unreadable
 
 __all__ = ["Document", "Unreadable", "load", "parse", "rank", "select"]

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from headway.evidence import Passage
-from headway.reading.data.names import unique
+from headway.reading.data.identifiers import unique
 from headway.reading.table import Table
 
 Block = Passage | Table

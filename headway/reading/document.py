@@ -9,9 +9,9 @@ from headway.evidence import Passage
 from headway.reading import paging, selection
 from headway.reading.blocks import Block
 from headway.reading.ranking import Entry
-from headway.reading.showing import lay_out
+from headway.reading.render import lay_out
 from headway.reading.table import Table
-from headway.reading.words import terms
+from headway.reading.terms import terms
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from headway.reading.showing import line
+from headway.reading.render import line
 from headway.reading.table import Table
 
 _LONGEST_LINE = 600

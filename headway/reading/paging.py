@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from headway.reading.blocks import Block, tidy
-from headway.reading.showing import Pick, line, part_of
+from headway.reading.render import Pick, line, part_of
 from headway.reading.table import Table
-from headway.reading.words import fold
+from headway.reading.terms import fold
 
 
 def lines_of(block: Block) -> list[str]:

@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 
 from headway.evidence import Passage
 from headway.reading.blocks import Block
-from headway.reading.showing import line
+from headway.reading.render import line
 from headway.reading.table import Table
-from headway.reading.words import question_terms, terms
+from headway.reading.terms import question_terms, terms
 
 _K1 = 0.9
 _LEAST_WEIGHT = 0.5  # The subject of a question is in every passage about it, and still has to count.

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from headway.reading.blocks import pieces
 from headway.reading.ranking import Entry, Weights, rank, score, score_rows, weigh
-from headway.reading.showing import Pick, frame_size, line, part_of
+from headway.reading.render import Pick, frame_size, line, part_of
 from headway.reading.table import Table
 
 _SMALL_TABLE = 6_000

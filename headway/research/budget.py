@@ -1,7 +1,7 @@
 """Hard limits on calls, money and time, with the write-up always kept in reserve."""
 
 from headway.models.client import Allowance, Failure
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.settings import flag
 from headway.state import Halt, State
 

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from headway.answers.language import language_of
 from headway.models.client import Asked
-from headway.models.keywords import plan_by_keywords
 from headway.models.replies import BriefReply, Reply
 from headway.research import budget, task_list
-from headway.research.consulting import MOST_SECTIONS, can_run, consult
-from headway.research.toolbox import tools_of
-from headway.research.turn import Turn
+from headway.research.available_tools import tools_of
+from headway.research.keyword_planner import plan_by_keywords
+from headway.research.node_context import Turn
+from headway.research.planner import MOST_SECTIONS, can_run, consult
 from headway.state import Brief, Halt, Question, State, Task, Usage
+from headway.text.language import language_of
 
 LONGEST_SINGLE_REPLY_WORDS = 1500
 FINDINGS_IN_STATE = 6

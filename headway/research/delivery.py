@@ -1,7 +1,7 @@
 """Hand a finished answer over: to the run's folder, to the store, and to the memory if one is named."""
 
 from headway.answers.answer import Answer
-from headway.research.turn import Turn
+from headway.research.node_context import Turn
 from headway.state import State
 
 
@@ -18,7 +18,7 @@ def deliver(state: State, turn: Turn, answer: Answer, *, needs_sources: bool = T
 
 
 def _publish(state: State, turn: Turn, answer: Answer) -> list[str]:
-    from headway.answers.report import report
+    from headway.answers.export.report import report
 
     journal = turn.journal
     charts = {name: data for name, data in answer.files.items() if name.endswith(".png")}
@@ -32,7 +32,7 @@ def _publish(state: State, turn: Turn, answer: Answer) -> list[str]:
     )
     files = answer.files | {"report.html": page.encode()}
     if turn.settings.docx:
-        from headway.answers.docx import to_docx
+        from headway.answers.export.word_document import to_docx
 
         files.setdefault("answer.docx", to_docx(answer, charts))
     return turn.session.publish(files)

@@ -4,11 +4,11 @@ from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.checkpoints.journal import to_stored
 from headway.models.replies import AnswerReply
 from headway.reading.data.sql import QueryError, Selection, query
-from headway.research.toolbox import find_table
-from headway.research.turn import Turn
+from headway.research.available_tools import find_table
+from headway.research.node_context import Turn
 from headway.tools import runner
-from headway.tools.calculate import CALCULATE
-from headway.tools.sql import as_passage
+from headway.tools.builtin.calculate import CALCULATE
+from headway.tools.builtin.sql_query import as_passage
 from headway.tools.tool import Context
 
 KEPT_CHARS = 6000  # of a result, as evidence; the files get all of it
@@ -27,7 +27,7 @@ def draft_of(turn: Turn) -> tuple[Draft, list[str]]:
         except QueryError as error:
             errors.append(f"The table's SQL failed: {error}")
     for chart in answer.charts[:MOST_QUERIES]:
-        from headway.answers.charts import draw
+        from headway.answers.export.charts import draw
 
         try:
             selection, id = _select(chart.sql, turn)

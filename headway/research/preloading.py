@@ -16,7 +16,7 @@ def preload(uses_web: bool) -> None:
             return
         if uses_web:
             http.prepare()
-        import_module("headway.answers.report")
+        import_module("headway.answers.export.report")
         import_module("headway.answers.compose")
         import_module("headway.answers.check").Checker({}).claim("Warming up on 1 May.", [])  # its word lists
 

@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from headway.checkpoints import memory, published
+from headway.checkpoints import memory, published_files
 from headway.checkpoints.lock import RunLock
-from headway.checkpoints.records import RUNS, Record, all_runs
+from headway.checkpoints.run_records import RUNS, Record, all_runs
 from headway.checkpoints.storage import Storage
 from headway.home import files_folder, index_path
-from headway.reading import library
-from headway.tools.web import cache
+from headway.reading import corpus
+from headway.tools.web import http_cache
 
 
 def delete(storage: Storage, records: Sequence[Record]) -> None:
@@ -22,7 +22,7 @@ def delete(storage: Storage, records: Sequence[Record]) -> None:
             remaining.pop(record["id"], None)
             memory.forget(storage.store, record["id"])
             shutil.rmtree(files_folder(database.home, record["id"]), ignore_errors=True)
-            published.release(storage.store, record["id"])
+            published_files.release(storage.store, record["id"])
             shares_thread = any(other["thread"] == record["thread"] for other in remaining.values())
             with database.transaction() as cursor:
                 cursor.execute("PRAGMA secure_delete = ON")
@@ -32,7 +32,7 @@ def delete(storage: Storage, records: Sequence[Record]) -> None:
                     cursor.execute(f"DELETE FROM {table} WHERE thread_id = ?", (record["thread"],))
     if index_path(database.home).exists():
         used = {path for record in remaining.values() for path in record["settings"].get("docs", [])}
-        library.forget(index_path(database.home), [Path(path) for path in used])
+        corpus.forget(index_path(database.home), [Path(path) for path in used])
     if records:
-        cache.clear(database.home)
+        http_cache.clear(database.home)
     database.trim()

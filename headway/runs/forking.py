@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from headway.checkpoints.records import Record, find_run, label
-from headway.checkpoints.shelf import Shelf
+from headway.checkpoints.run_records import Record, find_run, label
+from headway.checkpoints.run_store import Shelf
 from headway.errors import UsageError
-from headway.research.session import Session
+from headway.research.node_context import Turn
+from headway.research.resources import Session
 from headway.research.task_list import marked
-from headway.research.turn import Turn
-from headway.runs.driver import Drive, Engine, on_thread
+from headway.runs.execution import Drive, Engine, on_thread
 from headway.runs.starting import new_run
 from headway.state import State
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from headway.checkpoints.records import RUNS, Record, find_run, id_for
-from headway.research.session import Session
+from headway.checkpoints.run_records import RUNS, Record, find_run, id_for
+from headway.research.resources import Session
 from headway.runs import resuming, starting
-from headway.runs.driver import Drive, Engine
+from headway.runs.execution import Drive, Engine
 from headway.runs.progress import log_notices
 from headway.runs.run import Run
 from headway.settings import Settings

@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from html import escape
 
-from headway.answers.plain import plain
 from headway.events import Event
-from headway.runs.wording import spend, task_line
+from headway.runs.formatting import spend, task_line
 from headway.state import Task
+from headway.text.sanitize import plain
 
 Show = Callable[[Event], None]
 LABELS = {"detect_loop": "guard", "change_strategy": "guard", "ask_human": "you"}

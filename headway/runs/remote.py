@@ -11,15 +11,15 @@ from urllib.parse import quote
 
 from headway.background import Stop, Stopped, in_thread, wait
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.records import Record, label, new_record
+from headway.checkpoints.run_records import Record, label, new_record
 from headway.errors import HeadwayError
 from headway.events import Event
-from headway.research.session import check_paths
-from headway.runs.allowed import ALLOWED, check_allowed
-from headway.runs.driver import Engine
-from headway.runs.link import Link, NoSuchRun, NotSent, Unreachable
+from headway.research.resources import check_paths
+from headway.runs.api_client import Link, NoSuchRun, NotSent, Unreachable
+from headway.runs.client_settings import ALLOWED, check_allowed
+from headway.runs.downloads import Receipt, last_name
+from headway.runs.execution import Engine
 from headway.runs.local import Terms
-from headway.runs.receipts import Receipt, last_name
 from headway.runs.run import UNFINISHED, Run
 from headway.runs.starting import check_name
 from headway.settings import Settings, read_settings

@@ -5,17 +5,17 @@ from typing import Any
 
 from langgraph.types import Command
 
-from headway.checkpoints.records import Record, find_run, label
+from headway.checkpoints.run_records import Record, find_run, label
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import Graph
-from headway.graph.host import check_equipped
-from headway.graph.wiring import standing
+from headway.graph.node_adapter import standing
+from headway.graph.resource_cache import check_equipped
 from headway.guard import second_chance
-from headway.research.session import Session
+from headway.research.node_context import Turn
+from headway.research.resources import Session
 from headway.research.task_list import marked
-from headway.research.turn import Turn
-from headway.runs.driver import NOTHING_TO_DO, Drive, Engine, on_thread
+from headway.runs.execution import NOTHING_TO_DO, Drive, Engine, on_thread
 from headway.runs.run import UNFINISHED
 from headway.settings import flag
 from headway.state import State

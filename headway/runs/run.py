@@ -10,8 +10,8 @@ from typing import Any
 from headway.answers.answer import Answer, AnswerTable
 from headway.checkpoints.database import Database
 from headway.checkpoints.journal import Journal, chain
-from headway.checkpoints.records import Record, is_cut_short, label
-from headway.checkpoints.shelf import namespace, unpacked
+from headway.checkpoints.run_records import Record, is_cut_short, label
+from headway.checkpoints.run_store import namespace, unpacked
 from headway.state import Question, Source, Status, Step, Usage
 
 EXIT_CODES: dict[Status, int] = {
@@ -112,7 +112,7 @@ class Run:
         return self.answer or repr(self)
 
     def _repr_html_(self) -> str:
-        from headway.answers.report import report
+        from headway.answers.export.report import report
 
         if self.result is None:
             asked = f"{self.question['text']}\n" if self.question else ""

@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from headway.checkpoints.journal import Entry, to_stored
-from headway.checkpoints.records import RUNS, Record, find_run, id_for, new_record
-from headway.checkpoints.shelf import Shelf
+from headway.checkpoints.run_records import RUNS, Record, find_run, id_for, new_record
+from headway.checkpoints.run_store import Shelf
 from headway.errors import UsageError
 from headway.evidence import Passage
-from headway.graph.host import check_equipped, configured
-from headway.research.session import Session
-from headway.runs.driver import Drive, Engine
+from headway.graph.resource_cache import check_equipped, configured
+from headway.research.resources import Session
+from headway.runs.execution import Drive, Engine
 from headway.runs.run import Run
 from headway.state import checked_goal
 

@@ -4,9 +4,9 @@ import re
 from textwrap import indent
 from typing import Any
 
-from headway.answers.plain import plain
+from headway.runs.formatting import spend, task_line
 from headway.runs.run import Run
-from headway.runs.wording import spend, task_line
+from headway.text.sanitize import plain
 
 
 def transcript(run: Run) -> list[dict[str, Any]]:

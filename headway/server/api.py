@@ -20,8 +20,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
 
 from headway.errors import HeadwayError, UsageError
-from headway.server.desk import Desk, Missing
 from headway.server.masking import Mask
+from headway.server.run_service import Desk, Missing
 
 LARGEST_REQUEST = 2**20
 HEALTH = "/health"

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headway.errors import HeadwayError, UsageError, install_command, require
-from headway.runs.allowed import token_of
+from headway.runs.client_settings import token_of
 from headway.settings import flag, read_settings
 
 if TYPE_CHECKING:
+    from headway.server.backends import Services
     from headway.server.policy import Policy
-    from headway.server.services import Services
 
 MAKE_A_TOKEN = 'Make one that clients will share: export HEADWAY_TOKEN="$(openssl rand -hex 24)"'
 SHORTEST_PUBLIC_TOKEN = 16
@@ -33,8 +33,8 @@ def launch(host: str, port: int, jobs: int, given: Mapping[str, Any], tell: Call
         raise UsageError(f"{flag(name)} is for clients. A server keeps its runs' files in Postgres.")
     _require_aegra()
     token = token_of(read_settings(given), MAKE_A_TOKEN)
+    from headway.server.backends import Services
     from headway.server.policy import Policy
-    from headway.server.services import Services
 
     services = Services()
     with _listener(host, port, token) as listener:
@@ -103,9 +103,9 @@ def _serve(
     from aegra_api.main import lifespan as aegra
 
     from headway.server.api import application
-    from headway.server.desk import Desk
     from headway.server.masking import Mask
     from headway.server.policy import POLICY
+    from headway.server.run_service import Desk
 
     @asynccontextmanager
     async def lifespan(app: Any) -> AsyncGenerator[dict[str, Any]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from headway.answers.names import suffix
+from headway.answers.export.file_names import suffix
 from headway.settings import Settings
 from headway.state import plain_json
 

@@ -7,16 +7,16 @@ from typing import Any
 
 from langgraph.store.memory import InMemoryStore
 
-from headway.checkpoints.shelf import Shelf
+from headway.checkpoints.run_store import Shelf
 from headway.errors import UsageError
 from headway.events import Event
 from headway.research import budget
-from headway.research.session import Objects, Session
-from headway.research.turn import Turn
-from headway.runs.allowed import ALLOWED, CAPPED, check_allowed
+from headway.research.node_context import Turn
+from headway.research.resources import Objects, Session
+from headway.runs.client_settings import ALLOWED, CAPPED, check_allowed
 from headway.settings import Settings, flag, read_settings
 from headway.state import no_usage
-from headway.tools.sources import chosen
+from headway.tools.registry import chosen
 from headway.tools.web.urls import Sites, site_of
 
 

@@ -9,12 +9,12 @@ from aegra_api.core.database import db_manager
 from langchain_core.runnables import RunnableConfig
 from langgraph.store.base import BaseStore
 
-from headway.checkpoints.shelf import Shelf
+from headway.checkpoints.run_store import Shelf
 from headway.graph.builder import LIMITS, build
-from headway.graph.host import Host
-from headway.research.session import Session
+from headway.graph.resource_cache import Host
+from headway.research.resources import Session
 from headway.server.policy import POLICY
-from headway.server.session import ServedSession
+from headway.server.served_run import ServedSession
 
 
 class JobHost(Host):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from matplotlib import font_manager, image
 
-from headway.answers.charts import draw
+from headway.answers.export.charts import draw
 from headway.reading.data.sql import QueryError
 
 ROWS = [["Jan", "9000"], ["Feb", "10000"], ["Mar", "500"]]

@@ -8,7 +8,7 @@ import pytest
 from headway.answers.answer import AnswerTable
 from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.answers.excerpts import excerpts
-from headway.answers.spreadsheet import csv_bytes
+from headway.answers.export.spreadsheet import csv_bytes
 from headway.evidence import Passage
 from tests.answers.samples import COLUMNS, COPIED, CUP, EVIDENCE, FINALS, PNG, WON, composed, read_csv, typed
 

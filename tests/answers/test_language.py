@@ -1,6 +1,6 @@
 import pytest
 
-from headway.answers.language import language_code, language_of, other_language
+from headway.text.language import language_code, language_of, other_language
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headway.answers.draft import Draft
-from headway.answers.names import safe_name
-from headway.answers.plain import plain
-from headway.answers.publish import publish
-from headway.answers.report import report
+from headway.answers.export.file_names import safe_name
+from headway.answers.export.output_folder import publish
+from headway.answers.export.report import report
 from headway.errors import HeadwayError
 from headway.state import no_usage
+from headway.text.sanitize import plain
 from tests.answers.samples import COPIED, EVIDENCE, WON, composed
 
 FILES = {"answer.md": b"![Sales](my%20chart.png)", "my chart.png": b"png"}

@@ -6,7 +6,7 @@ import pytest
 
 from headway.answers.answer import Answer
 from headway.answers.draft import Chart, Draft
-from headway.answers.report import report
+from headway.answers.export.report import report
 from headway.state import Step, Task, no_usage
 from tests.answers.samples import COPIED, CUP, EVIDENCE, PNG, WON, composed
 

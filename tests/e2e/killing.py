@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from headway.checkpoints.records import id_for
-from headway.runs.driver import on_thread
+from headway.checkpoints.run_records import id_for
+from headway.runs.execution import on_thread
 from tests.standins.script import answer, cite, read, search, table_with, task, tasks
 
 GOAL = "Who won the 2010 final, and who won in Boston in 2022? Keep a log."

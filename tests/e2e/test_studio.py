@@ -19,7 +19,7 @@ from langgraph_sdk import get_sync_client
 
 from headway.cli.studio import SERVER
 from headway.graph.builder import build
-from headway.graph.host import Host
+from headway.graph.resource_cache import Host
 from headway.settings import KEYS
 from tests.conftest import CLOSED_PORT, INHERITED, SERVICES
 from tests.e2e.conftest import World

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from headway.errors import UsageError
-from headway.guard.audit import audit
+from headway.guard.replay import audit
 
 
 def step(tool, observation, error=False, **args):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, model_validator
 
+from headway.models.json_schema import schema_text
 from headway.models.parsing import Malformed, read_reply, read_text
-from headway.models.schema import schema_text
 from tests.models.asking import GOOD, PLAN, Plan
 
 JSON = json.dumps(GOOD)

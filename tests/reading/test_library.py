@@ -5,7 +5,7 @@ import pytest
 
 from headway.errors import HeadwayError
 from headway.reading import Unreadable
-from headway.reading.library import Library, forget
+from headway.reading.corpus import Library, forget
 
 
 @pytest.fixture

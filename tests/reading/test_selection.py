@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headway.reading import Document, parse, rank, select
-from headway.reading.words import keywords, terms
+from headway.reading.terms import keywords, terms
 
 FILLER = "".join(f"<h2>Part {n}</h2><p>{f'Grass grows on pitch number {n}. ' * 15}</p>" for n in range(30))
 

@@ -3,7 +3,7 @@
 import pytest
 
 from headway import UsageError
-from headway.runs.allowed import ALLOWED
+from headway.runs.client_settings import ALLOWED
 from headway.server.masking import Mask
 from headway.server.policy import Policy
 from headway.settings import Settings

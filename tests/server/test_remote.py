@@ -4,7 +4,7 @@ import pytest
 
 from headway import Agent, HeadwayError, UsageError
 from headway.answers.answer import Answer
-from headway.checkpoints.records import new_record
+from headway.checkpoints.run_records import new_record
 from tests.server.cluster import TOKEN, free_port
 from tests.standins.server import Reply, Server
 

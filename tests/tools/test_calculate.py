@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headway.tools.calculate import CALCULATE
+from headway.tools.builtin.calculate import CALCULATE
 from headway.tools.tool import Context
 
 

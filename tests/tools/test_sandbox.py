@@ -5,7 +5,8 @@ import pytest
 
 from headway.background import wait
 from headway.errors import UsageError
-from headway.tools import runner, sandbox
+from headway.tools import runner
+from headway.tools.builtin import python_sandbox
 from headway.tools.tool import Context
 from tests.standins.server import Reply, Server
 
@@ -13,7 +14,7 @@ pytest.importorskip("pydantic_monty")
 
 
 def run(code, **context):
-    return wait(runner.call(sandbox.python_tool(), {"code": code}, Context(**context), 60))
+    return wait(runner.call(python_sandbox.python_tool(), {"code": code}, Context(**context), 60))
 
 
 def test_what_is_printed_and_the_last_value_are_a_computation():
@@ -63,7 +64,7 @@ def test_code_that_fails_is_bad_arguments_with_the_reason(code, message):
 
 
 def test_an_endless_loop_is_stopped(monkeypatch):
-    monkeypatch.setattr(sandbox, "SECONDS", 0.1)
+    monkeypatch.setattr(python_sandbox, "SECONDS", 0.1)
     assert "time limit" in run("while True: pass").detail
 
 
@@ -92,4 +93,4 @@ def test_long_output_is_cut_between_values():
 def test_a_missing_extra_names_itself(monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_monty", None)
     with pytest.raises(UsageError, match="'python' extra"):
-        sandbox.python_tool()
+        python_sandbox.python_tool()

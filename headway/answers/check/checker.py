@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from headway.answers.check.claims import read_claim
 from headway.answers.check.computations import is_idle, read_computation
-from headway.answers.check.found import Findings
+from headway.answers.check.findings import Findings
 from headway.answers.check.goal import Goal
 from headway.answers.check.lookup import Lookup, Scope
-from headway.answers.check.rows import read_row
+from headway.answers.check.row_check import read_row
+from headway.answers.check.sentence_check import read_claim
 from headway.answers.check.text import plain
 from headway.evidence import Evidence, Passage
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from headway.answers.check.facts import Fact
-from headway.answers.check.found import Borrowed, Findings, Mixup, narrowed
+from headway.answers.check.findings import Borrowed, Findings, Mixup, narrowed
 from headway.answers.check.lookup import Lookup
-from headway.answers.check.rows import read_row
+from headway.answers.check.row_check import read_row
 from headway.answers.check.text import plain
 from headway.evidence import Passage
 

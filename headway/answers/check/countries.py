@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
+from headway.answers.check.dictionary import alike
 from headway.answers.check.text import WORD, fold, is_caseless
 from headway.answers.check.vocabulary import any_of, locales
-from headway.answers.check.words import alike
 
 # CLDR gives one formal name to each country, and no adjectives.
 _ALSO_CALLED = {

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from headway.answers.check.facts import Fact
-from headway.answers.check.found import Found
+from headway.answers.check.findings import Found
 from headway.answers.check.lines import Line
 from headway.answers.check.text import WORD, fold, is_function_word
 

@@ -3,9 +3,9 @@
 import re
 from datetime import date
 
-from headway.answers.check import counts, wording
+from headway.answers.check import counts, phrases
 from headway.answers.check.facts import Fact
-from headway.answers.check.found import Borrowed, Found, Mixup
+from headway.answers.check.findings import Borrowed, Found, Mixup
 from headway.answers.check.lines import Line, Spot
 from headway.answers.check.lookup import Lookup
 from headway.answers.check.text import HAS_UNSPACED, plain, squeeze
@@ -20,7 +20,7 @@ class Goal:
         text = plain(given).replace(date.today().isoformat(), "")  # today is given, but not asked about
         facts = [fact for fact in lookup.facts(text, lookup.anywhere) if fact.kind != "phrase"]
         self._supposed = [fact for fact in facts if fact.kind != "name" and not _is_a_term(text, fact)]
-        self._keys = [] if wording.RELATION.search(text) else _keys(lookup, text, facts)
+        self._keys = [] if phrases.RELATION.search(text) else _keys(lookup, text, facts)
 
     def tables(self, found: list[Found]) -> list[str]:
         """The passages with all these facts and a row that the goal names, if possible by a whole cell."""
@@ -31,7 +31,7 @@ class Goal:
 
     def other_row(self, text: str, found: list[Found]) -> Mixup | None:
         """A sentence that names no row is about the goal's, and must take something from it."""
-        if not found or wording.RELATION.search(text):
+        if not found or phrases.RELATION.search(text):
             return None
         if not all(line.role == "row" for item in found for line in item.lines):
             return None
@@ -53,7 +53,7 @@ class Goal:
 
     def false_premise(self, text: str, found: list[Found], lines: list[Line]) -> Borrowed | None:
         """A figure that only the goal has, stated as a fact where the source gives another."""
-        clauses = wording.Clauses(text)
+        clauses = phrases.Clauses(text)
         for item in found:
             fact, clause = item.fact, clauses.number(item.fact.start)
             if item.spots or not any(_is_same(fact, each) for each in self._supposed):
@@ -73,7 +73,7 @@ def _keys(lookup: Lookup, text: str, facts: list[Fact]) -> list[Found]:
     keys = []
     for fact in facts:
         item = lookup.find(fact, lookup.anywhere)
-        if not fact.is_count and not wording.is_bound(text, fact):
+        if not fact.is_count and not phrases.is_bound(text, fact):
             longest = fact.text.count(" ") + _LONGEST_KEY
             spots = {(line, at) for line, at in item.spots if line.cells[at].count(" ") < longest}
             keys.append(
@@ -102,7 +102,7 @@ def _has_its_own(row: Line, item: Found) -> bool:
 
 def _is_a_term(text: str, fact: Fact) -> bool:
     """Whether a figure sets the terms of a question or an answer, as a limit or a size does."""
-    return fact.doubtful or wording.is_bound(text, fact) or wording.is_measure(text, fact)
+    return fact.doubtful or phrases.is_bound(text, fact) or phrases.is_measure(text, fact)
 
 
 def _is_same(one: Fact, other: Fact) -> bool:
@@ -121,9 +121,9 @@ def _rival(text: str, fact: Fact, found: list[Found], rows: set[Line], lines: li
     figures = [item for item in found if item.spots and item.fact.kind == fact.kind]
     if fact.kind == "year":  # sources often leave out the year that they are about
         dated = rows and all(line.role == "row" and line.has("year") for line in rows)
-        if figures or not (dated or wording.YES.match(text)):
+        if figures or not (dated or phrases.YES.match(text)):
             return None
-    elif fact.kind != "number" and not rows and not wording.YES.match(text):
+    elif fact.kind != "number" and not rows and not phrases.YES.match(text):
         return None
     if any(not rows or item.lines & rows or not item.columns for item in figures):
         return None  # it gives the source's figure too

@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from headway.answers.check import scores
+from headway.answers.check.evidence_index import Index
+from headway.answers.check.fact_extraction import facts_in
 from headway.answers.check.facts import Fact
-from headway.answers.check.found import Found
-from headway.answers.check.index import Index
+from headway.answers.check.findings import Found
 from headway.answers.check.lines import Spot
-from headway.answers.check.names import Names
-from headway.answers.check.spotting import facts_in
+from headway.answers.check.proper_names import Names
 from headway.answers.check.text import FUNCTION_WORDS, WORD, language
 from headway.evidence import Evidence, Passage
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from headway.answers.check import wording
+from headway.answers.check import phrases
+from headway.answers.check.evidence_index import Index
 from headway.answers.check.facts import Fact
-from headway.answers.check.found import Found
-from headway.answers.check.index import Index
+from headway.answers.check.findings import Found
 from headway.answers.check.lines import Line, Spot
 from headway.answers.check.text import squeeze
 
@@ -25,7 +25,7 @@ def from_either_side(
 
     A sentence does so if it speaks of a loss, or puts the winner's goals first as custom allows.
     """
-    lost = bool(wording.LOSS.search(sentence))
+    lost = bool(phrases.LOSS.search(sentence))
     names = [item for item in found if item.fact.kind == "name"]
 
     def turned(pair: Fact) -> set[Spot]:

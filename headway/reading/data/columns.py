@@ -3,11 +3,11 @@
 from itertools import groupby
 from textwrap import shorten
 
-from headway.reading.data.cells import number_in
-from headway.reading.data.kinds import ColumnType
-from headway.reading.data.names import spelled, unique
-from headway.reading.data.spellings import LETTER_POWERS
-from headway.reading.data.survey import Survey, survey_of
+from headway.reading.data.identifiers import spelled, unique
+from headway.reading.data.ingest.cells import number_in
+from headway.reading.data.ingest.profile import Survey, survey_of
+from headway.reading.data.ingest.spellings import LETTER_POWERS
+from headway.reading.data.ingest.type_inference import ColumnType
 from headway.reading.table import Table
 
 TOTALS_SUFFIX = "_totals"

@@ -9,15 +9,15 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
-from headway.reading.data.delimited import Delimited, delimited
-from headway.reading.data.layout import HeaderTest, Layout, body, layout_of, line_of
-from headway.reading.data.names import identifier, unique
-from headway.reading.data.scan import checked, scan_sql
-from headway.reading.data.survey import Survey, survey_of
-from headway.reading.data.totals import Row
-from headway.reading.data.workbook import sheets
-from headway.reading.failure import Unreadable
+from headway.reading.data.identifiers import identifier, unique
+from headway.reading.data.ingest.delimited import Delimited, delimited
+from headway.reading.data.ingest.layout import HeaderTest, Layout, body, layout_of, line_of
+from headway.reading.data.ingest.profile import Survey, survey_of
+from headway.reading.data.ingest.totals import Row
+from headway.reading.data.ingest.workbook import sheets
+from headway.reading.data.query.csv_scan import checked, scan_sql
 from headway.reading.table import Table
+from headway.reading.unreadable import Unreadable
 
 MOST_BYTES = 2_000_000_000
 WHOLE_BYTES = 500_000  # a larger file keeps its rows,

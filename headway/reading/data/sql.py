@@ -4,17 +4,17 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from headway.reading.data import workers
-from headway.reading.data.catalog import Catalog
 from headway.reading.data.columns import caveats, totals_note
-from headway.reading.data.conversion import conversion
-from headway.reading.data.engine import connection
-from headway.reading.data.execution import Job
-from headway.reading.data.expressions import Expressions
-from headway.reading.data.literals import Literals
-from headway.reading.data.rewrite import Rewrite
-from headway.reading.data.scope import Scope
-from headway.reading.data.syntax import GENERATORS, Node, Parser, QueryError, function_name
+from headway.reading.data.query import workers
+from headway.reading.data.query.catalog import Catalog
+from headway.reading.data.query.connection import connection
+from headway.reading.data.query.conversion import conversion
+from headway.reading.data.query.expressions import Expressions
+from headway.reading.data.query.literals import Literals
+from headway.reading.data.query.rewrite import Rewrite
+from headway.reading.data.query.scope import Scope
+from headway.reading.data.query.syntax import GENERATORS, Node, Parser, QueryError, function_name
+from headway.reading.data.query.worker_job import Job
 from headway.reading.table import Table
 
 __all__ = ["SQL_HINT", "QueryError", "Selection", "query"]

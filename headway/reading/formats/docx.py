@@ -6,8 +6,8 @@ import zlib
 from xml.parsers.expat import ExpatError
 
 from headway.reading.blocks import Block
-from headway.reading.failure import Unreadable
 from headway.reading.formats.html import read_markup
+from headway.reading.unreadable import Unreadable
 
 # Text packs about tenfold, and Word's most repetitive markup about a hundredfold.
 _BOMB_RATIO = 200

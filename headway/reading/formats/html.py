@@ -12,9 +12,9 @@ from itertools import accumulate
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from headway.reading.blocks import Block, Outline, tidy
-from headway.reading.failure import Unreadable
-from headway.reading.formats import clutter, junk
-from headway.reading.formats.grid import Grid, read_grid
+from headway.reading.formats import block_pages, boilerplate
+from headway.reading.formats.html_tables import Grid, read_grid
+from headway.reading.unreadable import Unreadable
 
 _BREAK = "\u2029"  # White space, so inside a cell or heading it becomes a space.
 _SLOT = "\0"  # No parsed text holds it.
@@ -31,8 +31,8 @@ _HEADINGS = "h1,h2,h3,h4,h5,h6"
 def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
     """A web page's own content. Raises Unreadable for a page that only stands in front of one."""
     tree = _tree(html, title)
-    signs = junk.Signs.of(tree)
-    root = clutter.content_of(tree)
+    signs = block_pages.Signs.of(tree)
+    root = boilerplate.content_of(tree)
     heading = root.css_first("h1")
     blocks = _blocks(
         root, Outline(signs.title or tidy(heading.text() if heading else "") or title, url), False
@@ -43,7 +43,7 @@ def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
 
 def read_markup(html: str, title: str, url: str, *, first_row_is_header: bool = False) -> list[Block]:
     """HTML that was made from another format, and so has no site around it."""
-    root = clutter.visible(_tree(html, title))
+    root = boilerplate.visible(_tree(html, title))
     return _blocks(root, Outline(title, url), first_row_is_header)
 
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from headway.reading.blocks import PASSAGE_CHARS, Block, Outline, pieces, tidy
-from headway.reading.formats.text import read_text
+from headway.reading.formats.plain_text import read_text
 
 _MOST_COLUMNS = 200
 _LONGEST_PATH = 200

@@ -6,7 +6,7 @@ from contextlib import closing
 from threading import Lock
 
 from headway.reading.blocks import Block, Outline
-from headway.reading.failure import Unreadable
+from headway.reading.unreadable import Unreadable
 
 _pdfium = Lock()  # PDFium crashes the process if two threads are inside it, even for different files.
 _STAMP = 40  # Scanners and archives print about this many characters of real text on a page.

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from headway.answers.plain import one_line
 from headway.errors import UsageError
 from headway.reading.data.files import whole_tables
-from headway.reading.failure import Unreadable
-from headway.reading.formats.text import decode
+from headway.reading.formats.plain_text import decode
 from headway.reading.loading import DATA_SUFFIXES
+from headway.reading.unreadable import Unreadable
 from headway.state import checked_goal
+from headway.text.sanitize import one_line
 
 Goals = str | os.PathLike[str] | Iterable[str] | Iterable[Mapping[str, object]]
 

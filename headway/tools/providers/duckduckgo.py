@@ -8,11 +8,11 @@ from typing import Any
 
 from headway.background import in_thread
 from headway.settings import Settings
-from headway.tools.pacing import Pace
 from headway.tools.providers.provider import Hit, Provider, Query
-from headway.tools.service import patience
-from headway.tools.web.failure import Failure
+from headway.tools.rate_limit import Pace
+from headway.tools.service_client import patience
 from headway.tools.web.http import proxy_for
+from headway.tools.web.request_error import Failure
 
 ENGINES = ("duckduckgo", "yahoo", "startpage")
 

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from headway.settings import Settings
-from headway.tools.pacing import Pace
+from headway.tools.rate_limit import Pace
 from headway.tools.web.urls import Sites
 
 MAX_HITS = 8

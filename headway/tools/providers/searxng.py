@@ -3,10 +3,10 @@
 from pydantic import BaseModel, Field
 
 from headway.settings import Settings
-from headway.tools.pacing import Pace
 from headway.tools.providers.provider import Hit, Provider, Query, day_of
+from headway.tools.rate_limit import Pace
 from headway.tools.web import http
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 
 
 class Result(BaseModel):

@@ -6,10 +6,10 @@ from pydantic import BaseModel
 
 from headway.background import in_thread
 from headway.settings import Settings
-from headway.tools.pacing import Pace
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query, day_of
-from headway.tools.web.failure import Failure
+from headway.tools.rate_limit import Pace
 from headway.tools.web.http import prepare, proxy_for
+from headway.tools.web.request_error import Failure
 from headway.tools.web.response import Response
 
 KEY_REFUSED, QUOTA_SPENT = (401, 403), (432, 433)

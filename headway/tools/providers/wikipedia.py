@@ -8,10 +8,10 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import BaseModel, model_validator
 
 from headway.settings import Settings
-from headway.tools.pacing import Pace
 from headway.tools.providers.provider import Hit
+from headway.tools.rate_limit import Pace
 from headway.tools.web import http
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 from headway.tools.web.response import KINDS
 from headway.tools.web.urls import canonical, host_of
 

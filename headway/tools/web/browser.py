@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from headway.background import in_thread
 from headway.errors import install_command
 from headway.settings import Settings
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 from headway.tools.web.response import Response
 from headway.tools.web.urls import Sites
 
@@ -47,7 +47,7 @@ async def render(shell: Response, settings: Settings, sites: Sites) -> Response:
     program = await in_thread(_program, settings)
     from playwright.async_api import Error, async_playwright
 
-    from headway.tools.web.visit import Visit
+    from headway.tools.web.browser_page import Visit
 
     async with _windows, async_playwright() as playwright:
         browser = await _launch(playwright, program)

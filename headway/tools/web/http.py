@@ -13,8 +13,8 @@ from urllib.request import getproxies, proxy_bypass
 from headway.background import in_thread
 from headway.settings import Settings
 from headway.state import Kind
-from headway.tools.web import address
-from headway.tools.web.failure import Failure
+from headway.tools.web import ssrf
+from headway.tools.web.request_error import Failure
 from headway.tools.web.response import Response
 from headway.tools.web.urls import Sites, canonical, host_of
 
@@ -25,7 +25,7 @@ MAX_REDIRECTS = 8
 @lru_cache
 def prepare() -> None:
     """The first request's work on the disk, to be done off the event loop."""
-    import_module("headway.tools.web.cache")
+    import_module("headway.tools.web.http_cache")
     import_module("headway.tools.web.transport").shared(None)
     _product()
 
@@ -52,7 +52,7 @@ async def get(url: str, params: Mapping[str, object], settings: Settings, *, kee
     await in_thread(prepare)
     from httpx import Cookies
 
-    from headway.tools.web import cache, transport
+    from headway.tools.web import http_cache, transport
 
     url += ("&" if "?" in url else "?") + urlencode({k: v for k, v in params.items() if v is not None})
     home = host_of(url)
@@ -60,7 +60,7 @@ async def get(url: str, params: Mapping[str, object], settings: Settings, *, kee
         request = transport.build("GET", url, {"User-Agent": user_agent(settings)}, None)
         connections = transport.shared(proxy_for(url))
         keeping = keep and "Authorization" not in request.headers
-        route = await cache.over(connections, settings.home) if keeping else connections
+        route = await http_cache.over(connections, settings.home) if keeping else connections
         response = await transport.exchange(route, request, Cookies())
         if not (url := _redirect(response)):
             return response
@@ -82,7 +82,7 @@ async def download(
     await in_thread(prepare)
     from httpx import AsyncBaseTransport, Cookies
 
-    from headway.tools.web import cache, transport
+    from headway.tools.web import http_cache, transport
 
     sent = {"User-Agent": user_agent(settings), "Accept": "text/html,*/*;q=0.8", **(headers or {})}
     cookies = Cookies()  # Some sites redirect until they get their cookie back.
@@ -92,7 +92,7 @@ async def download(
             url = canonical(url)
             sites.check(url)
             proxy = proxy_for(url)
-            addresses = await address.checked(url, settings.allow_hosts, proxied=bool(proxy))
+            addresses = await ssrf.checked(url, settings.allow_hosts, proxied=bool(proxy))
         except Failure as refusal:
             if not hop:
                 raise
@@ -100,7 +100,7 @@ async def download(
             raise Failure(kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
         route: AsyncBaseTransport = transport.shared(proxy) if proxy else transport.Pinned(addresses)
         if method == "GET" and not cookies and settings.redact(url) == url:
-            route = await cache.over(route, settings.home)
+            route = await http_cache.over(route, settings.home)
         response = await transport.exchange(route, transport.build(method, url, sent, body), cookies)
         if not (url := _redirect(response)):
             return response

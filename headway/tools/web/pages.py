@@ -9,13 +9,13 @@ from typing import Any
 from headway.background import in_thread
 from headway.reading import parse
 from headway.reading.document import Document
-from headway.reading.failure import Unreadable
+from headway.reading.unreadable import Unreadable
 from headway.settings import Settings
 from headway.tools.providers import wikipedia
 from headway.tools.providers.wikipedia import Article
-from headway.tools.service import Service, patience
+from headway.tools.service_client import Service, patience
 from headway.tools.web import http
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 from headway.tools.web.response import HTML, Response
 from headway.tools.web.urls import Sites, host_of
 

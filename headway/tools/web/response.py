@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from headway.state import Kind
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

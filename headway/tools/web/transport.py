@@ -9,7 +9,7 @@ from functools import cache
 
 import httpx
 
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 from headway.tools.web.response import Response
 
 MAX_BYTES = 30_000_000

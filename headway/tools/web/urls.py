@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlsplit, urlunsplit
 
 from headway.settings import Settings
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 
 PORTS = {"http": 80, "https": 443}
 TRACKING = re.compile(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from headway.reading.data.columns import describe
-from headway.reading.data.kinds import type_of, value_in
+from headway.reading.data.ingest.type_inference import type_of, value_in
 from headway.reading.data.sql import QueryError, query
 from headway.reading.table import Table
 

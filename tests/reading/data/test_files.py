@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headway.reading.data.files import MOST_BYTES, tables_in_bytes, tables_in_file
-from headway.reading.data.names import RESERVED, identifier
+from headway.reading.data.identifiers import RESERVED, identifier
 from headway.reading.data.sql import query
-from headway.reading.failure import Unreadable
+from headway.reading.unreadable import Unreadable
 
 COLUMNS = ["city", "zip", "amount"]
 ROWS = [["Zürich", "08001", "12.5"], ["Oslo", "00150", "7"], ["Lima", "15001", "30"]]

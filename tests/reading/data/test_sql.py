@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import pytest
 
-from headway.reading.data.engine import connection
-from headway.reading.data.execution import MOST_ROWS
+from headway.reading.data.query.connection import connection
+from headway.reading.data.query.worker_job import MOST_ROWS
 from headway.reading.data.sql import SQL_HINT, QueryError, query
 from headway.reading.table import Table
 

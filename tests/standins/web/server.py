@@ -3,7 +3,7 @@ import threading
 import uuid
 from urllib.parse import quote, unquote
 
-from headway.tools import health, pacing
+from headway.tools import circuit_breaker, rate_limit
 from tests.standins.server import Reply, Server
 from tests.standins.web import engines
 from tests.standins.web.arxiv import arxiv
@@ -53,7 +53,7 @@ class Web(Server):
         super().__init__()
         if not paced:
             for source in SOURCES:
-                pacing.pacers[self.settings()[f"{source}_url"]] = pacing.Pacer(pacing.Pace())
+                rate_limit.pacers[self.settings()[f"{source}_url"]] = rate_limit.Pacer(rate_limit.Pace())
 
     def fail(self, service, how="broken", times=None):
         """`how` is "hang", a Reply, or a name in failures.py: for `times` requests, or until healed."""
@@ -65,8 +65,8 @@ class Web(Server):
 
     def end_rests(self):
         """Makes Headway forget how this server's services have behaved, as a new process would."""
-        for key in [key for key in health.records if self.prefix in key[1]]:
-            del health.records[key]
+        for key in [key for key in circuit_breaker.records if self.prefix in key[1]]:
+            del circuit_breaker.records[key]
 
     def page_url(self, key):
         return self.url + quote(path_of(key), safe="/(),:'!")

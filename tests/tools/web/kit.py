@@ -5,7 +5,7 @@ import asyncio
 from headway.background import wait
 from headway.settings import Settings
 from headway.tools import runner
-from headway.tools.sources import web_tools
+from headway.tools.registry import web_tools
 from headway.tools.tool import Context
 
 ENGINES = ["tavily", "serpapi", "searxng", "duckduckgo"]

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headway.tools.web.address import is_allowed, is_public
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
+from headway.tools.web.ssrf import is_allowed, is_public
 from headway.tools.web.urls import Sites, canonical, site_of
 
 PRIVATE_V4 = ["127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16"]

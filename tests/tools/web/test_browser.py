@@ -71,7 +71,7 @@ def test_a_script_that_never_yields_meets_the_deadline(web):
 def test_a_script_that_used_the_browser_exits_cleanly(web):
     script = (
         "import sys; from headway.background import wait; from headway.settings import Settings;"
-        "from headway.tools.sources import web_tools; from headway.tools.tool import Context;"
+        "from headway.tools.registry import web_tools; from headway.tools.tool import Context;"
         "print(wait(web_tools(Settings(), None)[1].run({'url': sys.argv[1]}, Context())).kind)"
     )
     command = [sys.executable, "-c", script, shell(web, SHOW)]

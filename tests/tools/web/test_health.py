@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from headway.tools import health, pacing
+from headway.tools import circuit_breaker, rate_limit
 from tests.standins.server import Reply
 from tests.standins.web import Paper, Web
 from tests.tools.web.kit import PAGES, SEARCHERS, Kit, kinds, text_of, together
@@ -29,7 +29,7 @@ def test_a_refusal_is_never_taken_for_no_results(web, source, how):
 def test_no_results_is_empty_and_never_rests_a_provider(web, source):
     kit = Kit(web, source)
     assert {kit.search(f"zzyzx{n}").kind for n in range(5)} == {"empty"}
-    assert not health.resting(kit.settings)
+    assert not circuit_breaker.resting(kit.settings)
 
 
 def test_duckduckgo_is_rested_after_several_empties_in_a_row(web):
@@ -54,7 +54,7 @@ def test_providers_that_hang_are_given_up_and_rested(web):
     web.fail("searxng", "hang")
     kit = Kit(web, "searxng", "serpapi", tool_timeout=3)
     assert kinds(kit.search()) == {"searxng": "timed_out", "serpapi": "ok"}
-    assert set(health.resting(kit.settings)) == {"searxng"}
+    assert set(circuit_breaker.resting(kit.settings)) == {"searxng"}
 
 
 def test_parallel_tasks_do_not_all_hammer_a_dead_provider(web):
@@ -79,11 +79,11 @@ def test_a_long_retry_after_sets_the_rest(web):
     kit = Kit(web, "searxng")
     kit.search()
     assert len(web.requests) == 1
-    assert health.resting(kit.settings)["searxng"] == pytest.approx(time.time() + 500, abs=30)
+    assert circuit_breaker.resting(kit.settings)["searxng"] == pytest.approx(time.time() + 500, abs=30)
 
 
 def test_a_throttled_provider_is_tried_again_after_its_rest(web, monkeypatch):
-    monkeypatch.setattr(health, "THROTTLED_REST", 0.3)
+    monkeypatch.setattr(circuit_breaker, "THROTTLED_REST", 0.3)
     web.fail("tavily", "throttled", times=1)
     kit = Kit(web, "tavily")
     assert kit.search().kind == "throttled"
@@ -98,11 +98,11 @@ def test_key_and_quota_errors_are_never_retried_with_that_key(web, source, how):
     kit = Kit(web, source)
     assert kit.search().kind == kit.search("other").kind == "blocked"
     assert len(web.requests) == 1
-    rests = json.loads(json.dumps(health.resting(kit.settings), allow_nan=False))
+    rests = json.loads(json.dumps(circuit_breaker.resting(kit.settings), allow_nan=False))
     assert rests[source] > time.time() + 100 * 24 * 3600
 
     mended = Kit(web, source, **{f"{source}_api_key": "another-key-0123"})
-    health.restore(mended.settings, rests)
+    circuit_breaker.restore(mended.settings, rests)
     mended.search()
     assert len(web.requests) == 2
 
@@ -111,10 +111,10 @@ def test_rests_survive_a_checkpoint(web):
     web.fail("searxng", "throttled")
     kit = Kit(web, "searxng")
     kit.search()
-    rests = health.resting(kit.settings)
+    rests = circuit_breaker.resting(kit.settings)
     web.end_rests()
-    assert not health.resting(kit.settings)
-    health.restore(kit.settings, rests)
+    assert not circuit_breaker.resting(kit.settings)
+    circuit_breaker.restore(kit.settings, rests)
     assert kit.search().tool_down and len(web.requests) == 1
 
 
@@ -151,8 +151,8 @@ def test_wikipedia_is_asked_serially():
 
 def test_a_spent_allowance_neither_holds_up_a_search_nor_rests_the_source(web):
     kit = Kit(web, "searxng", "wikipedia")
-    pacing.pacers[kit.settings.wikipedia_url] = pacing.Pacer(pacing.Pace(1, 3600))
+    rate_limit.pacers[kit.settings.wikipedia_url] = rate_limit.Pacer(rate_limit.Pace(1, 3600))
     kit.search()
     outcome = kit.search("basalt")
     assert kinds(outcome) == {"searxng": "ok", "wikipedia": "throttled"}
-    assert len(web.asked("wikipedia")) == 1 and not health.resting(kit.settings)
+    assert len(web.asked("wikipedia")) == 1 and not circuit_breaker.resting(kit.settings)

@@ -9,7 +9,7 @@ import pytest
 
 from headway.background import wait
 from headway.tools.web import transport
-from headway.tools.web.failure import Failure
+from headway.tools.web.request_error import Failure
 from tests.standins.server import Reply, Server
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from headway.reading.library import Library
+from headway.reading.corpus import Library
 from headway.tools.tool import Context
 from tests.standins.server import Reply, Server
 from tests.tools.web.kit import PAGES, Kit, page, text_of

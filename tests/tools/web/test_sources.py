@@ -6,7 +6,7 @@ import pytest
 from headway.background import wait
 from headway.errors import UsageError
 from headway.settings import Settings
-from headway.tools.sources import probe, web_tools
+from headway.tools.registry import probe, web_tools
 from tests.standins.web import SOURCES
 
 
@@ -51,7 +51,7 @@ def test_a_site_rule_that_is_no_domain_is_refused():
 
 def test_making_the_tools_imports_no_client():
     script = (
-        "import sys; from headway.settings import Settings; from headway.tools.sources import web_tools;"
+        "import sys; from headway.settings import Settings; from headway.tools.registry import web_tools;"
         "web_tools(Settings(), None);"
         "print(*sys.modules.keys() & {'httpx', 'hishel', 'tavily', 'ddgs', 'arxiv', 'playwright', 'duckdb'})"
     )

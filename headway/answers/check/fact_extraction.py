@@ -1,0 +1,61 @@
+"""Finds what there is to check in the model's own text: addresses, quotations, figures and names."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from headway.answers.check.evidence_index import figures
+from headway.answers.check.facts import Fact, blank
+from headway.answers.check.proper_names import Names, countries_in, foreign_names
+from headway.answers.check.text import HAS_UNSPACED
+
+_URL = re.compile(r"(?:https?://|www\.)[!-;=?-~]*[\w/]", re.ASCII)
+_QUOTATION = re.compile(
+    r'(?<![^\s(:])"(?=\S)([^"]{2,600})"|[“„]([^“”„]{2,600})[”“]|«([^«»]{2,600})»|[「『《]([^「」『』《》]{2,300})[」』》]'
+)
+_ELISION = re.compile(r"\.\.\.|\[[^\[\]]{0,40}\]")
+# File names, list numbers, and pointers to a page, a step or a passage.
+_NO_FACT = re.compile(
+    r"(?<![\w.-])[\w-]{1,80}\.(?:csv|tsv|txt|md|png|pdf|xlsx|docx|json|html)\b"
+    r"|^\W{0,3}\d{1,2}[.)] |(?<= )\(\d\)"
+    r"|\b(?:[Pp]ages?|pp?\.|[Tt]op|Step|Part) \d{1,3}(?:-\d{1,3})?\b|\bE\d+\b",
+    re.ASCII,
+)
+
+
+def facts_in(text: str, language: str, names: Names, source_languages: set[str]) -> list[Fact]:
+    """The facts of a plain text, in order."""
+    found = [Fact("address", url[0], *url.span(), spelling=url[0]) for url in _URL.finditer(text)]
+    # A quotation in another language than its source is a translation: only its facts can be checked.
+    if {language, ""} & source_languages:
+        found += _quotations(text, names)
+    text = _NO_FACT.sub(lambda match: " " * len(match[0]), blank(text, found))
+    finders: list[Callable[[str], Iterable[Fact]]] = [
+        names.listed,
+        lambda text: map(_weighed, figures(text, language)),
+        countries_in,
+        lambda text: foreign_names(text) if language in source_languages else (),
+        lambda text: names.capitalised(text, language),
+    ]
+    for finder in finders:
+        new = list(finder(text))
+        text = blank(text, new)
+        found += new
+    return sorted(found, key=lambda fact: fact.start)
+
+
+def _quotations(text: str, names: Names) -> Iterator[Fact]:
+    for match in _QUOTATION.finditer(text):
+        words = match[match.lastindex or 0]
+        # A word or two in quotation marks is a term or a name, and is checked as such. 《》 mark a title.
+        long = len(words) > 6 or match[0][0] in "《『" if HAS_UNSPACED.search(words) else words.count(" ") > 1
+        if long and not names.is_listed(words):
+            for part in _ELISION.split(words):
+                if re.search(r"\w", part):
+                    yield Fact("phrase", part.strip(), *match.span(), spelling=part)
+
+
+def _weighed(fact: Fact) -> Fact:
+    """Numerals are part of many Chinese and Japanese words, and "one" and "first" are seldom figures."""
+    in_a_word = HAS_UNSPACED.search(fact.text) and len(fact.text) < 3
+    return replace(fact, doubtful=True) if fact.spelled_out and (fact.values[0] < 2 or in_a_word) else fact

@@ -1,0 +1,120 @@
+"""The answer as a Word document."""
+
+import io
+from collections.abc import Mapping
+from urllib.parse import unquote
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import docx
+from docx.document import Document
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches, Pt, RGBColor
+from docx.text.paragraph import Paragraph
+from docx.text.run import Run
+
+from headway.answers.answer import Answer
+from headway.answers.markdown.inline import link_target
+from headway.answers.markdown.parser import Block, Container, parse, parser
+from headway.text.sanitize import plain
+
+_LINK_COLOUR = RGBColor(0x1F, 0x5F, 0xBF)
+_CODE_FONT = "Consolas"
+_CHART_WIDTH = Inches(6)
+
+
+def to_docx(answer: Answer, charts: Mapping[str, bytes]) -> bytes:
+    document = docx.Document()
+    properties = document.core_properties
+    properties.author, properties.comments, properties.language = "Headway", "", answer.language
+    document.styles["Normal"].font.name = "Calibri"
+    markdown = plain(answer.text)
+    writer = _Writer(document, charts)
+    parser().parse(markdown, writer.references)
+    for block in parse(markdown):
+        writer.add(block)
+    out = io.BytesIO()
+    document.save(out)
+    return _undated(out)
+
+
+def _undated(archive: io.BytesIO) -> bytes:
+    """The same answer must give the same bytes, or a resumed run would not know its own file."""
+    out = io.BytesIO()
+    with ZipFile(archive) as source, ZipFile(out, "w") as target:
+        for name in source.namelist():
+            target.writestr(ZipInfo(name), source.read(name), ZIP_DEFLATED)
+    return out.getvalue()
+
+
+class _Writer:
+    def __init__(self, document: Document, charts: Mapping[str, bytes]) -> None:
+        self.document, self.charts = document, charts
+        self.references: dict[str, object] = {}
+        self.started: set[Container] = set()
+
+    def add(self, block: Block) -> None:
+        if block.kind == "table":
+            self._table(block.cells)
+        elif block.kind == "heading":
+            self._inline(self.document.add_heading(level=len(block.tag)), block.text)
+        elif block.kind == "code":
+            font = self._paragraph(block).add_run(block.text).font
+            font.name, font.size = _CODE_FONT, Pt(9.5)
+        elif block.kind == "paragraph":
+            self._inline(self._paragraph(block), block.text)
+
+    def _paragraph(self, block: Block) -> Paragraph:
+        if not block.inside:
+            return self.document.add_paragraph()
+        item = block.inside[-1]
+        if item.marker == "> ":
+            return self.document.add_paragraph(style="Quote")
+        first = item not in self.started
+        self.started.add(item)
+        bullet = first and item.marker == "- "
+        paragraph = self.document.add_paragraph(style="List Bullet" if bullet else None)
+        paragraph.paragraph_format.left_indent = Inches(0.3 * len(block.inside))
+        if (
+            first and not bullet
+        ):  # Word's own numbering runs on across lists, and sources must keep their numbers
+            paragraph.paragraph_format.first_line_indent = Inches(-0.3)
+            paragraph.add_run(f"{item.marker.strip()}\t")
+        return paragraph
+
+    def _table(self, cells: list[list[str]]) -> None:
+        table = self.document.add_table(rows=0, cols=len(cells[0]), style="Light List Accent 1")
+        for row in cells:
+            for cell, text in zip(table.add_row().cells, row, strict=True):
+                self._inline(cell.paragraphs[0], text)
+        table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+        self.document.add_paragraph().paragraph_format.space_after = Pt(0)
+
+    def _inline(self, paragraph: Paragraph, markdown: str) -> None:
+        styles: list[str] = []
+        url = ""
+        for token in parser().parseInline(markdown, self.references)[0].children or []:
+            if token.nesting:
+                styles = [*styles, token.tag] if token.nesting > 0 else styles[:-1]
+                url = link_target(str(token.attrs.get("href", ""))) if token.tag == "a" else url
+            elif token.type == "image":
+                if png := self.charts.get(unquote(str(token.attrs["src"]))):
+                    paragraph.add_run().add_picture(io.BytesIO(png), width=_CHART_WIDTH)
+            else:
+                run = paragraph.add_run("\n" if token.type.endswith("break") else token.content)
+                run.bold, run.italic, run.font.strike = (
+                    tag in styles or None for tag in ("strong", "em", "s")
+                )
+                if token.type == "code_inline":
+                    run.font.name = _CODE_FONT
+                if url:
+                    _link(paragraph, run, url)
+
+
+def _link(paragraph: Paragraph, run: Run, url: str) -> None:
+    link = OxmlElement("w:hyperlink")
+    link.set(qn("r:id"), paragraph.part.relate_to(url, RELATIONSHIP_TYPE.HYPERLINK, is_external=True))
+    run.font.color.rgb = _LINK_COLOUR
+    link.append(run._r)
+    paragraph._p.append(link)

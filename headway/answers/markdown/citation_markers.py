@@ -1,0 +1,110 @@
+"""Citation marks: reading the model's, however spelt, and carrying ours through Markdown."""
+
+import re
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from headway.answers.markdown.inline import mask
+
+Flag = Literal["", "memory", "unsupported"]
+
+_ID = r"\^?E ?\d{1,6}(?: ?[-–~] ?E?\d{1,6})?(?:†[^\]】\n]{0,40}|,? ?(?:pp?\.|page) ?\d+(?:[-–]\d+)?)?"
+_ITEM = rf"(?:{_ID}|(?:from )?(?:model )?memory)"
+_ITEMS = rf" ?(?:(?:sources?|see|evidence):? )?{_ITEM}(?:(?:[,;，、&/ ]|and){{1,6}}{_ITEM})*+ ?"
+_MARK = re.compile(
+    rf"(?<![ \t])[ \t]*+(?P<tick>`?)(?:\\?[\[【［〔]{{1,2}}(?P<square>{_ITEMS})\\?[\]】］〕]{{1,2}}"
+    rf"(?:\((?:https?:|#)(?:[^\s()]|\([^\s()]*+\))*+\))?|[(（](?P<round>{_ITEMS})[)）])(?P=tick)"
+    r"(?:[,;，、](?= ?[\[【]E\d))?|(?P<code>`[^`\n]++`)",
+    re.I,
+)
+_EMPTIED = re.compile(r" ?[(（](?:see|see also|cf\.|sources?|evidence|出典|来源|출처)[:：]? ?[)）]", re.I)
+_RANGE = re.compile(r"E ?(\d+)(?: ?[-–~] ?E?(\d+))?", re.I)
+_LONGEST_RANGE = 50
+
+_STOP = re.compile(r"""(?<![.!?…])[.!?…]++["'”’»)*_]*+(?=[\s\0]|$)|[。！？।؟]++[”」』）*_]*+|(?=\n)""")
+_AFTER_STOP = re.compile(r"(?:[ \t]*+\0++[.。]?)*+\s*+")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Nr|vs|Inc|Ltd|Co|Corp|Gen|Gov|Sen|Fig|Vol|pp|al|ca|approx|"
+    r"Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Mio|Mrd|bzw|млн|млрд|тыс)|(?:^|\b(?:am|vom|zum|den|der|im) )\d\d?"
+    r"|\w\.[\u0900-\u0e7f]{1,4})$"  # initials in an Indic script or Thai
+)
+
+# Ours lie between two noncharacters. `plain` strips those from all outside text, so none can be forged.
+_TAG = re.compile("\ufdd0([^\ufdd1]*)\ufdd1")
+
+
+@dataclass(frozen=True)
+class Marks:
+    ids: tuple[str, ...] = ()
+    memory: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.ids or self.memory)
+
+    def __or__(self, other: "Marks") -> "Marks":
+        return Marks(tuple(dict.fromkeys(self.ids + other.ids)), self.memory or other.memory)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    evidence: tuple[str, ...] = ()
+    flag: Flag = ""
+    withheld: bool = False
+
+    @property
+    def tag(self) -> str:
+        """Our mark for the claim: its flag if it has one, else its evidence."""
+        inside = self.flag or ",".join(self.evidence)
+        return f"\ufdd0{inside}\ufdd1" if inside else ""
+
+
+def take_marks(text: str, known: Container[str]) -> tuple[str, Marks]:
+    """The text without the model's marks, and what they said."""
+    found = Marks()
+
+    def take(match: re.Match[str]) -> str:
+        nonlocal found
+        items = match["square"] or match["round"] or ""
+        ids = tuple(_ids(items))
+        if not match["square"] and not (ids and all(each in known for each in ids)):
+            return match[0]  # code, or ordinary words such as "(E330)"
+        found |= Marks(ids, "memory" in items.lower())
+        around = text[max(match.start() - 1, 0) : match.start()] + text[match.end() : match.end() + 1]
+        return " " if re.fullmatch("[A-Za-z0-9]{2}", around) else ""
+
+    rest = _MARK.sub(take, text)
+    return _EMPTIED.sub("", rest) if found else rest, found
+
+
+def _ids(items: str) -> Iterator[str]:
+    for first, last in _RANGE.findall(re.sub(r"page ?\d+", "", items, flags=re.I)):
+        start, end = sorted((int(first), int(last or first)))
+        numbers = range(start, end + 1) if end - start <= _LONGEST_RANGE else (start, end)
+        yield from (f"E{number}" for number in numbers)
+
+
+def sentences(markdown: str) -> list[str]:
+    """Pieces that join up to the text again. A mark after a full stop stays with the sentence before it."""
+    masked = mask(_MARK.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown))
+    pieces: list[str] = []
+    start = 0
+    for stop in _STOP.finditer(masked):
+        trailing = _AFTER_STOP.match(masked, stop.end())
+        end = trailing.end() if trailing else stop.end()
+        if stop.start() < start or end == start:
+            continue
+        before = masked[max(start, stop.start() - 12) : stop.start()]
+        goes_on = masked[end : end + 1].islower() or (stop[0] == "." and _ABBREVIATION.search(before))
+        if goes_on and not masked[stop.end() : end].strip(" ") and stop[0].isascii():
+            continue
+        pieces.append(markdown[start:end])
+        start = end
+    return [*pieces, markdown[start:]] if start < len(markdown) else pieces
+
+
+def replace_tags(text: str, cite: Callable[[list[str]], str], flag: Callable[[str], str]) -> str:
+    def one(match: re.Match[str]) -> str:
+        return flag(match[1]) if match[1] in ("memory", "unsupported") else cite(match[1].split(","))
+
+    return _TAG.sub(one, text.replace("\ufdd1(", "\ufdd1 ("))  # "](" would make a link

@@ -1,0 +1,90 @@
+"""Markdown within a line: making it harmless, and reading it as plain text."""
+
+import re
+from collections.abc import Callable
+from itertools import pairwise
+from urllib.parse import quote
+
+from headway.answers.markdown.parser import backticks, parser
+from headway.text.sanitize import one_line
+
+_CODE = r"(?<!`)(?P<ticks>`++)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
+_TARGET = r"""\( ?<?(?P<target>(?:[^\s()<>]|\([^\s()]*+\))*+)>?(?: +["'][^"'\n]*+["'])? ?\)"""
+_LINK = rf"(?P<image>!?)\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]{_TARGET}"
+_URL_PART = r"""[^\s<>()\[\]"`|\u3000-\u303f\uff00-\uffef\ufdd0]"""
+_URL = rf"(?:(?:https?|ftp|file)://|(?<![\w.])www\.)(?:{_URL_PART}|\({_URL_PART}*+\))+(?<![.,;:!?*_'”’])"
+# What would start raw HTML, a link, a link's definition or a fence, or pass for one of our citations.
+_ACTIVE = r"<(?=[A-Za-z/!?])|(?<=\])[(:]|\[(?=\s*\d+(?:,\s+p\.\s+\d+)?\s*\])|`|~(?=~~)"
+
+_ADDRESSES = re.compile(rf"\\.|{_CODE}|{_LINK}|<(?P<enclosed>{_URL})>|(?P<url>{_URL})", re.I)
+_RISKS = re.compile(rf"(?P<kept>\\.|{_CODE})|{_ACTIVE}")
+_SPECIAL = re.compile(rf"{_ACTIVE}|[\\*]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|&(?=#?\w+;)")
+_BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#+(?: |$)|>|[-+] |[-=|: ]+$))")
+_UNBROKEN = re.compile(rf"{_CODE}|{_LINK}|“[^“”\n]{{1,400}}(?=[^“”\n]”)|「[^「」\n]{{1,400}}」")
+
+URL = re.compile(_URL, re.I)
+
+
+def escape(text: str) -> str:
+    """Any text as one line of Markdown that shows exactly that text."""
+    return _SPECIAL.sub(r"\\\g<0>", one_line(text))
+
+
+def escape_line(text: str) -> str:
+    """The same, for text that begins a line, where it could also start a heading or a list."""
+    return _BLOCK_START.sub(r"\g<0>\\", escape(text))
+
+
+def label(text: str) -> str:
+    """The same, for the inside of a link's brackets."""
+    return re.sub(r"(\\.)|[\[\]]", lambda match: match[1] or f"\\{match[0]}", escape(text))
+
+
+def defuse(markdown: str) -> str:
+    """The model's Markdown with only its emphasis and code left working."""
+    return _RISKS.sub(lambda match: match["kept"] or f"\\{match[0]}", markdown)
+
+
+def replace_addresses(markdown: str, replace: Callable[[str, str], str]) -> str:
+    """Drop images, and put `replace(label, url)` for each link and bare URL outside code."""
+
+    def one(match: re.Match[str]) -> str:
+        if match["image"]:
+            return ""
+        if match["label"] is not None:
+            return replace(URL.sub("", match["label"]), match["target"])
+        url = match["enclosed"] or match["url"]
+        return replace("", url) if url else match[0]
+
+    return _ADDRESSES.sub(one, markdown)
+
+
+def mask(markdown: str) -> str:
+    """Text of the same length in which nothing inside code, a link or a quotation looks like a full stop."""
+    return _UNBROKEN.sub(lambda match: "X" * len(match[0]), markdown)
+
+
+def as_text(markdown: str) -> str:
+    if not re.search(r"[\\*_`\[<&~]", markdown):
+        return markdown.strip()
+    tokens = parser().parseInline(markdown)[0].children or []
+    return "".join("\n" if token.type.endswith("break") else token.content for token in tokens).strip()
+
+
+def code_span(code: str) -> str:
+    line = one_line(code)
+    ticks = backticks(line)
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+
+
+def link_target(url: str) -> str:
+    """The URL as a link's destination, or "" if it is not one that a reader should be sent to."""
+    if not re.match(r"https?://|file:///", url, re.I):
+        return ""
+    return re.sub(r"""[\s<>"`\\|\[\]]""", lambda match: quote(match[0]), one_line(url)).translate(
+        {} if _balanced(url) else {ord("("): "%28", ord(")"): "%29"}
+    )
+
+
+def _balanced(url: str) -> bool:
+    return all(a != b for a, b in pairwise(")" + re.sub(r"[^()]", "", url) + "("))

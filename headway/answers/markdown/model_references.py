@@ -1,0 +1,93 @@
+"""Removing the model's own list of sources. Only code may say what was read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+
+from headway.answers.labels import translations
+from headway.answers.markdown.citation_markers import Marks, take_marks
+from headway.answers.markdown.inline import URL
+from headway.answers.markdown.parser import Block
+from headway.evidence import Evidence
+
+_TITLES = (
+    "source|references?|citations?|bibliography|works cited|footnotes|further reading|sources (?:used|cited)|"
+    "quelle|literatur|fuente|referencias|références|referências|fonte|bibliografia|источник|литература|"
+    "参考文献|参考资料|参考資料|参考来源|资料来源|数据来源|來源|参考|参照|情報源|참고 ?문헌|참고 ?자료|참고"
+)
+_ENTRY = re.compile(r"\\?[\[【]\^?E?\d+\\?[\]】]")
+_BARE = re.compile(r"E\d+(?:[-–,; ]+E\d+)*|memory")
+_DEFINITION = re.compile(r"\[\^\w+\]:")
+
+
+def with_marks_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:
+    """In a table's "Source" column, a bare "E2" is a mark."""
+    columns = {at for at, name in enumerate(rows[0]) if _title().fullmatch(name.strip())}
+    return [
+        [
+            f"[{cell.strip()}]" if at in columns and _BARE.fullmatch(cell.strip()) else cell
+            for at, cell in enumerate(row)
+        ]
+        for row in rows
+    ]
+
+
+def without_bibliography(blocks: Sequence[Block], evidence: Evidence) -> list[Block]:
+    """The marks of a closing "Source: [E1]" line stay, as they may be all that cites the table above it."""
+    kept: list[Block] = []
+    listing = False
+    for at, block in enumerate(blocks):
+        if listing and (block.inside or block.kind == "table" or _is_entry(block)):
+            continue
+        listing = False
+        if block.kind in ("paragraph", "heading"):
+            lines = [line for line in block.text.split("\n") if not _DEFINITION.match(line)]
+            following = "".join(each.text for each in blocks[at + 1 : at + 2])
+            start = None if block.inside else _start_of_list(lines, following, evidence, first=not kept)
+            listing = start is not None
+            block = replace(
+                block, text="\n".join(_marks_alone(line, evidence) for line in lines[:start]).strip()
+            )
+        if block.text or block.kind == "rule":
+            kept.append(block)
+    while kept and kept[-1].kind == "rule":
+        kept.pop()
+    return kept
+
+
+@cache
+def _title() -> re.Pattern[str]:
+    titles = "|".join([_TITLES, *(re.escape(labels.sources) for labels in translations().values())])
+    return re.compile(rf"[*_( ]*+(?:{titles})[*_ ]*+(?:[:：][*_ ]*+(?P<rest>.*))?", re.I)
+
+
+def _start_of_list(lines: list[str], following: str, evidence: Evidence, *, first: bool) -> int | None:
+    """The line that heads a bibliography. With nothing before it, the list is itself the answer."""
+    for at, (line, entry) in enumerate(pairwise([*lines, following])):
+        title = _title().fullmatch(line)
+        if title and not title["rest"] and (at or not first) and not _is_claim(entry, evidence):
+            return at
+    return None
+
+
+def _is_claim(line: str, evidence: Evidence) -> bool:
+    """A section on the sources of iron is not a bibliography: it cites pages rather than naming them."""
+    text, marks = take_marks(line, evidence)
+    passages = [evidence[each] for each in marks.ids if each in evidence]
+    named = any(each.title and each.title.casefold() in text.casefold() for each in passages)
+    return bool(passages and text.strip()) and not (named or URL.search(text) or _ENTRY.match(line))
+
+
+def _is_entry(block: Block) -> bool:
+    return block.kind == "paragraph" and bool(_ENTRY.match(block.text) or URL.search(block.text))
+
+
+def _marks_alone(line: str, evidence: Evidence) -> str:
+    """Just its marks, if the line is "Source:" and a reference rather than, say, where a river rises."""
+    title = _title().fullmatch(line)
+    text, marks = take_marks(title["rest"] or "", evidence) if title else ("", Marks())
+    if URL.search(text) or _ENTRY.search(text) or (marks and not any(map(str.isalnum, text))):
+        return "".join(f"[{each}]" for each in marks.ids + ("memory",) * marks.memory)
+    return line

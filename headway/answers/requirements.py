@@ -1,0 +1,175 @@
+"""Whether what was delivered is what was asked for."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from headway.answers.answer import Problem
+from headway.answers.check.phrases import NOT_FOUND
+from headway.answers.checked_table import Sheet, fold
+from headway.answers.claims import Audit
+from headway.answers.data_files import Json, Lines
+from headway.answers.deliverables import Contents, Prose
+from headway.answers.export.file_names import ANSWER, REPORT
+from headway.answers.markdown.citation_markers import replace_tags, sentences
+from headway.answers.markdown.inline import as_text
+from headway.answers.markdown.parser import Block
+from headway.evidence import Evidence
+from headway.reading.terms import question_terms, terms
+from headway.state import Brief
+from headway.text.language import UNSPACED, language_code, language_of, other_language
+
+_TOLERANCE_PERCENT = 10
+_PLACEHOLDER = re.compile(
+    r"[\[<{](?:insert|add|your|enter|fill in|placeholder|todo|tbd|"
+    r"to be (?:added|written|filled)|rest of|continue[ds]?)"
+    r"\b[^\]>}\n]{0,80}[\]>}]|[\[<{][^\[\]<>{}\n]{1,60} here[\]>}]|\{\{ ?\w+ ?\}\}|lorem ipsum"
+    r"|\b(?:content|text|essay|report|answer|results?|data|table) (?:goes|will go) here|^placeholder\b"
+    r"|(?-i:\bTODO:|^(?:TODO|TBD)\W*$)"
+    r"|ここに[^\n。]{1,20}(?:挿入|記入)|(?:此处|在此)(?:插入|填写)|여기에 [^\n.]{1,20}삽입",
+    re.I | re.M,
+)
+_FILE = re.compile(
+    r"(?<![\w./-])[\w-]{1,80}\.(?:csv|tsv|txt|md|json|png|docx|html|pdf|xlsx)(?![A-Za-z])", re.A
+)
+_SAVED = re.compile(
+    r"saved|written|wrote|stored|exported|created|attached|generated|\bsee\b|\b(?:is|are) in\b|"
+    r"gespeichert|guardad|"
+    r"enregistr|salv[aoe]|disimpan|сохран|записа|保存|書き|作成|写入|生成|저장|작성|บันทึก|حفظ|सहेज",
+    re.I,
+)
+
+
+def unmet(brief: Brief, contents: Contents, audit: Audit, wanted: Sequence[str], given: str) -> list[Problem]:
+    language = language_code(brief["language"])
+    made = {name.casefold() for name in (*contents.files, ANSWER, REPORT)}
+    problems = [
+        *contents.problems,
+        *_length(contents.texts(), brief["words"], language),
+        *_columns(brief["columns"], contents, audit),
+        *_ragged(audit.sheets),
+        *(
+            Problem(f"{name} was asked for and not written.")
+            for name in wanted
+            if name.casefold() not in made
+        ),
+        *_claimed_files(contents, made, audit),
+        *_placeholders(contents, audit),
+        *_evasion(contents, audit, given),
+    ]
+    names = {each: name for name, each in contents.files.items()} | {contents.answer: "The answer"}
+    for text in contents.texts():
+        if language and (found := other_language(_words(text, tables=False), language)):
+            problems.append(
+                Problem(f'{names[text]} is in "{found}", but "{brief["language"]}" was asked for.')
+            )
+        problems += _pasted(names[text], text, audit.evidence, given)
+    return list(dict.fromkeys(problems))
+
+
+def length(text: Prose, language: str) -> int:
+    """Words, or characters in an unspaced script. Marks, labels and sources do not count."""
+    words = _words(text, tables=True).split()
+    if language in UNSPACED:
+        return sum(map(len, words))
+    return sum(any(map(str.isalnum, word)) for word in words)
+
+
+def _words(text: Prose, *, tables: bool) -> str:
+    lines = []
+    for part in text.parts:
+        if isinstance(part, Block) and part.kind != "code":
+            lines.append(
+                as_text(replace_tags(part.text.replace(" \ufdd0", "\ufdd0"), lambda _: "", lambda _: ""))
+            )
+        elif tables and not isinstance(part, Block) and not part.copied:
+            lines += map(" ".join, part.rows)
+    return "\n".join(lines)
+
+
+def _length(texts: Sequence[Prose], wanted: int | None, language: str) -> Iterator[Problem]:
+    if not wanted:
+        return
+    language = language or language_of(texts[0].raw)
+    actual, slack = max(length(text, language) for text in texts), max(wanted * _TOLERANCE_PERCENT // 100, 1)
+    if abs(actual - wanted) > slack:
+        unit = "characters" if language in UNSPACED else "words"
+        yield Problem(
+            f"The text has {actual:,} {unit}, but {wanted - slack:,} to {wanted + slack:,} were asked for."
+        )
+
+
+def _columns(wanted: Sequence[str], contents: Contents, audit: Audit) -> Iterator[Problem]:
+    if not wanted or any(isinstance(each, Json) for each in contents.files.values()):
+        return
+    if not audit.sheets:
+        yield Problem(f"A table was asked for, with the columns {', '.join(wanted)}, and there is none.")
+    elif missing := min((_missing(wanted, sheet.columns) for sheet in audit.sheets), key=len):
+        yield Problem(f"The table lacks these columns, under these names: {', '.join(missing)}.")
+
+
+def _missing(wanted: Sequence[str], columns: Sequence[str]) -> list[str]:
+    missing = [name for name in wanted if not any(_alike(name, column) for column in columns)]
+    spare = [column for column in columns if not any(_alike(name, column) for name in wanted)]
+    translated = [column for column in spare if all(column.isascii() != name.isascii() for name in missing)]
+    return [] if len(translated) >= len(missing) else missing
+
+
+def _alike(name: str, column: str) -> bool:
+    a, b = sorted((fold(name), fold(column)), key=len)
+    words = [set(re.findall(r"[^\W_]{4,}", each.casefold())) for each in (name, column)]
+    return a == b or (len(a) > 1 and a in b) or bool(words[0] & words[1])
+
+
+def _ragged(sheets: Sequence[Sheet]) -> Iterator[Problem]:
+    for sheet in sheets:
+        if len(sheet.columns) > 1 and not sheet.columns[-1]:
+            yield Problem(f"{sheet.file} has rows longer than its header. Quote cells that hold a comma.")
+
+
+def _placeholders(contents: Contents, audit: Audit) -> Iterator[Problem]:
+    texts = [_words(text, tables=False) for text in contents.texts()]
+    texts += [cell for sheet in audit.sheets if not sheet.copied for row in sheet.rows for cell in row]
+    for each in contents.files.values():
+        if isinstance(each, Lines) and each.suffix in (".txt", ""):  # in code, a TODO is ordinary
+            texts += [line for line, _ in each.lines]
+    for found in _PLACEHOLDER.findall("\n".join(texts)):
+        if found not in audit.seen:
+            yield Problem(f'"{found}" is a placeholder, not content.', found)
+
+
+def _evasion(contents: Contents, audit: Audit, given: str) -> Iterator[Problem]:
+    """The goal said back, or word that nothing was found, holds no fact on which the check could fail."""
+    if not audit.cited or any(each is not contents.answer for each in contents.files.values()):
+        return
+    text = _words(contents.answer, tables=True)
+    said = [sentence.strip() for sentence in sentences(text) if sentence.strip()]
+    if not said or not all(each.endswith(("?", "？")) or NOT_FOUND.search(each) for each in said):
+        return
+    added = set(question_terms(text)) - set(terms(given))
+    if added.isdisjoint(terms(" ".join(audit.evidence[id_].text for id_ in audit.cited))):
+        yield Problem("The answer gives nothing from the sources that it cites.")
+
+
+def _claimed_files(contents: Contents, made: set[str], audit: Audit) -> Iterator[Problem]:
+    read = "\n".join([audit.seen, *(f"{each.title} {each.url}" for each in audit.evidence.values())])
+    for sentence in sentences(contents.answer.raw):
+        if _SAVED.search(sentence):
+            for name in _FILE.findall(sentence):
+                if name not in read and not any(
+                    each.endswith(name.casefold()) for each in made | {*contents.renamed}
+                ):
+                    yield Problem(
+                        f"The answer mentions {name}, but no such file was written.", sentence.strip()
+                    )
+
+
+def _pasted(what: str, text: Prose, evidence: Evidence, given: str) -> Iterator[Problem]:
+    raw = re.sub(r"^```\w*|```$", "", text.raw.strip()).strip()
+    if re.match(r"""\[?\s*\{\s*["']""", raw) and raw.endswith(("}", "]")) and "json" not in given.casefold():
+        yield Problem(f"{what} is raw JSON, where prose was asked for.")
+    said = fold(_words(text, tables=False))
+    snippets = {each.text for each in evidence.values() if each.form == "snippet"}
+    pasted = [each for each in snippets if len(fold(each)) >= 20 and fold(each) in said]
+    cut = any(each.rstrip().endswith(("...", "…")) for each in pasted) and bool(re.search(r"\.\.\.|…", raw))
+    if (len(pasted) > 1 or cut) and sum(len(fold(each)) for each in pasted) > 0.6 * len(said):
+        yield Problem(f"{what} is search snippets pasted together, where written prose was asked for.")

@@ -1,0 +1,46 @@
+"""Which files Headway has written, by path and hash: those it may replace, and may never cite."""
+
+import hashlib
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from headway.checkpoints.run_store import EVERYTHING
+
+if TYPE_CHECKING:
+    from langgraph.store.base import BaseStore
+
+PUBLISHED = ("published",)
+HASHES_KEPT = 8
+
+Written = dict[str, list[str]]
+
+
+def ledger(store: "BaseStore", writer: str) -> tuple[Written, Callable[[Written], None]]:
+    """What one run or batch has written so far, and the function that records more."""
+
+    def remember(written: Written) -> None:
+        store.put(
+            PUBLISHED, writer, {path: hashes[-HASHES_KEPT:] for path, hashes in written.items()}, index=False
+        )
+
+    item = store.get(PUBLISHED, writer)
+    return item.value if item else {}, remember
+
+
+def release(store: "BaseStore", writer: str) -> None:
+    """A deleted run's files are still no evidence, but no later run of its name may replace them."""
+    written, _ = ledger(store, writer)
+    if remaining := {path: hashes for path, hashes in written.items() if Path(path).exists()}:
+        store.put(PUBLISHED, str(uuid.uuid4()), remaining, index=False)
+    store.delete(PUBLISHED, writer)
+
+
+def own_files(store: "BaseStore") -> Callable[[str], bool]:
+    """A test of whether a file is one that Headway wrote and that nobody has edited since."""
+    known: Written = {}
+    for item in store.search(PUBLISHED, limit=EVERYTHING):
+        for path, hashes in item.value.items():
+            known.setdefault(path, []).extend(hashes)
+    return lambda path: path in known and hashlib.sha256(Path(path).read_bytes()).hexdigest() in known[path]

@@ -1,0 +1,194 @@
+"""The local documents of one run, searched through the shared index."""
+
+import hashlib
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import RLock
+from urllib.parse import unquote
+
+from headway.evidence import Passage
+from headway.reading.blocks import tidy
+from headway.reading.document import Document, select
+from headway.reading.file_listing import File, list_files
+from headway.reading.loading import DATA_SUFFIXES, load
+from headway.reading.overview import overview
+from headway.reading.search_index import Index, Reading, Record, opened
+from headway.reading.table import Table
+from headway.reading.unreadable import Unreadable
+
+_MOST_PARTS = 24
+_SAVE_SECONDS = 1.0
+_MANY_FILES = 20
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    """What a refresh found. It is replaced whole, so that other threads never see half of one."""
+
+    files: dict[int, File]  # the readable ones, by their id in the index
+    problems: dict[File, str]
+    data: dict[int, Document]  # the data files, with their tables under unique names
+
+
+class Library:
+    def __init__(
+        self, paths: Sequence[Path], index: Path, leave_out: Callable[[str], bool] = lambda path: False
+    ) -> None:
+        """`leave_out` applies to the files found in folders, not to one that is itself among `paths`."""
+        self._roots = _resolved(paths)
+        self._leave_out = leave_out
+        self._index = index
+        self._lock = RLock()
+        self._found: _Shelf | None = None
+
+    def refresh(self, notify: Callable[[str], None]) -> None:
+        """Index what is new or changed, drop what is gone, and name each file that cannot be read."""
+        with self._lock:
+            self._found = self._scan(notify)
+
+    def search(self, question: str, budget: int) -> tuple[list[Passage], list[Document]]:
+        """The passages that bear on the question, and the documents that they come from."""
+        shelf = self._shelf()
+        numbers: dict[int, list[int]] = {}
+        with opened(self._index) as index:
+            for file, blocks in index.search(question, shelf.files, _MOST_PARTS):
+                numbers.setdefault(file, []).extend(blocks)
+            documents = {
+                file: found for file in numbers if (found := shelf.data.get(file) or index.document(file))
+            }
+        # The title that is ranked takes in the file's name, by which a question may ask for it.
+        matching = [
+            Document(
+                f"{document.title} {shelf.files[file].name}",
+                document.url,
+                [document.blocks[n] for n in sorted(numbers[file]) if n < len(document.blocks)],
+            )
+            for file, document in documents.items()
+        ]
+        passages = select(matching, question, budget)
+        cited = {passage.url for passage in passages}
+        return passages, [document for document in documents.values() if document.url in cited]
+
+    def open(self, name: str) -> Document:
+        """A document by its relative path, file name or file URL."""
+        shelf = self._shelf()
+        file = self._named(name, [*shelf.files.values(), *shelf.problems])
+        if file in shelf.problems:
+            raise Unreadable(shelf.problems[file])
+        number = next(number for number, listed in shelf.files.items() if listed is file)
+        with opened(self._index) as index:
+            document = shelf.data.get(number) or index.document(number)
+        if document is None:
+            raise Unreadable(f"{file.name} is no longer among the documents.", "not_found")
+        return document
+
+    def table(self, name: str) -> Table | None:
+        """A data file's table."""
+        tables = (table for document in self._shelf().data.values() for table in document.tables)
+        return next((table for table in tables if table.name == name), None)
+
+    def overview(self, budget: int) -> str:
+        """What there is to research, for the planner, in at most `budget` characters."""
+        shelf = self._shelf()
+        tables = [(shelf.files[n].name, table) for n, data in shelf.data.items() for table in data.tables]
+        others = [file.name for number, file in shelf.files.items() if number not in shelf.data]
+        return overview(len(shelf.files), tables, others, budget)
+
+    def _shelf(self) -> _Shelf:
+        with self._lock:
+            self._found = self._found or self._scan(lambda line: None)
+            return self._found
+
+    def _scan(self, notify: Callable[[str], None]) -> _Shelf:
+        own = str(self._index.resolve())
+        listed = list_files(self._roots, notify)
+        named = set(map(str, self._roots))
+        files = {
+            url: file
+            for url, file in listed.items()
+            if file.path in named or not (file.path.startswith(own) or self._leave_out(file.path))
+        }
+        with opened(self._index) as index:
+            records = {url: record for root in self._roots for url, record in index.records(root).items()}
+            # What is hidden here may be another run's to read, so only what has left the disk is dropped.
+            index.remove(
+                [r.id for url, r in records.items() if url not in files and not _path(url).is_file()]
+            )
+            stale = [f for url, f in files.items() if url not in records or records[url].stamp != f.stamp]
+            if len(stale) >= _MANY_FILES:
+                notify(f"Indexing {len(stale):,} documents.")
+            records |= _index_files(stale, index)
+            problems = {file: records[url].problem for url, file in files.items() if records[url].problem}
+            readable = {records[url].id: file for url, file in files.items() if not records[url].problem}
+            data = {
+                number: document
+                for number, file in readable.items()
+                if file.path.lower().endswith(DATA_SUFFIXES) and (document := index.document(number))
+            }
+        for file, problem in problems.items():
+            notify(f"Skipped {file.name}: {problem}")
+        return _Shelf(readable, problems, _with_unique_names(data))
+
+    def _named(self, name: str, files: list[File]) -> File:
+        name = name.strip()
+        given = _path(name.partition("#")[0]) if name.startswith("file:") else Path(name)
+        places = set() if "\0" in str(given) else {os.path.realpath(root / given) for root in self._roots}
+        matches = [file for file in files if file.name == name or file.path in places] or [
+            file for file in files if f"/{file.name}".casefold().endswith(f"/{name}".casefold())
+        ]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            options = ", ".join(file.url for file in matches[:5])
+            raise Unreadable(f"{tidy(name)} could be any of {options}. Give one of these.", "bad_arguments")
+        if places and not any(Path(place).is_relative_to(root) for place in places for root in self._roots):
+            raise Unreadable(f"{tidy(name)} is outside the documents that were given.", "blocked")
+        raise Unreadable(f"There is no document named {tidy(name)}.", "not_found")
+
+
+def forget(index: Path, keep: Sequence[Path]) -> None:
+    """Drop all indexed text that is not under `keep`, and free its space."""
+    if index.exists():
+        with opened(index) as shared:
+            shared.keep_only(_resolved(keep))
+
+
+def _resolved(paths: Sequence[Path]) -> list[Path]:
+    return list(dict.fromkeys(path.expanduser().resolve() for path in paths))
+
+
+def _path(url: str) -> Path:
+    path = unquote(url.removeprefix("file:").removeprefix("//"), errors="surrogateescape")
+    return Path(path if os.name == "posix" else path.lstrip("/"))
+
+
+def _index_files(files: list[File], index: Index) -> dict[str, Record]:
+    """Saved as it goes, so that an interrupted run has not read them in vain."""
+    records: dict[str, Record] = {}
+    batch: list[Reading] = []
+    saved = time.monotonic()
+    for file in files:
+        try:
+            batch.append(Reading.of(load(file.path), file.url, file.stamp, file.name))
+        except Unreadable as error:
+            batch.append(Reading(file.url, file.stamp, problem=tidy(str(error))))
+        if file is files[-1] or time.monotonic() - saved > _SAVE_SECONDS:
+            records |= index.put(batch)
+            batch, saved = [], time.monotonic()
+    return records
+
+
+def _with_unique_names(data: dict[int, Document]) -> dict[int, Document]:
+    uses = Counter(table.name for document in data.values() for table in document.tables)
+
+    def unique(table: Table) -> Table:
+        mark = hashlib.sha256(f"{table.url} {table.sheet}".encode()).hexdigest()[:6]
+        return table if uses[table.name] == 1 else replace(table, name=f"{table.name}_{mark}")
+
+    return {
+        file: replace(document, blocks=[*map(unique, document.tables)]) for file, document in data.items()
+    }

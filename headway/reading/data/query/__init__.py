@@ -1,0 +1,1 @@
+"""Parses, rewrites and runs a SQL query."""

@@ -1,0 +1,133 @@
+"""Starting, resuming, watching and stopping runs for clients. Every job is submitted from here."""
+
+import uuid
+from asyncio import to_thread
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from aegra_api.core.database import db_manager
+from langgraph.types import Command
+
+from headway.checkpoints.run_records import STOPPED, Record, id_for, new_record
+from headway.checkpoints.run_store import Shelf
+from headway.errors import UsageError
+from headway.events import Event
+from headway.graph.builder import build
+from headway.graph.resource_cache import Host, configured
+from headway.runs import resuming
+from headway.runs.execution import NOTHING_TO_DO, on_thread
+from headway.runs.local import Terms
+from headway.runs.starting import check_name
+from headway.server import jobs
+from headway.server.backends import Services
+from headway.server.policy import Policy
+from headway.server.served_run import ServedSession, published
+from headway.state import checked_goal
+
+Json = dict[str, Any]
+Prepare = Callable[[ServedSession], Json | None]
+PRIVATE: Any = {"settings": {}, "environment": {}, "objects": {}}
+FAILED: Any = {"status": "failed", "reason": "It failed on the server, whose log has the cause."}
+
+
+class Missing(UsageError):
+    pass
+
+
+class Desk:
+    def __init__(self, policy: Policy, services: Services) -> None:
+        self.policy, self.services = policy, services
+        self.store = db_manager.get_store()
+        self.graph = build(Host()).compile(db_manager.get_checkpointer(), store=self.store)
+
+    def terms(self, settings: Mapping[str, Any]) -> Json:
+        session = ServedSession(self.policy, Shelf(self.store, str(uuid.uuid4())), settings)
+        session.open()
+        terms = Terms.of(session)
+        return {"max_cost": terms.settings.max_cost, "call_cost": terms.call_cost}
+
+    async def start(self, name: str, goal: str, settings: Mapping[str, Any]) -> Json:
+        check_name(name)
+
+        def prepare(session: ServedSession) -> Json:
+            if session.shelf.record():
+                raise UsageError(f"The server already has a run '{name}'. Resume it, or choose another --id.")
+            record = new_record(session.shelf.run_id, checked_goal(goal), name=name)
+            session.open()
+            session.keep_chosen()
+            session.shelf.save_record(configured(record, session))
+            return {"input": {"goal": session.settings.redact(record["goal"])}}
+
+        async with self.services.locked(id_for(name)):
+            return await self._submit(name, settings, prepare)
+
+    async def resume(self, name: str, answer: str | None, settings: Mapping[str, Any]) -> Json:
+        """Aegra would run two jobs on one thread at once, so a run that has one is only joined."""
+        async with self.services.locked(id_for(name)):
+            if (await self.record(name))["status"] != "running":
+                return await self._submit(name, settings, lambda session: self._way_on(session, answer))
+        if answer is not None:
+            raise UsageError(f"Run {name} is not waiting for an answer: it is running.")
+        kept = " with the settings that it has" if self.policy.admit(settings) else ""
+        joined = Event("notice", f"It is still running on the server, and goes on{kept}.")
+        return {"record": await self.record(name), "running": True, "events": [vars(joined)]}
+
+    def _way_on(self, session: ServedSession, answer: str | None) -> Json | None:
+        start = resuming.way_on(self.graph, session, answer)
+        if start is NOTHING_TO_DO:
+            return None
+        session.keep_chosen()
+        if not isinstance(start, Command):  # a question stands until a worker has taken its answer
+            session.shelf.update_record(status="running", reason="")
+            return {"input": start} if start else {"checkpoint": {}}
+        # A takeover sends the command again, and a bare answer might then meet the next question.
+        waiting = self.graph.get_state(on_thread(session.shelf.run_id)).interrupts
+        return {"command": {"resume": {question.id: start.resume for question in waiting} or start.resume}}
+
+    async def _submit(self, name: str, settings: Mapping[str, Any], prepare: Prepare) -> Json:
+        session = await to_thread(ServedSession, self.policy, self._shelf(name), settings)
+        notices: list[Event] = []
+        session.emit = notices.append
+        if start := await to_thread(prepare, session):
+            await jobs.submit(id_for(name), start)
+            notices.clear()  # the worker gives them again
+        return {"record": await self.record(name), "running": bool(start), "events": [*map(vars, notices)]}
+
+    async def record(self, name: str) -> Record:
+        """A run is running for just as long as it has a job, whatever its record last said."""
+        job = await jobs.latest(id_for(name))
+        record = await to_thread(self._shelf(name).record)
+        if record is None:
+            raise Missing(f"The server has no run '{name}'. Give its whole name or id.")
+        if job and job.is_active:
+            record |= {"status": "running", "reason": ""}
+        elif record["status"] == "running":
+            record |= FAILED if job and job.has_failed else STOPPED
+        record |= PRIVATE
+        return record
+
+    async def result(self, name: str) -> Json:
+        record, shelf = await self.record(name), self._shelf(name)
+        journal = await to_thread(shelf.journal, record["head"])
+        stored = await to_thread(shelf.get, "result", "answer")
+        return {"record": record, "journal": journal.entries, "result": stored or {}}
+
+    async def events(self, name: str, after: str) -> Json:
+        job = await jobs.latest(id_for(name))
+        events, after = await jobs.events(job, after) if job else ([], after)
+        return {"running": bool(job and job.is_active), "events": events, "after": after}
+
+    async def stop(self, name: str) -> Json:
+        async with self.services.locked(id_for(name)):  # a start may be under way
+            job = await jobs.latest(id_for(name))
+        if job and job.is_active:
+            await jobs.cancel(id_for(name), job)
+        return {}
+
+    def file(self, name: str, file: str) -> bytes:
+        if "\0" in file or (content := published(self._shelf(name), file)) is None:
+            raise Missing(f"Run {name} has no such file.")
+        return content
+
+    def _shelf(self, name: str) -> Shelf:
+        return Shelf(self.store, id_for(name))

@@ -1,0 +1,1 @@
+"""What LangGraph Studio's development server loads."""

@@ -1,0 +1,118 @@
+"""What langgraph.json names: the graph, and the saver and store that the CLI and notebooks use too."""
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator
+from contextlib import ExitStack, asynccontextmanager
+from functools import cache
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.store.base import BaseStore
+from langgraph_sdk.runtime import ServerRuntime
+
+from headway.background import Stopped
+from headway.checkpoints.lock import RunBusy, RunLock
+from headway.checkpoints.run_records import Record, all_runs, id_for
+from headway.checkpoints.saver import Saver
+from headway.checkpoints.storage import Storage
+from headway.errors import UsageError
+from headway.graph.builder import LIMITS, Graph, build
+from headway.graph.resource_cache import Host
+from headway.home import find_home
+from headway.research.resources import Session
+from headway.studio.settings_form import Form
+
+NAME = "headway"
+
+
+class Visit(Host):
+    """One request to run the graph. It holds its runs' locks throughout, and stops their work as it ends."""
+
+    def __init__(self) -> None:
+        super().__init__(home=storage().database.home)
+        self._sessions: dict[str, Session] = {}
+        self._locks: dict[str, RunLock] = {}
+        self._held = ExitStack()
+        self._changing = threading.RLock()
+        self._over = False
+
+    def overrides(self, context: Any) -> dict[str, Any]:
+        return dict(context.model_dump(exclude_none=True)) if context else {}
+
+    def session(self, run_id: str, store: BaseStore, context: Any) -> Session:
+        with self._changing:
+            lock = self._hold(run_id)
+            if run_id not in self._sessions:
+                self._sessions[run_id] = session = self.new_session(run_id, store, self.overrides(context))
+                session.lock = lock
+                self._held.callback(session.stop.request)
+            return self._sessions[run_id]
+
+    def begin(self, thread: str) -> Graph:
+        """The server writes to a thread before any node runs, so one that is in use is refused here."""
+        for record in runs_on(thread)[:1]:
+            self._hold(record["id"])
+        return _compiled(self)
+
+    def end(self) -> None:
+        with self._changing:
+            self._over = True
+            self._held.close()
+
+    def _hold(self, run_id: str) -> RunLock:
+        if id_for(run_id) != run_id:  # a client can edit the state, and the id names files
+            raise UsageError("The state's run_id was changed. Go back to a checkpoint from before that.")
+        with self._changing:
+            if self._over:
+                raise Stopped
+            if run_id not in self._locks:
+                lock = RunLock(storage().database.home, run_id)
+                try:
+                    self._held.enter_context(lock)
+                except RunBusy as busy:  # the server hides the message of any error but a built-in kind
+                    raise UsageError(str(busy)) from None
+                self._locks[run_id] = lock
+            return self._locks[run_id]
+
+
+@cache
+def storage() -> Storage:
+    return Storage(find_home())
+
+
+def runs_on(thread: str) -> list[Record]:
+    """Newest first."""
+    return [record for record in all_runs(storage().database) if record["thread"] == thread]
+
+
+def _compiled(host: Host) -> Graph:
+    return build(host, Form).compile(name=NAME).with_config(LIMITS)
+
+
+@cache
+def for_reading() -> Graph:
+    return _compiled(Host()).copy({"checkpointer": storage().saver})
+
+
+@asynccontextmanager
+async def graph(config: RunnableConfig, runtime: ServerRuntime[Any]) -> AsyncGenerator[Graph]:
+    """The server leaves this context when a run ends, however it ends: cancelling one stops its calls."""
+    if runtime.execution_runtime is None:
+        yield await asyncio.to_thread(for_reading)
+        return
+    visit = Visit()
+    try:
+        yield await asyncio.to_thread(visit.begin, str(config["configurable"]["thread_id"]))
+    finally:
+        await asyncio.to_thread(visit.end)
+
+
+@asynccontextmanager
+async def saver() -> AsyncGenerator[Saver]:
+    yield (await asyncio.to_thread(storage)).saver
+
+
+@asynccontextmanager
+async def store() -> AsyncGenerator[BaseStore]:
+    yield (await asyncio.to_thread(storage)).store

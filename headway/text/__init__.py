@@ -1,0 +1,1 @@
+"""Text handling that reading, tools and answers share."""

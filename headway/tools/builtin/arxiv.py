@@ -1,0 +1,146 @@
+"""The arxiv tool: the abstracts of the papers that are about a query."""
+
+import re
+from datetime import date
+from functools import partial
+from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
+
+from pydantic import Field
+
+from headway.background import in_thread
+from headway.evidence import Passage
+from headway.reading.blocks import tidy
+from headway.reading.terms import keywords
+from headway.settings import Settings
+from headway.tools.arguments import Arguments
+from headway.tools.providers.provider import Query
+from headway.tools.rate_limit import Pace
+from headway.tools.service_client import Retries, Service, patience
+from headway.tools.tool import Attempt, Context, Outcome, Tool
+from headway.tools.web.request_error import Failure
+from headway.tools.web.response import Response
+
+if TYPE_CHECKING:
+    from arxiv import Result
+
+NAME = "arxiv"
+SITE = "arxiv.org"
+PACE = Pace(1, 3, at_once=1)
+ASKED, KEPT, TERMS = 15, 6, 8
+ATOM = "{http://www.w3.org/2005/Atom}"
+TOTAL = "{http://a9.com/-/spec/opensearch/1.1/}totalResults"
+PAPER_ID = re.compile(r"\b\d{4}\.\d{4,5}(?:v\d+)?\b")
+
+
+class ArxivArguments(Arguments):
+    query: str = Field(min_length=1, description="English keywords")
+
+
+def arxiv_tool(settings: Settings) -> Tool:
+    async def run(args: dict[str, object], context: Context) -> Outcome:
+        query = Query(ArxivArguments.model_validate(args).query, since=settings.since, until=settings.until)
+        service = Service.source(NAME, PACE, settings, Retries())
+        try:
+            papers = await find(query, service)
+        except Failure as failure:
+            return service.outcome(failure)
+        passages: list[Passage] = []
+        room = context.budget
+        for passage in map(_passage, papers):
+            if (room := room - len(passage.text)) >= 0 or not passages:
+                passages.append(passage)
+        if not passages:
+            detail = "arxiv has no paper about that."
+            return Outcome("empty", detail, attempts=[Attempt(NAME, "empty", detail)])
+        return Outcome("ok", attempts=[Attempt(NAME, "ok", f"arxiv found {len(papers)}.")], passages=passages)
+
+    return Tool(
+        NAME, "Find scientific papers' abstracts.", ArxivArguments.terse_schema(), run, providers=(NAME,)
+    )
+
+
+async def find(query: Query, service: Service) -> list["Result"]:
+    # Split at every sign, since arXiv takes a hyphen for "not" and the others for its query syntax.
+    terms = re.findall(r"[^\W_]+", " ".join(keywords(query.text)).lower())[:TERMS]
+    ids = PAPER_ID.findall(query.text)
+    if not terms and not ids:
+        raise Failure("bad_arguments", "needs some keywords")
+    settings = service.settings
+    request = partial(in_thread, _ask, "" if ids else _expression(terms, query), ids, settings)
+    papers = await service.ask(request, seconds=2 * patience(settings), wait=settings.tool_timeout / 2)
+    relevant = [
+        p for p in papers if query.admits(p.published.date()) and (ids or _is_about(p, terms, query.text))
+    ]
+    return relevant[:KEPT]
+
+
+def _expression(terms: list[str], query: Query) -> str:
+    """Every term, or all but any one of them if there are several."""
+    groups = [terms] if len(terms) < 4 else [terms[:i] + terms[i + 1 :] for i in range(len(terms))]
+    clauses = [" AND ".join(f"all:{term}" for term in group) for group in groups]
+    expression = clauses[0] if len(clauses) == 1 else " OR ".join(f"( {clause} )" for clause in clauses)
+    if not query.since and not query.until:
+        return expression
+    since, until = query.since or date(1991, 1, 1), query.until or date.today()
+    return f"( {expression} ) AND submittedDate:[{since:%Y%m%d}0000 TO {until:%Y%m%d}2359]"
+
+
+def _is_about(paper: "Result", terms: list[str], query: str) -> bool:
+    """A paper may lack one term, if the rest still pin down the subject: by a name, or by their number."""
+    text = " ".join([paper.title, paper.summary, *(author.name for author in paper.authors)]).lower()
+    # The first letters stand for the word, so that "networks" finds "network".
+    lacking = [
+        term for term in terms if not re.search(rf"\b{re.escape(term[: max(4, len(term) - 3)])}", text)
+    ]
+    names = [w.lower() for w in re.findall(r"[^\W_]+", query) if w[0].isupper() and w.lower() in terms]
+    if len(lacking) != 1:
+        return not lacking
+    if 0 < len(names) < len(terms):
+        return len(terms) >= 4 and names[-1] not in lacking
+    return len(terms) >= 5
+
+
+def _ask(expression: str, ids: list[str], settings: Settings) -> list["Result"]:
+    import arxiv
+    import requests
+
+    client = arxiv.Client(page_size=ASKED, delay_seconds=0, num_retries=0)
+    client.query_url_format = settings.arxiv_url + "?{}"
+    # The client has no timeout, and takes a refusal for an empty feed; both are mended on its session.
+    session: Any = client._session
+    session.get = partial(session.get, timeout=2 * patience(settings) + 1, hooks={"response": _check})
+    with session:
+        try:
+            return list(client.results(arxiv.Search(expression, id_list=ids, max_results=ASKED)))
+        except requests.RequestException as error:
+            raise Failure("broken", f"could not be reached ({type(error).__name__})", retry_after=0) from None
+        except (arxiv.ArxivError, ValueError):
+            raise Failure("broken", "sent a feed that cannot be read") from None
+
+
+def _check(reply: Any, **_: object) -> None:
+    if reply.is_redirect:
+        return
+    response = Response(reply.url, reply.status_code, reply.headers, reply.content)
+    if response.status in (406, 503):
+        raise Failure("throttled", response.complaint, retry_after=response.retry_after)
+    response.check_service()
+    try:
+        feed = ElementTree.fromstring(response.body)
+        total = int(feed.findtext(TOTAL, ""))
+    except (ElementTree.ParseError, ValueError):
+        raise Failure("broken", "sent something other than its usual feed", retry_after=0) from None
+    if "/api/errors" in feed.findtext(f"{ATOM}entry/{ATOM}id", ""):
+        raise Failure("bad_arguments", f"refused the query: {feed.findtext(f'{ATOM}entry/{ATOM}summary')}")
+    if total and feed.find(f"{ATOM}entry") is None:
+        raise Failure("throttled", f"counted {total} papers and sent none", retry_after=0)
+
+
+def _passage(paper: "Result") -> Passage:
+    names = [author.name for author in paper.authors]
+    authors = ", ".join(names[:5]) + (" et al" if len(names) > 5 else "")
+    text = f"{paper.title}. {authors}. arXiv, {paper.published:%Y-%m-%d}. {paper.summary}"
+    url = paper.entry_id.replace("http://", "https://")
+    about = f"abstract only; the full text is at {paper.pdf_url}" if paper.pdf_url else "abstract only"
+    return Passage(tidy(text), tidy(paper.title), url, section="Abstract", about=about)

@@ -1,0 +1,133 @@
+"""The read tool: one page or local document, for a question, for a term, or from a position on."""
+
+import re
+from dataclasses import replace
+
+from pydantic import Field
+
+from headway.background import in_thread
+from headway.reading.corpus import Library
+from headway.reading.document import Document
+from headway.reading.unreadable import Unreadable
+from headway.settings import Settings
+from headway.tools.arguments import Arguments
+from headway.tools.providers import wikipedia
+from headway.tools.service_client import Retries, Service, report
+from headway.tools.tool import Attempt, Context, Outcome, Tool
+from headway.tools.web import browser, pages
+from headway.tools.web.request_error import Failure
+from headway.tools.web.urls import Sites, canonical, host_of
+
+WEB_URL = re.compile(r"https?://", re.IGNORECASE)
+BARE_URL = re.compile(r"www\.|[\w-]+(\.[\w-]+)+/")
+
+
+class ReadArguments(Arguments):
+    url: str = Field(min_length=1, max_length=8000)
+    question: str = ""
+    find: str = Field("", description="an exact term")
+    start: int | None = Field(None, ge=0, description="read in order from here")
+
+
+def read_tool(
+    settings: Settings, library: Library | None, opener: pages.Pages | None, *, uses_wikipedia: bool
+) -> Tool:
+    """With no `opener`, the web is off."""
+    reader = Reader(settings, library, opener, uses_wikipedia)
+    what = " or ".join(
+        ["a web page or PDF"] * bool(opener) + ["a local document (url: its name)"] * bool(library)
+    )
+    return Tool("read", f"Read {what or 'a document'}.", ReadArguments.terse_schema(), reader.run)
+
+
+class Reader:
+    def __init__(
+        self, settings: Settings, library: Library | None, opener: pages.Pages | None, uses_wikipedia: bool
+    ) -> None:
+        self.settings, self.library, self.opener, self.uses_wikipedia = (
+            settings,
+            library,
+            opener,
+            uses_wikipedia,
+        )
+        self.no_browser = ""  # why, once that is known
+
+    async def run(self, args: dict[str, object], context: Context) -> Outcome:
+        given = ReadArguments.model_validate(args)
+        url = f"https://{given.url}" if not self.library and BARE_URL.match(given.url) else given.url
+        if url.startswith("tool:") and (kept := await in_thread(context.document, url)):
+            return await in_thread(_excerpt, kept, given, context)
+        if not WEB_URL.match(url):
+            return await self._local(given, context)
+        if not self.opener:
+            return Outcome(
+                "blocked", "The web is off in this run; only local documents can be read.", host_of(url)
+            )
+        try:
+            document = await self._remote(canonical(url), self.opener, context)
+        except Failure as failure:
+            attempt = report(host_of(url) or "That address", failure, self.settings)
+            return Outcome(failure.kind, attempt.detail, host_of(url), attempts=[attempt])
+        outcome = await in_thread(_excerpt, document, given, context)
+        return replace(outcome, attempts=[Attempt(host_of(url), "ok", f"{host_of(url)} answered.")])
+
+    async def _local(self, given: ReadArguments, context: Context) -> Outcome:
+        if not self.library:
+            return Outcome("bad_arguments", "url must start with http:// or https://.")
+        try:
+            document = await in_thread(self.library.open, given.url)
+        except Unreadable as unreadable:
+            return Outcome(unreadable.kind, str(unreadable))
+        return await in_thread(_excerpt, document, given, context)
+
+    async def _remote(self, url: str, opener: pages.Pages, context: Context) -> Document:
+        settings, sites = self.settings, Sites.of(self.settings)
+        sites.check(url)
+        article = wikipedia.article_at(url, settings) if self.uses_wikipedia else None
+        if known := await in_thread(context.document, article.url if article else url):
+            return known
+        if article:
+            service = Service.source(wikipedia.NAME, wikipedia.pace(settings), settings, Retries())
+            return await opener.article(article, service, wait=settings.tool_timeout / 2)
+        try:
+            return await opener.page(url, sites, seconds=settings.tool_timeout / 2)
+        except pages.NeedsScripts as shell:
+            return await self._rendered(shell, sites, context)
+
+    async def _rendered(self, shell: pages.NeedsScripts, sites: Sites, context: Context) -> Document:
+        if not self.no_browser:
+            try:
+                rendered = await browser.render(shell.response, self.settings, sites)
+            except browser.NoBrowser as absent:
+                if not self.no_browser:  # Another task may have noticed meanwhile.
+                    context.notify(f"Going on without pages that need scripts. To read them, {absent}.")
+                self.no_browser = str(absent)
+            else:
+                try:
+                    return await pages.read(rendered)
+                except pages.NeedsScripts:
+                    raise Failure("empty", "sent a page that shows nothing, even in a browser") from None
+        raise Failure(shell.kind, f"{shell}, and there is no browser")
+
+
+def _excerpt(document: Document, given: ReadArguments, context: Context) -> Outcome:
+    size = f"The document has {document.length:,} characters"
+    if given.find:
+        if passages := document.find(given.find, context.budget):
+            return Outcome(
+                "ok", f"{size}; start=0 reads it in order.", passages=passages, documents=[document]
+            )
+        return Outcome("empty", f"{size}, and {given.find!r} is not among them.", documents=[document])
+
+    question = given.question or context.purpose or context.goal
+    if given.start is None and question and document.length > context.budget:
+        detail = f"{size}; these parts match best. start=0 reads it in order."
+        return Outcome("ok", detail, passages=document.select(question, context.budget), documents=[document])
+
+    passages, following = document.read_on(given.start or 0, context.budget)
+    if not passages:
+        return Outcome(
+            "empty", f"{size}, and nothing from start={given.start or 0} on.", documents=[document]
+        )
+    onward = "this is the end of it" if following is None else f"read on with start={following}"
+    return Outcome("ok", f"{size}; {onward}.", passages=passages, documents=[document])

@@ -1,0 +1,176 @@
+"""The search tool: asks a web provider and Wikipedia at once, and reads the top hits."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from pydantic import Field
+
+from headway.background import in_thread
+from headway.reading.document import Document
+from headway.settings import Settings
+from headway.tools.arguments import Arguments
+from headway.tools.builtin.search_results import Harvest
+from headway.tools.circuit_breaker import resting
+from headway.tools.providers import wikipedia, wikipedia_search
+from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query
+from headway.tools.providers.wikipedia import Article
+from headway.tools.service_client import Retries, Service, patience, report
+from headway.tools.tool import Context, Outcome, Tool
+from headway.tools.web.pages import Pages
+from headway.tools.web.request_error import Failure, NotSent
+from headway.tools.web.urls import Sites, canonical, host_of
+
+QUERY_CHARS = 400  # the least that any provider takes
+WEB_PAGES = 3
+MAX_FAILED_REQUESTS = 6  # to providers, in one search
+DOWNLOAD_SECONDS = 4.0
+PAGE_SECONDS = 12.0  # with its parsing
+SHORT_WAIT = 2.0  # for Wikipedia's turn, while there is another source
+
+
+class SearchArguments(Arguments):
+    query: str = Field(min_length=1)
+    site: str | None = Field(None, description="only this domain")
+    since: date | None = Field(None, description="YYYY-MM-DD")
+
+
+def search_tool(settings: Settings, providers: list[Provider], uses_wikipedia: bool, pages: Pages) -> Tool:
+    names = (*(provider.name for provider in providers), *([wikipedia.NAME] if uses_wikipedia else []))
+
+    async def run(args: dict[str, object], context: Context) -> Outcome:
+        given = SearchArguments.model_validate(args)
+        try:
+            query = _query(given, settings)
+        except Failure as failure:
+            return Outcome("bad_arguments", f"{given.site} {failure}.")
+        search = Search(query, context, settings, pages, names)
+        outcome = await search.run(providers)
+        return replace(outcome, tool_down=resting(settings).keys() >= set(names))
+
+    description = (
+        "Search the web by a few keywords, read the top pages, and return their best passages and tables."
+    )
+    return Tool("search", description, SearchArguments.terse_schema(), run, providers=names)
+
+
+def _query(given: SearchArguments, settings: Settings) -> Query:
+    words = given.query.split()
+    typed = [word for word in words if word.startswith("site:")]
+    site = given.site or (typed[0] if len(typed) == 1 else None)
+    sites = Sites.of(settings).narrowed(site) if site else Sites.of(settings)
+    text = " ".join(word for word in words if not site or word not in typed) or given.query
+    since = max(filter(None, [given.since, settings.since]), default=None)
+    return Query(text[:QUERY_CHARS], sites, since, settings.until)
+
+
+class Search:
+    """One call of the tool."""
+
+    def __init__(
+        self, query: Query, context: Context, settings: Settings, pages: Pages, names: tuple[str, ...]
+    ) -> None:
+        self.query, self.context, self.settings, self.pages = query, context, settings, pages
+        self.retries = Retries(max(1, MAX_FAILED_REQUESTS - len(names)))
+        self.wiki = None
+        if wikipedia.NAME in names:
+            self.wiki = Service.source(wikipedia.NAME, wikipedia.pace(settings), settings, self.retries)
+        self.long_wait = settings.tool_timeout / 2
+        self.harvest = Harvest()
+        self.opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def run(self, providers: list[Provider]) -> Outcome:
+        # Whatever has arrived when the time is nearly up is worth more than a timeout.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.8 * self.settings.tool_timeout):
+                await self._gather(providers)
+        question = f"{self.query.text} {self.context.purpose}".strip()
+        return await in_thread(self.harvest.outcome, question, self.context.budget, self.context.focused)
+
+    async def _gather(self, providers: list[Provider]) -> None:
+        down = resting(self.settings)
+        alone = all(provider.name in down for provider in providers)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._web(providers))
+            asked = group.create_task(self._wikipedia(self.long_wait if alone else SHORT_WAIT))
+        if not asked.result() and not alone and not self.harvest.hits:
+            await self._wikipedia(self.long_wait)
+
+    async def _web(self, providers: list[Provider]) -> None:
+        for provider in providers:
+            service = Service.source(provider.name, provider.pace, self.settings, self.retries)
+            request = partial(provider.search, self.query, self.settings)
+            wait = self.long_wait if provider is providers[-1] else patience(self.settings)
+            self.harvest.asking(provider.name)
+            try:
+                found = await service.ask(request, seconds=patience(self.settings), wait=wait)
+            except Failure as failure:
+                self.harvest.failed(service.attempt(failure))
+                continue
+            if hits := self._take(provider.name, found):
+                links = [hit.url for hit in hits if not hit.is_answer][:WEB_PAGES]
+                await asyncio.gather(*(self._open(url, self._article_at(url), SHORT_WAIT) for url in links))
+                return
+
+    async def _wikipedia(self, wait: float) -> bool:
+        """False if its turn did not come."""
+        query, context = self.query, self.context
+        languages = wikipedia_search.editions(
+            query.text, context.language, context.goal, self.settings, query.sites
+        )
+        if not self.wiki or not languages:
+            return True
+        self.harvest.asking(wikipedia.NAME)
+        try:
+            results = await wikipedia_search.look_up(query.text, languages, self.wiki, wait)
+        except Failure as failure:
+            self.harvest.failed(self.wiki.attempt(failure))
+            return not isinstance(failure, NotSent)
+        articles = {hit.url: article for hit, article in results}
+        hits = self._take(wikipedia.NAME, [hit for hit, _ in results])
+        best = hits[: 1 if wikipedia.is_anonymous(self.settings) else 2]
+        await asyncio.gather(
+            *(self._open(h.url, self._article_at(h.url) or articles[h.url], wait) for h in best)
+        )
+        return True
+
+    def _article_at(self, url: str) -> Article | None:
+        return wikipedia.article_at(url, self.settings) if self.wiki else None
+
+    def _take(self, provider: str, found: list[Hit]) -> list[Hit]:
+        """Keeps the hits that the run's rules allow, once each, whatever the provider made of those rules."""
+        kept: dict[tuple[str, bool], Hit] = {}
+        for hit in found:
+            with suppress(Failure):  # not a web address
+                url = canonical(hit.url) if hit.url else ""
+                url = article.url if (article := self._article_at(url)) else url
+                if (url or hit.is_answer) and self.query.sites.permit(url) and self.query.admits(hit.day):
+                    kept.setdefault((url, hit.is_answer), replace(hit, url=url or f"tool:{provider}"))
+        hits = list(kept.values())[:MAX_HITS]
+        self.harvest.found(provider, hits, left_out=bool(found) and not hits)
+        return hits
+
+    async def _open(self, url: str, article: Article | None, wait: float) -> None:
+        async with self.opening[url]:
+            if url in self.harvest.documents:
+                return
+            try:
+                self.harvest.documents[url] = await self._document(url, article, wait)
+            except Failure as failure:
+                self.harvest.unopened.append(report(host_of(url), failure, self.settings))
+
+    async def _document(self, url: str, article: Article | None, wait: float) -> Document:
+        if known := await in_thread(self.context.document, url):
+            return known
+        if article and self.wiki:
+            return await self.pages.article(article, self.wiki, wait=wait)
+        seconds = min(DOWNLOAD_SECONDS, patience(self.settings))
+        try:
+            return await asyncio.wait_for(
+                self.pages.page(url, self.query.sites, seconds=seconds), PAGE_SECONDS
+            )
+        except TimeoutError:
+            raise Failure("timed_out", "sent a page that is too long to read during a search") from None

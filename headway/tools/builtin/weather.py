@@ -1,0 +1,185 @@
+"""The weather tool: conditions now and a forecast, from Open-Meteo."""
+
+import csv
+import io
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, Field
+
+from headway.background import in_thread
+from headway.evidence import Passage
+from headway.reading import parse
+from headway.settings import Settings
+from headway.tools.arguments import Arguments
+from headway.tools.rate_limit import Pace
+from headway.tools.service_client import Retries, Service, patience
+from headway.tools.tool import Attempt, Context, Outcome, Tool
+from headway.tools.web import http
+from headway.tools.web.request_error import Failure
+from headway.tools.web.response import Shape
+
+NAME = "weather"
+SITE = "open-meteo.com"
+PACE = Pace(80, 60, at_once=4)  # within its 5,000 an hour
+CREDIT = "Weather data by Open-Meteo.com, CC BY 4.0"
+
+CURRENT = {
+    "weather_code": "weather",
+    "temperature_2m": "temperature",
+    "apparent_temperature": "feels like",
+    "relative_humidity_2m": "humidity",
+    "precipitation": "precipitation",
+    "wind_speed_10m": "wind",
+}
+DAILY = {
+    "time": "date",
+    "weather_code": "weather",
+    "temperature_2m_max": "high",
+    "temperature_2m_min": "low",
+    "precipitation_sum": "precipitation",
+    "precipitation_probability_max": "chance of precipitation",
+    "wind_speed_10m_max": "strongest wind",
+}
+WMO_CODES = {
+    **{0: "clear sky", 1: "mainly clear", 2: "partly cloudy", 3: "overcast", 45: "fog", 48: "freezing fog"},
+    **{51: "light drizzle", 53: "drizzle", 55: "dense drizzle"},
+    **{56: "light freezing drizzle", 57: "dense freezing drizzle"},
+    **{61: "light rain", 63: "rain", 65: "heavy rain", 66: "light freezing rain", 67: "heavy freezing rain"},
+    **{71: "light snow", 73: "snow", 75: "heavy snow", 77: "snow grains"},
+    **{
+        80: "light showers",
+        81: "showers",
+        82: "violent showers",
+        85: "snow showers",
+        86: "heavy snow showers",
+    },
+    **{95: "thunderstorm", 96: "thunderstorm with hail", 99: "thunderstorm with heavy hail"},
+}
+
+Value = int | float | str | None
+
+
+class WeatherArguments(Arguments):
+    place: str = Field(min_length=1, max_length=200, description="City or City, Country")
+    days: int = Field(7, ge=1, le=16, description="1-16")
+
+
+class Place(BaseModel):
+    name: str
+    latitude: float
+    longitude: float
+    admin1: str = ""
+    country: str = ""
+    country_code: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(dict.fromkeys(filter(None, [self.name, self.admin1, self.country])))
+
+    def lies_in(self, regions: list[str]) -> int:
+        """How many of the named regions it matches."""
+        own = [name.casefold() for name in (self.admin1, self.country, self.country_code) if name]
+        own += ["".join(word[0] for word in name.split()) for name in own if " " in name]
+        return sum(any(r == name or (len(r) > 3 and r in name) for name in own) for r in regions)
+
+
+class Places(BaseModel):
+    results: list[Place] = []
+
+
+class Forecast(BaseModel):
+    timezone: str
+    current: dict[str, Value]
+    current_units: dict[str, str]
+    daily: dict[str, list[Value]] = {}
+    daily_units: dict[str, str] = {}
+
+
+def weather_tool(settings: Settings) -> Tool:
+    async def run(args: dict[str, object], context: Context) -> Outcome:
+        given = WeatherArguments.model_validate(args)
+        service = Service.source(NAME, PACE, settings, Retries())
+        try:
+            place, caveat = await locate(given.place, context.language, service)
+            forecast = await _get(settings.weather_url, _params(place, given.days), Forecast, service)
+        except Failure as failure:
+            return service.outcome(failure)
+        url = f"{settings.weather_url.partition('?')[0]}?{urlencode(_params(place, given.days), safe=',')}"
+        return await in_thread(_outcome, place, caveat, forecast, url, context.budget)
+
+    description = "The weather now, and the forecast."
+    return Tool(NAME, description, WeatherArguments.terse_schema(), run, providers=(NAME,))
+
+
+async def locate(text: str, language: str, service: Service) -> tuple[Place, str]:
+    """The place, and a caveat if another may have been meant."""
+    name, *regions = [part.strip() for part in text.replace("、", ",").replace("，", ",").split(",")]
+    regions = [region.casefold() for region in regions if region]
+    # The service matches a qualifier only when it is exact, so that is done here.
+    params = {"name": name, "count": 20, "language": "en" if text.isascii() else language}
+    places = (await _get(service.settings.geocoding_url, params, Places, service)).results
+    if not places:
+        raise Failure("not_found", f"knows no place called {name!r}; give the city's English name")
+    best = max(places, key=lambda place: place.lies_in(regions))
+    others = "; ".join([str(p) for p in places if p.name == best.name and str(p) != str(best)][:3])
+    sure = best.lies_in(regions) or not (regions or others)
+    return best, "" if sure else f"{text} was taken to be {best}." + (
+        f" There is also {others}." if others else ""
+    )
+
+
+async def _get(url: str, params: dict[str, object], shape: type[Shape], service: Service) -> Shape:
+    async def request() -> Shape:
+        return (await http.get(url, params, service.settings)).parsed(shape)
+
+    return await service.ask(request, seconds=patience(service.settings), wait=patience(service.settings))
+
+
+def _params(place: Place, days: int) -> dict[str, object]:
+    return {
+        "latitude": place.latitude,
+        "longitude": place.longitude,
+        "timezone": "auto",
+        "current": ",".join(CURRENT),
+        "daily": ",".join(name for name in DAILY if name != "time"),
+        "forecast_days": days,
+    }
+
+
+def _outcome(place: Place, caveat: str, forecast: Forecast, url: str, budget: int) -> Outcome:
+    title = f"{place}: {CREDIT}"
+    readings = [
+        f"{label}: {_shown(name, value)} {_unit(name, forecast.current_units)}".strip()
+        for name, label in CURRENT.items()
+        if (value := forecast.current.get(name)) is not None
+    ]
+    time = str(forecast.current.get("time")).replace("T", " ")
+    text = f"{place}, at {time} local time ({forecast.timezone}). {'; '.join(readings)}. {CREDIT}."
+    passages = [Passage(text, title, url, "result", section="Weather now", about=caveat)]
+    documents = []
+    if forecast.daily:
+        documents.append(parse(_table(forecast), url=url, content_type="text/csv", title=title))
+        passages += documents[0].read_on(0, max(budget - len(text), 0))[0]
+    attempts = [Attempt(NAME, "ok", "weather answered.")]
+    return Outcome("ok", caveat, attempts=attempts, passages=passages, documents=documents)
+
+
+def _table(forecast: Forecast) -> str:
+    columns = [
+        [f"{label} ({unit})" if (unit := _unit(name, forecast.daily_units)) else label]
+        + [_shown(name, value) for value in forecast.daily[name]]
+        for name, label in DAILY.items()
+        if name in forecast.daily
+    ]
+    text = io.StringIO()
+    csv.writer(text).writerows(zip(*columns, strict=False))
+    return text.getvalue()
+
+
+def _unit(name: str, units: dict[str, str]) -> str:
+    return "" if name in ("time", "weather_code") else units.get(name, "")
+
+
+def _shown(name: str, value: Value) -> str:
+    if name == "weather_code" and isinstance(value, int | float):
+        return WMO_CODES.get(int(value), f"WMO code {value}")
+    return "" if value is None else str(value)

@@ -1,0 +1,72 @@
+"""LangChain tools as tools."""
+
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from headway.errors import UsageError
+from headway.tools.custom.adapter import Callee, Failed, off_loop
+from headway.tools.custom.read_only_marker import is_read_only
+from headway.tools.custom.reported_failures import failure
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+
+def from_langchain(tool: "BaseTool") -> Callee:
+    from langchain_core.tools import ToolException
+
+    schema = _schema(tool)
+    injected = _injected(tool, schema)
+    # Only a ToolMessage tells of a handled error or an artifact, but it flattens the value to text.
+    handles_errors = tool.handle_tool_error or tool.handle_validation_error
+    as_message = injected or handles_errors or tool.response_format == "content_and_artifact"
+
+    async def call(args: dict[str, Any]) -> object:
+        tool_call = {"type": "tool_call", "name": tool.name, "args": dict(args), "id": uuid4().hex}
+        try:
+            return await _invoke(tool, tool_call if as_message else dict(args))
+        except ToolException as error:
+            raise Failed(failure(tool.name, args, str(error))) from error
+
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+    read_only = (tool.metadata or {}).get("read_only") is True or is_read_only(function)
+    return Callee(tool.name, tool.description, schema, call, read_only, tool.return_direct)
+
+
+def _schema(tool: "BaseTool") -> dict[str, Any]:
+    from langchain_core.tools import Tool
+    from langchain_core.utils.function_calling import convert_to_openai_function
+
+    if isinstance(tool, Tool) and tool.args_schema is None:
+        return {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+    return dict(convert_to_openai_function(tool)["parameters"])
+
+
+def _injected(tool: "BaseTool", schema: dict[str, Any]) -> list[str]:
+    """The arguments that the tool needs from its host. Of these, only a call's id can be given."""
+    from langchain_core.tools import InjectedToolCallId
+
+    fields = getattr(tool.args_schema, "model_fields", {})
+    names = [key for key in fields if key not in schema.get("properties", {}) and fields[key].is_required()]
+    for name in names:
+        marks = [mark if isinstance(mark, type) else type(mark) for mark in fields[name].metadata]
+        if InjectedToolCallId not in marks and not fields[name].alias:
+            raise UsageError(
+                f"The tool '{tool.name}' needs '{name}' from the agent that hosts it. "
+                "Wrap it in a function that supplies that."
+            )
+    return names
+
+
+async def _invoke(tool: "BaseTool", request: Any) -> object:
+    from langchain_core.tools import BaseTool
+
+    if getattr(tool, "coroutine", None):
+        return await tool.ainvoke(request)
+    # `ainvoke` would put a sync tool on an executor, where one that hangs keeps the program from ending.
+    try:
+        return await off_loop(tool.invoke, request)
+    except NotImplementedError:
+        if hasattr(tool, "coroutine") or type(tool)._arun is BaseTool._arun:
+            raise
+        return await tool.ainvoke(request)

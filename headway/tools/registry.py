@@ -1,0 +1,101 @@
+"""Which sources a run has, the tools that they make, and whether each one answers."""
+
+import asyncio
+import re
+from functools import partial
+from typing import get_args
+
+from headway.errors import UsageError
+from headway.reading.corpus import Library
+from headway.settings import Settings, SourceName, variable
+from headway.tools.builtin import arxiv, weather
+from headway.tools.builtin.read_page import read_tool
+from headway.tools.builtin.search import search_tool
+from headway.tools.providers import PROVIDERS, wikipedia, wikipedia_search
+from headway.tools.providers.provider import Query
+from headway.tools.service_client import Retries, Service, patience, report
+from headway.tools.tool import Attempt, Tool
+from headway.tools.web.browser import browser_path
+from headway.tools.web.pages import Pages
+from headway.tools.web.request_error import Failure
+from headway.tools.web.urls import Sites, site_of
+
+__all__ = ["browser_path", "probe", "web_tools"]
+
+BY_NAME = {provider.name: provider for provider in PROVIDERS}
+PROBE = "London"
+
+
+def web_tools(settings: Settings, library: Library | None) -> list[Tool]:
+    if not settings.uses_web:
+        return [read_tool(settings, library, None, uses_wikipedia=False)]
+    for site in [*settings.sites, *settings.exclude_sites]:
+        if not site_of(site) or " " in site:
+            raise UsageError(f"{site!r} is not a site. Give a domain, such as example.org.")
+    names, pages, sites = chosen(settings), Pages(settings), Sites.of(settings)
+    providers = [BY_NAME[name] for name in names if name in BY_NAME]
+    uses_wikipedia = wikipedia.NAME in names
+    tools = [search_tool(settings, providers, uses_wikipedia, pages)] if providers or uses_wikipedia else []
+    tools.append(read_tool(settings, library, pages, uses_wikipedia=uses_wikipedia))
+    if arxiv.NAME in names and sites.permit(arxiv.SITE):
+        tools.append(arxiv.arxiv_tool(settings))
+    if weather.NAME in names and sites.permit(weather.SITE):
+        tools.append(weather.weather_tool(settings))
+    return tools
+
+
+def chosen(settings: Settings) -> list[str]:
+    """The names of the sources to use, in order."""
+    lacking = {p.name: p.needs for p in PROVIDERS if p.needs and not getattr(settings, p.needs)}
+    names = settings.sources
+    if names is None:
+        names = [name for name in get_args(SourceName) if name not in lacking]
+    for name in names:
+        if needed := lacking.get(name):
+            raise UsageError(
+                f"The source {name} is not set up. Set {variable(needed)}, or take it out of the sources."
+            )
+        # HTTP libraries quote a malformed header in their errors and logs, in a form that redaction misses.
+        key = getattr(settings, f"{name}_api_key", None)
+        if key and not re.fullmatch("[!-~]+", key.get_secret_value()):
+            raise UsageError(
+                f"{name.upper()}_API_KEY holds a space, line break or odd character. Set it again."
+            )
+    return list(dict.fromkeys(names))
+
+
+async def probe(settings: Settings) -> list[Attempt]:
+    """How each configured source answers one small query."""
+    return list(await asyncio.gather(*(_probe(name, settings) for name in chosen(settings))))
+
+
+async def _probe(name: str, settings: Settings) -> Attempt:
+    try:
+        await _ask(name, settings)
+    except Failure as failure:
+        said = report(name, failure, settings)
+        return Attempt(name, said.kind, f"{said.detail} {_remedy(name, failure)}")
+    return Attempt(name, "ok", f"{name} answered.")
+
+
+async def _ask(name: str, settings: Settings) -> None:
+    source = partial(Service.source, name, settings=settings, retries=Retries(0))
+    seconds = patience(settings)
+    if name == arxiv.NAME:
+        await arxiv.find(Query(PROBE), source(arxiv.PACE))
+    elif name == weather.NAME:
+        await weather.locate(PROBE, "en", source(weather.PACE))
+    elif name == wikipedia.NAME:
+        await wikipedia_search.look_up(PROBE, ["en"], source(wikipedia.pace(settings)), seconds)
+    else:
+        request = partial(BY_NAME[name].search, Query(PROBE), settings)
+        await source(BY_NAME[name].pace).ask(request, seconds=seconds, wait=seconds)
+
+
+def _remedy(name: str, failure: Failure) -> str:
+    if failure.of_key:
+        return f"Set {name.upper()}_API_KEY to a key that has credit."
+    if failure.kind in ("throttled", "empty"):
+        return "Try again in a minute, or add another source to HEADWAY_SOURCES."
+    address = "GEOCODING" if name == weather.NAME else name.upper()
+    return f"Check the network, HTTPS_PROXY and HEADWAY_{address}_URL."
