@@ -19,7 +19,7 @@ from statistics import median, quantiles
 
 from headway.evidence import Passage
 from headway.reading import parse
-from headway.reading.corpus import Library
+from headway.reading.corpus import Corpus
 
 COUNTS = (1_000, 10_000)
 PASSAGES_EACH = 8
@@ -56,8 +56,8 @@ def measure(count: int, passages: list[str], questions: list[str], scratch: Path
         path.parent.mkdir(parents=True, exist_ok=True)
         size += path.write_bytes("\n\n".join(chance.sample(passages, PASSAGES_EACH)).encode())
 
-    first = cpu_seconds(partial(Library([documents], index).refresh, lambda line: None))
-    library = Library([documents], index)
+    first = cpu_seconds(partial(Corpus([documents], index).refresh, lambda line: None))
+    library = Corpus([documents], index)
     again = cpu_seconds(partial(library.refresh, print))
     times = [
         1000 * cpu_seconds(partial(library.search, q, BUDGET)) for q in chance.sample(questions, SEARCHES)

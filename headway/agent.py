@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headway.background import Stopped, in_thread
-from headway.checkpoints.run_records import Record, all_runs, find_run
+from headway.checkpoints.run_records import RunRecord, all_runs, find_run
 from headway.checkpoints.storage import Storage
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.drawing import drawn
-from headway.graph.resource_cache import Host
+from headway.graph.resource_cache import ResourceCache
 from headway.research.resources import split
 from headway.runs import forking, starting, terminal_input
-from headway.runs.execution import Drive, Engine
+from headway.runs.execution import Execution, GraphRunner
 from headway.runs.local import Local
 from headway.runs.progress import progress
 from headway.runs.remote import Remote, Watch
@@ -63,12 +63,12 @@ class Agent:
         progress: bool | None = None,
         **settings: Any,
     ) -> None:
-        host = Host(model=model, tools=tools, embeddings=embeddings, **settings)
-        self.settings = read_settings(split(host.given)[0])
+        cache = ResourceCache(model=model, tools=tools, embeddings=embeddings, **settings)
+        self.settings = read_settings(split(cache.given)[0])
         self.progress = progress
-        host.given["home"] = self.settings.home
-        self._engine = Engine(host, Storage(self.settings.home))
-        self.graph = drawn(self._engine.graph)
+        cache.given["home"] = self.settings.home
+        self._runner = GraphRunner(cache, Storage(self.settings.home))
+        self.graph = drawn(self._runner.graph)
 
     def run(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
         """Research a goal, or several as one. A run that fails is returned too, with its reason."""
@@ -128,7 +128,7 @@ class Agent:
         limits = concurrency, max_total_cost
         return run_batch(self._place(settings), goals, template, csv, *limits, settings, self.progress)
 
-    def runs(self) -> list[Record]:
+    def runs(self) -> list[RunRecord]:
         """Every stored run, newest first."""
         return all_runs(self._here({}).storage.database)
 
@@ -144,54 +144,54 @@ class Agent:
 
     def _place(self, settings: dict[str, Any]) -> Local | Remote:
         if settings.get("server") or self.settings.server:
-            return Remote(self._engine, settings)
-        return Local(self._engine)
+            return Remote(self._runner, settings)
+        return Local(self._runner)
 
-    def _here(self, settings: dict[str, Any]) -> Engine:
+    def _here(self, settings: dict[str, Any]) -> GraphRunner:
         if settings.get("server") or self.settings.server:
             raise UsageError("A server only runs, resumes and batches. Leave out --server (HEADWAY_SERVER).")
-        return self._engine
+        return self._runner
 
-    def _watch(self, drive: Drive | Watch) -> Run:
-        with progress(self.progress) as show, closing(drive.events()) as events:
+    def _watch(self, execution: Execution | Watch) -> Run:
+        with progress(self.progress) as show, closing(execution.events()) as events:
             for event in events:
                 show(event)
         run: Run = event.run
         return run
 
-    def _follow(self, drive: Drive | Watch, settings: dict[str, Any]) -> Run:
+    def _follow(self, execution: Execution | Watch, settings: dict[str, Any]) -> Run:
         """Watch a run to its end, and at a terminal put its questions to the person."""
         try:
-            run = self._watch(drive)
+            run = self._watch(execution)
             while (
                 run.question
                 and terminal_input.at_terminal()
                 and (said := terminal_input.ask(run.question)) is not None
             ):
-                drive = self._place(settings).resume(run.id, said, settings)
-                run = self._watch(drive)
+                execution = self._place(settings).resume(run.id, said, settings)
+                run = self._watch(execution)
         except KeyboardInterrupt:
-            if drive.is_stored:
-                raise Interrupted(drive.run()) from None
+            if execution.is_stored:
+                raise Interrupted(execution.run()) from None
             raise
         return run
 
-    async def _afollow(self, begin: Callable[[], Drive | Watch]) -> Run:
-        drive = await in_thread(begin)
-        watching = asyncio.ensure_future(in_thread(self._watch_until_stopped, drive))
+    async def _afollow(self, begin: Callable[[], Execution | Watch]) -> Run:
+        execution = await in_thread(begin)
+        watching = asyncio.ensure_future(in_thread(self._watch_until_stopped, execution))
         try:
             while not watching.done():  # Jupyter acts on an interrupt only when its loop next wakes
                 await asyncio.wait([watching], timeout=0.2)
             return watching.result()
         finally:
-            drive.stop.request()
+            execution.stop.request()
             await asyncio.wait([watching], timeout=2)
 
-    def _watch_until_stopped(self, drive: Drive | Watch) -> Run:
+    def _watch_until_stopped(self, execution: Execution | Watch) -> Run:
         try:
-            return self._watch(drive)
+            return self._watch(execution)
         except Stopped:
-            return drive.run()
+            return execution.run()
 
 
 def _named(run: Run | str) -> str:

@@ -68,6 +68,12 @@ class Settings(BaseSettings):
     openai_base_url: str | None = _setting(None, "Any OpenAI-compatible server.", also="OPENAI_BASE_URL")
     context_window: int | None = _setting(None, "The model's window in tokens, if it is not known.", ge=2048)
     model_timeout: float = _setting(180.0, "Seconds for one model call; 900 if local and unset.", gt=0)
+    reasoning_effort: str | None = _setting(
+        None, "How much a reasoning model thinks, such as low or high. Unset: the provider's default."
+    )
+    thinking: bool | None = _setting(
+        None, "Let the model think before it replies. Unset: no under Ollama and local, else its default."
+    )
     persona: str = _setting("", "A persona or standing instructions for the model.", max_length=20_000)
 
     # The answer
@@ -86,7 +92,7 @@ class Settings(BaseSettings):
     exclude_sites: Names = _setting([], "Never use these sites.")
     since: date | None = _setting(None, "Leave out results dated before this day (YYYY-MM-DD).")
     until: date | None = _setting(None, "Leave out results dated after this day (YYYY-MM-DD).")
-    allow_hosts: Names = _setting([], "Private hosts that may be read.")
+    allow_hosts: Names = _setting([], "Private hosts, addresses or CIDR ranges that may be read.")
     evidence_chars: int = _setting(24_000, "The most characters of evidence and history in a prompt.", ge=500)
     memory: str | None = _setting(None, "Recall and keep findings under this name, across runs.")
     semantic: bool = _setting(False, "Recall from memory by meaning as well as by keyword.")
@@ -113,7 +119,7 @@ class Settings(BaseSettings):
 
     # This machine
     home: Path = Field(default_factory=default_home, description="The folder of the database.")
-    browser: Path | None = _setting(None, "A Chromium for pages that need scripts. Unset: the one on PATH.")
+    browser: Path | None = _setting(None, "A Chromium for pages that need scripts. Unset: an installed one.")
     contact: str = _setting("", "Your URL or email for the User-Agent; Wikipedia allows more with one.")
     wikipedia_url: str = _setting("https://{lang}.wikipedia.org/w/api.php", "Wikipedia's api.php.")
     searxng_url: str | None = _setting(None, "A SearXNG server with the JSON format on.")

@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 from headway.graph.builder import build
 from headway.graph.drawing import svg
-from headway.graph.resource_cache import Host
+from headway.graph.resource_cache import ResourceCache
 
 FOLDER = Path(__file__).resolve().parent
 
@@ -27,7 +27,7 @@ def without_local_paths(text: str) -> str:
 
 
 if __name__ == "__main__":
-    picture = svg(build(Host()).compile().get_graph())
+    picture = svg(build(ResourceCache()).compile().get_graph())
     (FOLDER.parent / "docs" / "graph.svg").write_text(picture, encoding="utf-8")
     for path in sorted(FOLDER.glob("*.ipynb")):
         text = nbformat.writes(executed(path))  # type: ignore[no-untyped-call]

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from headway.answers.answer import AnswerTable
 from headway.answers.labels import Labels
-from headway.answers.markdown.citation_markers import Verdict
+from headway.answers.markdown.citation_markers import ClaimVerdict
 from headway.answers.markdown.inline import code_span, escape
 from headway.answers.markdown.parser import Block
 from headway.evidence import Passage
@@ -19,12 +19,12 @@ _SAME_CELLS = 0.75
 
 
 @dataclass(eq=False)
-class Sheet:
+class CheckedTable:
     columns: list[str]
     rows: list[list[str]]
-    verdicts: list[Verdict]  # one for each row
+    verdicts: list[ClaimVerdict]  # one for each row
     copied: bool = False  # by code from its source, rather than typed by the model
-    caption: Verdict = field(default_factory=Verdict)  # on the table as a whole
+    caption: ClaimVerdict = field(default_factory=ClaimVerdict)  # on the table as a whole
     file: str = ""
 
     def blocks(self, labels: Labels) -> list[Block]:
@@ -48,7 +48,7 @@ class Sheet:
         rows = [[*row, flag and getattr(labels, flag)] for row, flag in zip(self.rows, flags, strict=True)]
         return AnswerTable(self.file, [*self.columns, note], rows)
 
-    def repeats(self, other: "Sheet", names: Mapping[str, str]) -> bool:
+    def repeats(self, other: "CheckedTable", names: Mapping[str, str]) -> bool:
         """Whether `other` says all that this does. A typed table may differ a little from a copied one."""
         if len(self.rows) != len(other.rows):
             return False

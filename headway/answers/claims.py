@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from headway.answers.answer import Finding, Problem
 from headway.answers.check import Checker, Support
-from headway.answers.checked_table import Sheet
+from headway.answers.checked_table import CheckedTable
 from headway.answers.export.file_names import suffix
 from headway.answers.markdown import inline
-from headway.answers.markdown.citation_markers import Marks, Verdict, take_marks
+from headway.answers.markdown.citation_markers import CitationMarkers, ClaimVerdict, take_markers
 from headway.evidence import Evidence
 
 _FOOTNOTE = re.compile(
@@ -29,12 +29,12 @@ class Claim:
     raw: str  # as the model wrote it
     markdown: str  # safe to show, without marks or addresses
     text: str  # the same without Markdown
-    marks: Marks
+    marks: CitationMarkers
     unread: tuple[str, ...] = ()  # the addresses in it that the run never read
     literal: bool = False  # code or a bare value, which has no place for a mark
 
 
-class Audit:
+class ClaimChecker:
     """With no checker, nothing is fact-checked, and only the model's own [memory] marks count."""
 
     def __init__(
@@ -49,7 +49,7 @@ class Audit:
     ) -> None:
         self.checker, self.evidence, self.knowledge, self.names = checker, evidence, knowledge, names
         self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
-        self.sheets: list[Sheet] = []
+        self.sheets: list[CheckedTable] = []
         self.problems: list[Problem] = []
         self.findings: list[Finding] = []
         self.cited: dict[str, None] = {}
@@ -72,7 +72,7 @@ class Audit:
 
     def read(self, markdown: str) -> Claim:
         """A piece of the model's Markdown. A link to a page that was read counts as citing that page."""
-        rest, marks = take_marks(markdown, self.evidence)
+        rest, marks = take_markers(markdown, self.evidence)
         unread: list[str] = []
 
         def unlink(label: str, url: str) -> str:
@@ -81,7 +81,7 @@ class Audit:
             if not inline.URL.match(url):
                 return words
             if ids := self._read.get(_address(url)):
-                marks |= Marks(() if marks.ids else tuple(ids))
+                marks |= CitationMarkers(() if marks.ids else tuple(ids))
                 return words if label else inline.code_span(url)
             if self._is_known(url):
                 return f"{words} ({inline.code_span(url)})" if words else inline.code_span(url)
@@ -97,10 +97,10 @@ class Audit:
 
     def read_literal(self, text: str) -> Claim:
         """A line of code or a cell of a data file, in which only citation marks are special."""
-        rest, marks = take_marks(text, self.evidence)
+        rest, marks = take_markers(text, self.evidence)
         return Claim(text.strip(), inline.escape(rest), rest, marks, self._unknown_in(rest), literal=True)
 
-    def sentence(self, claim: Claim, around: Marks) -> Verdict:
+    def sentence(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
         """`around` holds the marks nearby, which may speak for a claim that has none."""
 
         def check(checker: Checker, ids: list[str]) -> Support:
@@ -110,42 +110,46 @@ class Audit:
         self._guessed |= bool(verdict.evidence) and not claim.literal
         return verdict
 
-    def title(self, claim: Claim, around: Marks) -> Verdict:
+    def title(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
         """A heading or a header row. It can fail, but it is cited only if the model cited it."""
 
         def check(checker: Checker, ids: list[str]) -> Support:
             return replace(checker.claim(self._facts_of(claim), ids, opening=False), facts=0)
 
         failed = claim.unread or (self.checker and check(self.checker, []).problems)
-        return self._judge(claim, around, check) if failed or claim.marks else Verdict()
+        return self._judge(claim, around, check) if failed or claim.marks else ClaimVerdict()
 
-    def row(self, cells: Sequence[Claim], header: Sequence[str], around: Marks, raw: str) -> Verdict:
+    def row(
+        self, cells: Sequence[Claim], header: Sequence[str], around: CitationMarkers, raw: str
+    ) -> ClaimVerdict:
         """The marks are read from `raw`, as Markdown drops one that follows the last bar."""
-        marks = reduce(or_, (cell.marks for cell in cells), take_marks(raw, self.evidence)[1])
-        marks = marks or Marks(memory=around.memory and not around.ids)
+        marks = reduce(or_, (cell.marks for cell in cells), take_markers(raw, self.evidence)[1])
+        marks = marks or CitationMarkers(memory=around.memory and not around.ids)
         texts = [self._facts_of(cell) for cell in cells]
         said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
         claim = Claim(raw, "", said, marks, tuple(url for cell in cells for url in cell.unread))
         return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, header))
 
-    def computation(self, id_: str) -> Verdict:
+    def computation(self, id_: str) -> ClaimVerdict:
         def check(checker: Checker, _: list[str]) -> Support:
             support = checker.computation(id_)
             return replace(support, evidence=list(dict.fromkeys([id_, *support.evidence])))
 
-        return self._judge(Claim("", "", "", Marks((id_,))), Marks(), check)
+        return self._judge(Claim("", "", "", CitationMarkers((id_,))), CitationMarkers(), check)
 
-    def twin(self, sheet: Sheet) -> Sheet | None:
+    def twin(self, sheet: CheckedTable) -> CheckedTable | None:
         return next((other for other in self.sheets if sheet.repeats(other, self.names)), None)
 
-    def keep(self, sheet: Sheet) -> Sheet:
+    def keep(self, sheet: CheckedTable) -> CheckedTable:
         """The one copy of this table that the answer will hold."""
         twin = self.twin(sheet)
         if sheet.rows and not twin:
             self.sheets.append(sheet)
         return twin or sheet
 
-    def _judge(self, claim: Claim, around: Marks, check: Callable[[Checker, list[str]], Support]) -> Verdict:
+    def _judge(
+        self, claim: Claim, around: CitationMarkers, check: Callable[[Checker, list[str]], Support]
+    ) -> ClaimVerdict:
         if claim.marks.memory:
             return self._from_memory(claim)
         known = [each for each in (claim.marks or around).ids if each in self.evidence]
@@ -165,11 +169,11 @@ class Audit:
             self.unsupported += 1
             self.miscited |= dict.fromkeys(known)
             self.problems.append(Problem("; ".join(problems) + ".", claim.raw))
-            return Verdict(flag="unsupported")
+            return ClaimVerdict(flag="unsupported")
         self.cited |= dict.fromkeys(support.evidence)
         if support.evidence and claim.text:
             self.findings.append(Finding(claim.text, list(support.evidence)))
-        return Verdict(tuple(support.evidence))
+        return ClaimVerdict(tuple(support.evidence))
 
     def _facts_of(self, claim: Claim) -> str:
         """Addresses are checked here, and the names of the answer's own files are not claims."""
@@ -182,14 +186,14 @@ class Audit:
     def _is_known(self, url: str) -> bool:
         return not self.checker or _address(url) in self._read or _address(url) in self._mentioned
 
-    def _from_memory(self, claim: Claim) -> Verdict:
+    def _from_memory(self, claim: Claim) -> ClaimVerdict:
         if self.knowledge:
             self.memory += 1
-            return Verdict(flag="memory")
+            return ClaimVerdict(flag="memory")
         self.withheld += 1
         text = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
         self.problems.append(Problem(text, claim.raw))
-        return Verdict(withheld=True)
+        return ClaimVerdict(withheld=True)
 
     def _unless_footnote(self, match: re.Match[str]) -> str:
         several = match["numbers"] and not match["numbers"].isdigit()

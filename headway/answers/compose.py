@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from headway.answers.answer import Answer, AnswerStatus, Problem
 from headway.answers.check import Checker
-from headway.answers.claims import Audit
-from headway.answers.deliverables import Contents, check_contents
+from headway.answers.claims import ClaimChecker
+from headway.answers.deliverables import Deliverables, check_contents
 from headway.answers.draft import Draft
 from headway.answers.export.file_bytes import export
 from headway.answers.export.file_names import ANSWER, safe_name, suffix
 from headway.answers.labels import Labels, labels_for
-from headway.answers.markdown.citation_markers import take_marks
+from headway.answers.markdown.citation_markers import take_markers
 from headway.answers.markdown.inline import defuse, escape_line, label
 from headway.answers.markdown.parser import Block
 from headway.answers.markdown.source_list import SourceList, noted, with_sources
@@ -40,7 +40,9 @@ def compose(
         *(each.file for each in draft.tables),
         *(each.file for each in draft.charts),
     ]
-    audit = Audit(checker, evidence, given=given, knowledge=knowledge, names=draft.names, file_names=own)
+    audit = ClaimChecker(
+        checker, evidence, given=given, knowledge=knowledge, names=draft.names, file_names=own
+    )
     contents = check_contents(draft, wanted, audit)
     language = language_code(brief["language"]) or language_of(draft.text or given)
     gaps = [text for gap in draft.gaps if (text := audit.read(one_line(gap)).text)]
@@ -70,13 +72,13 @@ def compose(
 
 def _cites(draft: Draft, evidence: Evidence) -> bool:
     texts = [draft.text, *filter(None, draft.files.values())]
-    ids = [id_ for text in texts for id_ in take_marks(text, evidence)[1].ids]
-    outside_code = take_marks(re.sub(r"```.*?```|`[^`\n]*`", "", draft.text, flags=re.S), evidence)[1].ids
+    ids = [id_ for text in texts for id_ in take_markers(text, evidence)[1].ids]
+    outside_code = take_markers(re.sub(r"```.*?```|`[^`\n]*`", "", draft.text, flags=re.S), evidence)[1].ids
     return bool(draft.tables or draft.charts or outside_code or any(id_ in evidence for id_ in ids))
 
 
 def _status(
-    contents: Contents, audit: Audit, gaps: Sequence[str], faults: Sequence[Problem], language: str
+    contents: Deliverables, audit: ClaimChecker, gaps: Sequence[str], faults: Sequence[Problem], language: str
 ) -> tuple[AnswerStatus, str, str]:
     """The status, its reason, and what to tell the model if no single claim is to blame."""
     missing = "; ".join(gap.rstrip(".。") for gap in gaps) + "."
@@ -113,7 +115,7 @@ def _says_something(part: Part) -> bool:
     return not isinstance(part, Block) or (part.kind != "heading" and bool(part.text.strip(" .…-*_\n")))
 
 
-def _only_apologises(contents: Contents, audit: Audit, language: str) -> bool:
+def _only_apologises(contents: Deliverables, audit: ClaimChecker, language: str) -> bool:
     claims = audit.cited or audit.unsupported or audit.memory or not audit.checker
     return not claims and length(contents.answer, language) <= _LONGEST_APOLOGY
 
@@ -122,7 +124,7 @@ def _claims(count: int, what: str) -> str:
     return f"{count} claim{'s' * (count > 1)} {what}" if count else ""
 
 
-def _main(contents: Contents, labels: Labels) -> str:
+def _main(contents: Deliverables, labels: Labels) -> str:
     text = as_markdown(contents.answer.parts, labels)
     if renamed := {asked: name for asked, name in contents.renamed.items() if suffix(asked)}:
         mention = rf"(?<![A-Za-z0-9_./-])(?:{'|'.join(map(re.escape, renamed))})(?![A-Za-z0-9])"

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from headway.answers.claims import Audit
+from headway.answers.claims import ClaimChecker
 from headway.answers.labels import Labels
-from headway.answers.markdown.citation_markers import Flag, Marks, Verdict, take_marks
+from headway.answers.markdown.citation_markers import CitationMarkers, ClaimVerdict, Flag, take_markers
 from headway.text.sanitize import plain
 
 _COMMENTS = {
@@ -25,15 +25,15 @@ _BARE = re.compile(
 _WITHHELD = object()
 
 
-def is_bare(text: str, audit: Audit) -> bool:
+def is_bare(text: str, audit: ClaimChecker) -> bool:
     """Whether every line is a value, such as a number or a name, rather than a sentence."""
-    lines = take_marks(text, audit.evidence)[0].split("\n")
+    lines = take_markers(text, audit.evidence)[0].split("\n")
     return all(_BARE.fullmatch(line.strip()) for line in lines if line.strip())
 
 
 @dataclass(eq=False)
 class Lines:
-    lines: list[tuple[str, Verdict]]
+    lines: list[tuple[str, ClaimVerdict]]
     suffix: str
 
     def text(self, labels: Labels, *, unbacked: bool) -> str:
@@ -58,7 +58,7 @@ class _Flagged:
 class Json:
     """A record that needs a warning gains the key "unverified"; a lone value becomes such a record."""
 
-    def __init__(self, text: str, audit: Audit, around: Marks) -> None:
+    def __init__(self, text: str, audit: ClaimChecker, around: CitationMarkers) -> None:
         data = json.loads(text)
         json.dumps(data, allow_nan=False)  # Python reads NaN, which is not JSON
         self._audit, self._around = audit, around
@@ -98,12 +98,12 @@ class Json:
         return _judged(checked, verdict)
 
     def _clean(self, value: Any) -> Any:
-        return take_marks(plain(value), self._audit.evidence)[0] if isinstance(value, str) else value
+        return take_markers(plain(value), self._audit.evidence)[0] if isinstance(value, str) else value
 
 
 def _cell(value: Any) -> str:
     return "" if value is None or isinstance(value, bool) else plain(str(value))
 
 
-def _judged(value: Any, verdict: Verdict) -> Any:
+def _judged(value: Any, verdict: ClaimVerdict) -> Any:
     return _WITHHELD if verdict.withheld else _Flagged(value, verdict.flag) if verdict.flag else value

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from headway.answers.answer import Problem
-from headway.answers.checked_table import Sheet
-from headway.answers.claims import Audit, Claim
+from headway.answers.checked_table import CheckedTable
+from headway.answers.claims import Claim, ClaimChecker
 from headway.answers.data_files import Json, Lines, is_bare
 from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.answers.export.file_names import ANSWER, REPORT, free_name, safe_name, suffix
-from headway.answers.markdown.citation_markers import Marks, Verdict, take_marks
+from headway.answers.markdown.citation_markers import CitationMarkers, ClaimVerdict, take_markers
 from headway.answers.prose import Part, check_csv, check_lines, check_prose
 from headway.text.sanitize import one_line, plain
 
@@ -31,15 +31,15 @@ class Prose:
 class Figure:
     png: bytes
     title: str
-    verdict: Verdict
+    verdict: ClaimVerdict
     file: str = ""
 
 
-Content = Prose | Sheet | Figure | Lines | Json
+Content = Prose | CheckedTable | Figure | Lines | Json
 
 
 @dataclass
-class Contents:
+class Deliverables:
     answer: Prose
     figures: list[Figure] = field(default_factory=list)
     files: dict[str, Content] = field(default_factory=dict)
@@ -52,12 +52,12 @@ class Contents:
         )
 
 
-def check_contents(draft: Draft, wanted: list[str], audit: Audit) -> Contents:
+def check_contents(draft: Draft, wanted: list[str], audit: ClaimChecker) -> Deliverables:
     text = plain(draft.text)
     named: list[tuple[str, Content]] = [
         (table.file, _copied(table, audit)) for table in draft.tables if table.rows
     ]
-    contents = Contents(Prose(check_prose(text, audit), text))
+    contents = Deliverables(Prose(check_prose(text, audit), text))
     if not all(table.rows for table in draft.tables):
         contents.problems.append(Problem("A table's query returned no rows."))
     for chart in draft.charts:
@@ -66,32 +66,32 @@ def check_contents(draft: Draft, wanted: list[str], audit: Audit) -> Contents:
             contents.figures.append(figure := _figure(chart, audit))
         named.append((chart.file, figure))
     named += _written(draft, contents, audit)
-    contents.answer.parts += [each for _, each in named if isinstance(each, Sheet)]
+    contents.answer.parts += [each for _, each in named if isinstance(each, CheckedTable)]
     _name(contents, [*named, *(("", sheet) for sheet in audit.sheets)], wanted)
     return contents
 
 
-def _copied(table: CopiedTable, audit: Audit) -> Sheet:
+def _copied(table: CopiedTable, audit: ClaimChecker) -> CheckedTable:
     columns = [one_line(name) for name in table.columns]
     header = " | ".join(columns)
-    verdict = _computed(table.evidence, Claim(header, "", header, Marks()), audit)
+    verdict = _computed(table.evidence, Claim(header, "", header, CitationMarkers()), audit)
     rows = [[plain(cell) for cell in row] for row in table.rows]
-    return audit.keep(Sheet(columns, rows, [Verdict()] * len(rows), copied=True, caption=verdict))
+    return audit.keep(CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), copied=True, caption=verdict))
 
 
-def _figure(chart: Chart, audit: Audit) -> Figure:
+def _figure(chart: Chart, audit: ClaimChecker) -> Figure:
     title = audit.read(one_line(chart.title))
     return Figure(chart.png, title.text, _computed(chart.evidence, title, audit))
 
 
-def _computed(id_: str, title: Claim, audit: Audit) -> Verdict:
-    verdict, titled = audit.computation(id_), audit.title(title, Marks())
+def _computed(id_: str, title: Claim, audit: ClaimChecker) -> ClaimVerdict:
+    verdict, titled = audit.computation(id_), audit.title(title, CitationMarkers())
     return titled if titled.flag else verdict
 
 
-def _written(draft: Draft, contents: Contents, audit: Audit) -> list[tuple[str, Content]]:
-    marks = take_marks(contents.answer.raw, audit.evidence)[1]
-    around = Marks(memory=marks.memory and not marks.ids)
+def _written(draft: Draft, contents: Deliverables, audit: ClaimChecker) -> list[tuple[str, Content]]:
+    marks = take_markers(contents.answer.raw, audit.evidence)[1]
+    around = CitationMarkers(memory=marks.memory and not marks.ids)
     checked: dict[tuple[str, str], Content | str] = {}
     named: list[tuple[str, Content]] = []
     for name, written in draft.files.items():
@@ -115,7 +115,7 @@ def _written(draft: Draft, contents: Contents, audit: Audit) -> list[tuple[str, 
     return named
 
 
-def _check_file(ending: str, text: str, audit: Audit, around: Marks) -> Content | str:
+def _check_file(ending: str, text: str, audit: ClaimChecker, around: CitationMarkers) -> Content | str:
     """The file's checked content, or the reason that there is none."""
     empty = "it has no content."
     if ending in _BINARY:
@@ -139,7 +139,7 @@ def _check_file(ending: str, text: str, audit: Audit, around: Marks) -> Content 
     return Lines(lines, ending) if any(line.strip() for line, _ in lines) else empty
 
 
-def _name(contents: Contents, named: list[tuple[str, Content]], wanted: list[str]) -> None:
+def _name(contents: Deliverables, named: list[tuple[str, Content]], wanted: list[str]) -> None:
     """Give each wanted name its content, and then one name to each content that has none."""
     proposals = [(_proposal(name, content), content) for name, content in named]
     files = contents.files
@@ -150,13 +150,13 @@ def _name(contents: Contents, named: list[tuple[str, Content]], wanted: list[str
         granted = [name for name, each in files.items() if each is content]
         name = granted[0] if granted else free_name(proposed, [*files, ANSWER, REPORT])
         files[name] = content
-        if isinstance(content, Sheet | Figure):
+        if isinstance(content, CheckedTable | Figure):
             content.file = name
         if asked and asked not in files:
             contents.renamed[asked] = name
 
 
-def _grant(wanted: list[str], proposals: list[tuple[str, Content]], contents: Contents) -> None:
+def _grant(wanted: list[str], proposals: list[tuple[str, Content]], contents: Deliverables) -> None:
     """A wanted name goes to what the model gave that name, or else to the likeliest content of its kind."""
     files = contents.files
     by_name = {proposed.casefold(): content for proposed, content in reversed(proposals)}
@@ -177,14 +177,14 @@ def _grant(wanted: list[str], proposals: list[tuple[str, Content]], contents: Co
 
 
 def _proposal(name: str, content: Content) -> str:
-    default = "table.csv" if isinstance(content, Sheet) else "chart.png"
+    default = "table.csv" if isinstance(content, CheckedTable) else "chart.png"
     safe = safe_name(name or default)
-    if isinstance(content, Sheet | Figure) and not _fits(content, suffix(safe)):
+    if isinstance(content, CheckedTable | Figure) and not _fits(content, suffix(safe)):
         return PurePosixPath(safe).stem + suffix(default)
     return safe
 
 
 def _fits(content: Content, ending: str) -> bool:
-    if isinstance(content, Sheet):
+    if isinstance(content, CheckedTable):
         return ending in DELIMITERS or ending == ".json"
     return ending == ".png" if isinstance(content, Figure) else isinstance(content, Prose) and ending in PROSE

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from headway.answers.answer import Answer, AnswerTable, Finding
-from headway.answers.checked_table import Sheet, passage_cells
+from headway.answers.checked_table import CheckedTable, passage_cells
 from headway.answers.export.file_names import ANSWER, free_name
 from headway.answers.export.spreadsheet import csv_bytes
 from headway.answers.labels import Labels, labels_for
-from headway.answers.markdown.citation_markers import Verdict
+from headway.answers.markdown.citation_markers import ClaimVerdict
 from headway.answers.markdown.inline import escape, escape_line
 from headway.answers.markdown.parser import write
 from headway.answers.markdown.source_list import SourceList, noted, with_sources
@@ -31,7 +31,7 @@ def excerpts(
         heading = escape(" › ".join(dict.fromkeys(filter(None, (passage.title, passage.section)))))
         if heading and heading != last_heading:
             sections.append(f"### {heading}")
-        last_heading, cited = heading, Verdict((id_,))
+        last_heading, cited = heading, ClaimVerdict((id_,))
         if cells := passage_cells(passage):
             name = free_name("table.csv", (table.name for table in tables))
             text, table = _table(cells, find(passage.table) if passage.table else None, name, cited, labels)
@@ -58,11 +58,11 @@ def excerpts(
 
 
 def _table(
-    cells: list[list[str]], whole: Table | None, name: str, cited: Verdict, labels: Labels
+    cells: list[list[str]], whole: Table | None, name: str, cited: ClaimVerdict, labels: Labels
 ) -> tuple[str, AnswerTable | None]:
     """The rows that matched are shown. A file holds every row, or there is no file."""
     columns, *rows = cells
-    sheet = Sheet(columns, rows, [Verdict()] * len(rows), True, cited, name)
+    sheet = CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), True, cited, name)
     if whole is None or whole.row_count <= len(rows):
         return write(sheet.blocks(labels)), sheet.table(labels)
     sheet.file = "" if whole.path else name  # a large data file is the user's own, and stays where it is

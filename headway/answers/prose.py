@@ -8,19 +8,19 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
-from headway.answers.checked_table import Sheet
-from headway.answers.claims import Audit, Claim
+from headway.answers.checked_table import CheckedTable
+from headway.answers.claims import Claim, ClaimChecker
 from headway.answers.labels import Labels
-from headway.answers.markdown.citation_markers import Marks, Verdict, sentences, take_marks
+from headway.answers.markdown.citation_markers import CitationMarkers, ClaimVerdict, sentences, take_markers
 from headway.answers.markdown.model_references import with_marks_bracketed, without_bibliography
 from headway.answers.markdown.parser import Block, parse, write
 
-Part = Block | Sheet
+Part = Block | CheckedTable
 
 _CLOSING = re.compile(r"(?<![.!?:;…])(?:[.:]|[。：]|[!?！？])$")
 
 
-def check_prose(markdown: str, audit: Audit) -> list[Part]:
+def check_prose(markdown: str, audit: ClaimChecker) -> list[Part]:
     blocks = parse(markdown)
     if len(blocks) == 1 and blocks[0].tag in ("markdown", "md"):
         blocks = parse(blocks[0].text)
@@ -28,43 +28,49 @@ def check_prose(markdown: str, audit: Audit) -> list[Part]:
         blocks = without_bibliography(blocks, audit.evidence)
     blocks = _with_stray_marks_attached(blocks, audit)
     parts: list[Part] = []
-    heading = lead = Marks()
+    heading = lead = CitationMarkers()
     for at, block in enumerate(blocks):
         if block.kind == "heading":
-            heading = lead = Marks(memory=_marks(block, 0, audit).memory)
+            heading = lead = CitationMarkers(memory=_marks(block, 0, audit).memory)
             parts += _heading(block, audit)
         elif block.kind == "paragraph":
             parts += _paragraph(block, audit, lead if block.inside else heading)
             if not block.inside:
-                lead = Marks(memory=heading.memory or _marks(block, -1, audit).memory)
+                lead = CitationMarkers(memory=heading.memory or _marks(block, -1, audit).memory)
         elif block.kind == "rule":
             parts.append(block)
         else:
-            before = _marks(blocks[at - 1], -1, audit) if at else Marks()
-            after = _marks(blocks[at + 1], 0, audit) if blocks[at + 1 : at + 2] else Marks()
+            before = _marks(blocks[at - 1], -1, audit) if at else CitationMarkers()
+            after = _marks(blocks[at + 1], 0, audit) if blocks[at + 1 : at + 2] else CitationMarkers()
             around = before | after or heading
             parts += _table(block, audit, around) if block.kind == "table" else _code(block, audit, around)
     return parts
 
 
-def check_rows(cells: Sequence[Sequence[Claim]], audit: Audit, around: Marks, raws: Sequence[str]) -> Sheet:
+def check_rows(
+    cells: Sequence[Sequence[Claim]], audit: ClaimChecker, around: CitationMarkers, raws: Sequence[str]
+) -> CheckedTable:
     """A table that the model typed, header first. A column that held nothing but marks is left out."""
     header, *rows = cells
     names = [cell.text.strip() for cell in header]
-    around = reduce(or_, (cell.marks for cell in header), Marks()) or around
+    around = reduce(or_, (cell.marks for cell in header), CitationMarkers()) or around
     kept = [
         at
         for at in range(len(names))
         if any(row[at].text.strip() for row in rows) or not any(row[at].raw for row in rows)
     ] or [0]
     columns, texts = [names[at] for at in kept], [[row[at].text.strip() for at in kept] for row in rows]
-    if twin := audit.twin(Sheet(columns, texts, [])):
+    if twin := audit.twin(CheckedTable(columns, texts, [])):
         return twin
     title = Claim(
-        raws[0], "", " | ".join(names), Marks(), tuple(url for cell in header for url in cell.unread)
+        raws[0],
+        "",
+        " | ".join(names),
+        CitationMarkers(),
+        tuple(url for cell in header for url in cell.unread),
     )
     caption = audit.title(title, around)
-    sheet = Sheet(columns, [], [], caption=caption if caption.flag else Verdict())
+    sheet = CheckedTable(columns, [], [], caption=caption if caption.flag else ClaimVerdict())
     numbered = all(row[0].text.strip(" .") == str(n) for n, row in enumerate(rows, 1))
     skip = int(numbered and len(names) > 1 and len(rows) > 2 and not any(map(str.isdigit, names[0])))
     for row, text, raw in zip(rows, texts, raws[1:], strict=True):
@@ -76,7 +82,7 @@ def check_rows(cells: Sequence[Sequence[Claim]], audit: Audit, around: Marks, ra
     return audit.keep(sheet)
 
 
-def check_csv(text: str, audit: Audit, around: Marks, delimiter: str) -> Sheet:
+def check_csv(text: str, audit: ClaimChecker, around: CitationMarkers, delimiter: str) -> CheckedTable:
     # "[E1, E2]" in an unquoted cell must not be split in two.
     text = re.sub(r"(?<=\d), ?(?=E\d+(?:, ?E\d+){0,50}\])", " ", text)
     rows = [
@@ -90,14 +96,14 @@ def check_csv(text: str, audit: Audit, around: Marks, delimiter: str) -> Sheet:
     return check_rows(cells, audit, around, [delimiter.join(row) for row in rows])
 
 
-def check_lines(text: str, audit: Audit, around: Marks) -> list[tuple[str, Verdict]]:
+def check_lines(text: str, audit: ClaimChecker, around: CitationMarkers) -> list[tuple[str, ClaimVerdict]]:
     """Code or bare values, which must keep their exact form."""
     if not audit.checker:
-        return [(line, Verdict()) for line in text.split("\n")]
+        return [(line, ClaimVerdict()) for line in text.split("\n")]
     lines = []
     for line in text.split("\n"):
         claim = audit.read_literal(line)
-        verdict = audit.sentence(claim, around) if any(map(str.isalnum, claim.text)) else Verdict()
+        verdict = audit.sentence(claim, around) if any(map(str.isalnum, claim.text)) else ClaimVerdict()
         if not verdict.withheld:
             lines.append((claim.text, verdict))
     return lines
@@ -113,13 +119,13 @@ def as_markdown(parts: Sequence[Part], labels: Labels) -> str:
     return write(blocks)
 
 
-def _marks(block: Block, line: int, audit: Audit) -> Marks:
+def _marks(block: Block, line: int, audit: ClaimChecker) -> CitationMarkers:
     if block.kind not in ("paragraph", "heading"):
-        return Marks()
-    return take_marks(block.text.split("\n")[line], audit.evidence)[1]
+        return CitationMarkers()
+    return take_markers(block.text.split("\n")[line], audit.evidence)[1]
 
 
-def _with_stray_marks_attached(blocks: Sequence[Block], audit: Audit) -> list[Block]:
+def _with_stray_marks_attached(blocks: Sequence[Block], audit: ClaimChecker) -> list[Block]:
     """A line of nothing but marks belongs to the line before it, if that has none."""
     result: list[Block] = []
     for block in blocks:
@@ -128,8 +134,8 @@ def _with_stray_marks_attached(blocks: Sequence[Block], audit: Audit) -> list[Bl
             continue
         lines: list[str] = []
         for line in block.text.split("\n"):
-            stray = not take_marks(line, audit.evidence)[0].strip()
-            if stray and lines and not take_marks(lines[-1], audit.evidence)[1]:
+            stray = not take_markers(line, audit.evidence)[0].strip()
+            if stray and lines and not take_markers(lines[-1], audit.evidence)[1]:
                 lines[-1] += f" {line}"
             elif (
                 stray
@@ -145,32 +151,32 @@ def _with_stray_marks_attached(blocks: Sequence[Block], audit: Audit) -> list[Bl
     return result
 
 
-def _heading(block: Block, audit: Audit) -> list[Part]:
+def _heading(block: Block, audit: ClaimChecker) -> list[Part]:
     claim = audit.read(block.text)
-    verdict = audit.title(claim, Marks())
+    verdict = audit.title(claim, CitationMarkers())
     if verdict.withheld or not claim.markdown:
         return []
     return [replace(block, text=f"{claim.markdown} {verdict.tag}".strip())]
 
 
-def _paragraph(block: Block, audit: Audit, around: Marks) -> list[Part]:
+def _paragraph(block: Block, audit: ClaimChecker, around: CitationMarkers) -> list[Part]:
     pieces = sentences(block.text)
     claims = [audit.read(piece) for piece in pieces]
     following = []
     for claim in reversed(claims):
-        around = Marks(memory=claim.marks.memory) if claim.marks else around
+        around = CitationMarkers(memory=claim.marks.memory) if claim.marks else around
         following.append(around)
     text = ""
     for piece, claim, nearby in zip(pieces, claims, reversed(following), strict=True):
         worded = any(map(str.isalnum, claim.text)) or claim.unread
-        verdict = audit.sentence(claim, nearby) if worded else Verdict()
+        verdict = audit.sentence(claim, nearby) if worded else ClaimVerdict()
         if not verdict.withheld:
             text += _tagged(claim.markdown, verdict) + piece[len(piece.rstrip()) :]
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     return [replace(block, text="\n".join(lines))] if lines else []
 
 
-def _tagged(sentence: str, verdict: Verdict) -> str:
+def _tagged(sentence: str, verdict: ClaimVerdict) -> str:
     if not verdict.tag:
         return sentence
     closing = _CLOSING.search(sentence)
@@ -178,13 +184,13 @@ def _tagged(sentence: str, verdict: Verdict) -> str:
     return f"{sentence[:at].rstrip()} {verdict.tag}{sentence[at:]}"
 
 
-def _table(block: Block, audit: Audit, around: Marks) -> list[Part]:
+def _table(block: Block, audit: ClaimChecker, around: CitationMarkers) -> list[Part]:
     cells = [[audit.read(cell) for cell in row] for row in with_marks_bracketed(block.cells)]
     sheet = check_rows(cells, audit, around, block.text.split("\n"))
     return [sheet] if sheet.rows else []
 
 
-def _code(block: Block, audit: Audit, around: Marks) -> list[Part]:
+def _code(block: Block, audit: ClaimChecker, around: CitationMarkers) -> list[Part]:
     if not audit.checker:
         return [block]
     if block.tag in ("csv", "tsv") and "\n" in block.text and len(block.text) < csv.field_size_limit():
@@ -193,7 +199,7 @@ def _code(block: Block, audit: Audit, around: Marks) -> list[Part]:
     lines = check_lines(block.text, audit, around)
     if not lines:
         return []
-    cited = Verdict(tuple(dict.fromkeys(id_ for _, verdict in lines for id_ in verdict.evidence)))
+    cited = ClaimVerdict(tuple(dict.fromkeys(id_ for _, verdict in lines for id_ in verdict.evidence)))
     tags = " ".join(sorted({cited.tag, *(verdict.tag for _, verdict in lines if verdict.flag)})).strip()
     code = replace(block, text="\n".join(line for line, _ in lines))
     return [code, Block("paragraph", f"↑ {tags}", inside=block.inside)] if tags else [code]

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from headway.answers.answer import Problem
 from headway.answers.check.phrases import NOT_FOUND
-from headway.answers.checked_table import Sheet, fold
-from headway.answers.claims import Audit
+from headway.answers.checked_table import CheckedTable, fold
+from headway.answers.claims import ClaimChecker
 from headway.answers.data_files import Json, Lines
-from headway.answers.deliverables import Contents, Prose
+from headway.answers.deliverables import Deliverables, Prose
 from headway.answers.export.file_names import ANSWER, REPORT
 from headway.answers.markdown.citation_markers import replace_tags, sentences
 from headway.answers.markdown.inline import as_text
@@ -39,7 +39,9 @@ _SAVED = re.compile(
 )
 
 
-def unmet(brief: Brief, contents: Contents, audit: Audit, wanted: Sequence[str], given: str) -> list[Problem]:
+def unmet(
+    brief: Brief, contents: Deliverables, audit: ClaimChecker, wanted: Sequence[str], given: str
+) -> list[Problem]:
     language = language_code(brief["language"])
     made = {name.casefold() for name in (*contents.files, ANSWER, REPORT)}
     problems = [
@@ -98,7 +100,7 @@ def _length(texts: Sequence[Prose], wanted: int | None, language: str) -> Iterat
         )
 
 
-def _columns(wanted: Sequence[str], contents: Contents, audit: Audit) -> Iterator[Problem]:
+def _columns(wanted: Sequence[str], contents: Deliverables, audit: ClaimChecker) -> Iterator[Problem]:
     if not wanted or any(isinstance(each, Json) for each in contents.files.values()):
         return
     if not audit.sheets:
@@ -120,13 +122,13 @@ def _alike(name: str, column: str) -> bool:
     return a == b or (len(a) > 1 and a in b) or bool(words[0] & words[1])
 
 
-def _ragged(sheets: Sequence[Sheet]) -> Iterator[Problem]:
+def _ragged(sheets: Sequence[CheckedTable]) -> Iterator[Problem]:
     for sheet in sheets:
         if len(sheet.columns) > 1 and not sheet.columns[-1]:
             yield Problem(f"{sheet.file} has rows longer than its header. Quote cells that hold a comma.")
 
 
-def _placeholders(contents: Contents, audit: Audit) -> Iterator[Problem]:
+def _placeholders(contents: Deliverables, audit: ClaimChecker) -> Iterator[Problem]:
     texts = [_words(text, tables=False) for text in contents.texts()]
     texts += [cell for sheet in audit.sheets if not sheet.copied for row in sheet.rows for cell in row]
     for each in contents.files.values():
@@ -137,7 +139,7 @@ def _placeholders(contents: Contents, audit: Audit) -> Iterator[Problem]:
             yield Problem(f'"{found}" is a placeholder, not content.', found)
 
 
-def _evasion(contents: Contents, audit: Audit, given: str) -> Iterator[Problem]:
+def _evasion(contents: Deliverables, audit: ClaimChecker, given: str) -> Iterator[Problem]:
     """The goal said back, or word that nothing was found, holds no fact on which the check could fail."""
     if not audit.cited or any(each is not contents.answer for each in contents.files.values()):
         return
@@ -150,7 +152,7 @@ def _evasion(contents: Contents, audit: Audit, given: str) -> Iterator[Problem]:
         yield Problem("The answer gives nothing from the sources that it cites.")
 
 
-def _claimed_files(contents: Contents, made: set[str], audit: Audit) -> Iterator[Problem]:
+def _claimed_files(contents: Deliverables, made: set[str], audit: ClaimChecker) -> Iterator[Problem]:
     read = "\n".join([audit.seen, *(f"{each.title} {each.url}" for each in audit.evidence.values())])
     for sentence in sentences(contents.answer.raw):
         if _SAVED.search(sentence):

@@ -14,7 +14,7 @@ RUNS = ("runs",)
 STOPPED: Any = {"status": "interrupted", "reason": "It was stopped before it finished."}
 
 
-class Record(TypedDict):
+class RunRecord(TypedDict):
     id: str  # a UUID, and the thread's id too unless the thread had an earlier goal
     thread: str
     name: str
@@ -33,9 +33,9 @@ class Record(TypedDict):
     objects: dict[str, list[str]]  # names of what was given in Python and cannot be stored: model, tools
 
 
-def new_record(run_id: str, goal: str, *, thread: str = "", name: str = "") -> Record:
+def new_record(run_id: str, goal: str, *, thread: str = "", name: str = "") -> RunRecord:
     now = time.time()
-    return Record(
+    return RunRecord(
         id=run_id,
         thread=thread or run_id,
         name=name,
@@ -63,22 +63,22 @@ def id_for(name: str) -> str:
         return str(uuid.uuid5(uuid.NAMESPACE_URL, f"headway:{name}"))
 
 
-def label(record: Record) -> str:
+def label(record: RunRecord) -> str:
     return record["name"] or record["id"]
 
 
-def is_cut_short(record: Record) -> bool:
+def is_cut_short(record: RunRecord) -> bool:
     """Whether a run that has ended could get further if it were resumed."""
     return record["status"] == "failed" or record["halt"] not in ("", "no_model")
 
 
-def all_runs(database: Database) -> list[Record]:
+def all_runs(database: Database) -> list[RunRecord]:
     """Newest first."""
-    records: list[Record] = sorted(database.items(RUNS).values(), key=lambda record: -record["created"])
+    records: list[RunRecord] = sorted(database.items(RUNS).values(), key=lambda record: -record["created"])
     return [as_it_stands(database, record) for record in records]
 
 
-def as_it_stands(database: Database, record: Record) -> Record:
+def as_it_stands(database: Database, record: RunRecord) -> RunRecord:
     """A process that is killed cannot say so: a run that nobody holds is not running."""
     if record["status"] != "running":
         return record
@@ -89,7 +89,7 @@ def as_it_stands(database: Database, record: Record) -> Record:
     return {**record, **STOPPED}
 
 
-def find_run(database: Database, reference: str) -> Record:
+def find_run(database: Database, reference: str) -> RunRecord:
     """By id, given name, unique prefix of either, or `last`."""
     if exact := database.items(RUNS, id_for(reference)):
         return as_it_stands(database, *exact.values())

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 from headway.checkpoints.journal import Entry, Journal, chain
-from headway.checkpoints.run_records import RUNS, Record
+from headway.checkpoints.run_records import RUNS, RunRecord
 from headway.state import plain_json
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def unpacked(value: dict[str, Any]) -> Any:
     return json.loads(zlib.decompress(base64.b64decode(value["zlib"]))) if "zlib" in value else value
 
 
-class Shelf:
+class RunStore:
     def __init__(self, store: "BaseStore", run_id: str, redact: Callable[[str], str] = str) -> None:
         self.store = store
         self.run_id = run_id
@@ -53,16 +53,16 @@ class Shelf:
         items = self.store.search(namespace(self.run_id, part), limit=EVERYTHING)
         return {item.key: unpacked(item.value) for item in items}
 
-    def record(self) -> Record | None:
+    def record(self) -> RunRecord | None:
         item = self.store.get(RUNS, self.run_id)
-        return cast(Record, item.value) if item else None
+        return cast(RunRecord, item.value) if item else None
 
-    def save_record(self, record: Record) -> None:
+    def save_record(self, record: RunRecord) -> None:
         self.store.put(RUNS, self.run_id, plain_json(record, self.redact), index=False)
 
     def update_record(self, **changes: Any) -> None:
         if record := self.record():
-            self.save_record(cast(Record, {**record, **changes, "updated": time.time()}))
+            self.save_record(cast(RunRecord, {**record, **changes, "updated": time.time()}))
 
     def entry(self, key: str) -> Entry | None:
         if key not in self._entries and (stored := self.get("journal", key)):
@@ -85,7 +85,7 @@ class Shelf:
     def document(self, url: str) -> dict[str, Any] | None:
         return self.get("documents", _key(url))
 
-    def copy_documents(self, source: "Shelf", urls: set[str]) -> None:
+    def copy_documents(self, source: "RunStore", urls: set[str]) -> None:
         for key in map(_key, urls):
             if stored := source.get("documents", key):
                 self.put("documents", key, stored)

@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from headway.checkpoints.database import Database
-from headway.checkpoints.run_records import Record, all_runs, label
+from headway.checkpoints.run_records import RunRecord, all_runs, label
 from headway.cli.options import AsJson, Home
 from headway.cli.output import print_json, tell
 from headway.home import find_home
@@ -23,7 +23,7 @@ def runs(as_json: AsJson = False, home: Home = None) -> None:
         tell('No runs yet. Start one with: headway run "your question"')
 
 
-def _summary(record: Record) -> dict[str, object]:
+def _summary(record: RunRecord) -> dict[str, object]:
     return {
         "id": label(record),
         "thread": record["thread"],
@@ -35,7 +35,7 @@ def _summary(record: Record) -> dict[str, object]:
     }
 
 
-def _row(record: Record) -> tuple[str, ...]:
+def _row(record: RunRecord) -> tuple[str, ...]:
     goal = " ".join(record["goal"].split())
     return (
         label(record),

@@ -7,7 +7,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from headway.graph import routing
 from headway.graph.node_adapter import as_branch, as_first, as_node
-from headway.graph.resource_cache import Host
+from headway.graph.resource_cache import ResourceCache
 from headway.graph.schemas import GraphState, Input
 from headway.nodes.act import act
 from headway.nodes.ask_human import ask_human
@@ -26,13 +26,15 @@ Graph = CompiledStateGraph[Any, Any, Any, Any]
 LIMITS: Any = {"recursion_limit": 1_000_000, "max_concurrency": 16}
 
 
-def build(host: Host, context_schema: type | None = None) -> StateGraph[GraphState, Any, Input, GraphState]:
+def build(
+    cache: ResourceCache, context_schema: type | None = None
+) -> StateGraph[GraphState, Any, Input, GraphState]:
     graph = StateGraph(GraphState, context_schema, input_schema=Input)
-    graph.add_node("plan", as_first(plan, host), input_schema=GraphState)
+    graph.add_node("plan", as_first(plan, cache), input_schema=GraphState)
     for node in (observe, detect_loop, change_strategy, reflect, ask_human, fallback, finish):
-        graph.add_node(node.__name__, as_node(node, host))
+        graph.add_node(node.__name__, as_node(node, cache))
     for branch in (act, write):
-        graph.add_node(branch.__name__, as_branch(branch, host))
+        graph.add_node(branch.__name__, as_branch(branch, cache))
 
     decided = ["act", "ask_human", "write", "fallback", "finish"]
     graph.add_edge(START, "plan")

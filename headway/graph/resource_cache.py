@@ -6,50 +6,50 @@ from typing import Any
 
 from langgraph.store.base import BaseStore
 
-from headway.checkpoints.run_records import Record, label
-from headway.checkpoints.run_store import Shelf
+from headway.checkpoints.run_records import RunRecord, label
+from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.research.budget import LIMITS
-from headway.research.resources import Session, split
+from headway.research.resources import RunHandle, split
 from headway.settings import Settings, flag, read_settings
 
-IDLE_SESSIONS = 64
+IDLE_HANDLES = 64
 
 
-class Host:
+class ResourceCache:
     def __init__(self, **given: Any) -> None:
         self.given = given
-        self.driven: dict[str, Session] = {}  # by `Agent`, which opens and closes them itself
-        self._others: dict[tuple[str, str], Session] = {}  # by a server, or by calls on the bare graph
+        self.driven: dict[str, RunHandle] = {}  # by `Agent`, which opens and closes them itself
+        self._others: dict[tuple[str, str], RunHandle] = {}  # by a server, or by calls on the bare graph
         self._finding = threading.Lock()
 
     def overrides(self, context: Any) -> dict[str, Any]:
         """The settings that a caller of the graph chose for this run."""
         return dict(context or {})
 
-    def session(self, run_id: str, store: BaseStore, context: Any) -> Session:
-        if session := self.driven.get(run_id):
-            return session
+    def handle(self, run_id: str, store: BaseStore, context: Any) -> RunHandle:
+        if handle := self.driven.get(run_id):
+            return handle
         overrides = self.overrides(context)
         with self._finding:
             key = (run_id, repr(overrides))
-            session = self._others.pop(key, None) or self.new_session(run_id, store, overrides)
-            self._others[key] = session
-            if len(self._others) > IDLE_SESSIONS:
+            handle = self._others.pop(key, None) or self.new_handle(run_id, store, overrides)
+            self._others[key] = handle
+            if len(self._others) > IDLE_HANDLES:
                 del self._others[next(iter(self._others))]
-        return session
+        return handle
 
-    def new_session(
-        self, run_id: str, store: BaseStore, overrides: Mapping[str, Any], like: Record | None = None
-    ) -> Session:
+    def new_handle(
+        self, run_id: str, store: BaseStore, overrides: Mapping[str, Any], like: RunRecord | None = None
+    ) -> RunHandle:
         """With the settings that the run has kept, or those of the run `like` from which it stems."""
-        record = Shelf(store, run_id).record() or like
+        record = RunStore(store, run_id).record() or like
         given, objects = split(self.given | {k: v for k, v in overrides.items() if v is not None})
         settings = read_settings((_kept(record) if record else {}) | given)
-        return Session(Shelf(store, run_id, settings.redact), settings, objects)
+        return RunHandle(RunStore(store, run_id, settings.redact), settings, objects)
 
 
-def _kept(record: Record) -> dict[str, Any]:
+def _kept(record: RunRecord) -> dict[str, Any]:
     """A run keeps its settings. A changed variable replaces a budget, or what no flag or keyword chose."""
     now, then = read_settings({}).storable(), record["environment"]
     changed = {
@@ -61,39 +61,39 @@ def _kept(record: Record) -> dict[str, Any]:
     return {name: value for name, value in record["settings"].items() if name in known}
 
 
-def configured(record: Record, session: Session) -> Record:
+def configured(record: RunRecord, handle: RunHandle) -> RunRecord:
     """The record, with what another process needs to take the run up."""
-    settings, model = session.settings.storable(), session.model
-    environment = dict(session.environment)
-    if session.objects.model:
+    settings, model = handle.settings.storable(), handle.model
+    environment = dict(handle.environment)
+    if handle.objects.model:
         settings.pop("model", None)
     elif model and not settings.get("model"):
         settings["model"] = environment["model"] = model.name
-    if session.settings.docs:  # no variable that turns up later may take private text to the web
-        settings["web"] = session.settings.uses_web
-    unstored = [name for name in session.settings.model_fields_set - settings.keys() if name.endswith("_url")]
+    if handle.settings.docs:  # no variable that turns up later may take private text to the web
+        settings["web"] = handle.settings.uses_web
+    unstored = [name for name in handle.settings.model_fields_set - settings.keys() if name.endswith("_url")]
     objects = {
-        "model": [type(session.objects.model).__name__] if session.objects.model else [],
-        "tools": session.own_tools if session.objects.tools else [],
+        "model": [type(handle.objects.model).__name__] if handle.objects.model else [],
+        "tools": handle.custom_tools if handle.objects.tools else [],
         "settings": unstored,
     }
     return {**record, "settings": settings, "environment": environment, "objects": objects}
 
 
-def check_equipped(session: Session, record: Record) -> None:
+def check_equipped(handle: RunHandle, record: RunRecord) -> None:
     """What cannot be stored must be given again, rather than be replaced by something else unasked."""
     needs, run = record["objects"], f"Run {label(record)}"
-    if needs.get("model") and not (session.objects.model or session.settings.model):
+    if needs.get("model") and not (handle.objects.model or handle.settings.model):
         raise UsageError(
             f"{run} used a model given in Python ({needs['model'][0]}). "
             "Give it again with Agent(model=...), or name another with --model."
         )
-    if missing := [name for name in needs.get("tools", []) if name not in session.own_tools]:
+    if missing := [name for name in needs.get("tools", []) if name not in handle.custom_tools]:
         raise UsageError(
             f"{run} needs your tools again: {', '.join(missing)}. "
             "Give them with Agent(tools=[...]) or --tool module:name."
         )
     if missing := [
-        name for name in needs.get("settings", []) if name not in session.settings.model_fields_set
+        name for name in needs.get("settings", []) if name not in handle.settings.model_fields_set
     ]:
         raise UsageError(f"{run} needs {flag(missing[0])} again. It holds a password, and so was not stored.")

@@ -14,12 +14,12 @@ from headway.errors import UsageError
 from headway.models import chat_models, local
 from headway.models.endpoint import Endpoint
 from headway.models.profiles import describe
-from headway.models.results import Allowance, Asked, Failure, Notify, Prompt
-from headway.models.retry import Exchange
+from headway.models.results import Failure, ModelResult, Notify, Prompt, UsageLimits
+from headway.models.retry import RetryingRequest
 from headway.settings import Settings
 from headway.state import add_usage, no_usage
 
-__all__ = ["Allowance", "Asked", "Failure", "Model", "connect"]
+__all__ = ["Failure", "Model", "ModelResult", "UsageLimits", "connect"]
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -46,7 +46,7 @@ class Model:
     def reply_tokens(self) -> int:
         """How long a reply can be expected to fit."""
         endpoint = self._endpoints[0]
-        return endpoint.reply_tokens(endpoint.manner.window)
+        return endpoint.reply_tokens(endpoint.profile.window)
 
     def reserve(self, prompt_tokens: int) -> float:
         """Dollars to keep back for one write-up; 0 if it is free or its price is unknown."""
@@ -58,29 +58,29 @@ class Model:
         self,
         prompt: Prompt,
         reply: type[R],
-        allowance: Allowance,
+        limits: UsageLimits,
         notify: Notify,
         context: dict[str, Any] | None = None,
-    ) -> Asked[R]: ...
+    ) -> ModelResult[R]: ...
 
     @overload
     async def ask(
         self,
         prompt: Prompt,
         reply: None,
-        allowance: Allowance,
+        limits: UsageLimits,
         notify: Notify,
         context: dict[str, Any] | None = None,
-    ) -> Asked[str]: ...
+    ) -> ModelResult[str]: ...
 
     async def ask(
         self,
         prompt: Prompt,
         reply: type[BaseModel] | None,
-        allowance: Allowance,
+        limits: UsageLimits,
         notify: Notify,
         context: dict[str, Any] | None = None,
-    ) -> Asked[Any]:
+    ) -> ModelResult[Any]:
         """An instance of `reply`, validated with `context`, or plain text if `reply` is None."""
         usage, messages = no_usage(), []
         endpoints = self._endpoints
@@ -90,12 +90,12 @@ class Model:
 
         for endpoint in endpoints:
             timeout = self._timeout(endpoint)
-            asked = await Exchange(
-                endpoint, prompt, reply, context, allowance.less(usage), timeout, say
+            asked = await RetryingRequest(
+                endpoint, prompt, reply, context, limits.less(usage), timeout, say
             ).run()
             usage = add_usage(usage, asked.usage)
             if not (failure := asked.failure):
-                return Asked(asked.value, None, usage)
+                return ModelResult(asked.value, None, usage)
             messages.append(failure.message)
             if failure.kind == "budget" or endpoint is endpoints[-1]:
                 break
@@ -103,7 +103,7 @@ class Model:
             if failure.kind in ("key", "quota", "down"):  # the next question would fare no better
                 self._endpoints = endpoints[1:]
         assert failure
-        return Asked(None, replace(failure, message=self._settings.redact(" ".join(messages))), usage)
+        return ModelResult(None, replace(failure, message=self._settings.redact(" ".join(messages))), usage)
 
     def _timeout(self, endpoint: Endpoint) -> float:
         chosen = "model_timeout" in self._settings.model_fields_set

@@ -22,7 +22,7 @@ _KEY_LIKE = re.compile(r"\b(?:sk-|AIza)[\w*-]{8,}|(?<=://)[^/\s@]{1,200}(?=@)|(?
 
 
 @dataclass(frozen=True)
-class Manner:
+class ModelProfile:
     """How a request has to be put to an endpoint."""
 
     window: int
@@ -32,7 +32,7 @@ class Manner:
     system_role: bool = True
     runs_on: bool = False  # it has been known to write until the deadline
 
-    def without_schema_option(self) -> "Manner":
+    def without_schema_option(self) -> "ModelProfile":
         return replace(self, schema_as_option=False, schema_in_prompt=True)
 
 
@@ -42,7 +42,7 @@ class Endpoint:
     dialect: Dialect
     name: str
     where: str
-    manner: Manner
+    profile: ModelProfile
     price: Price | None
     max_output: int | None  # the most it writes when a request sets no cap
     is_local: bool = False
@@ -51,9 +51,9 @@ class Endpoint:
     def reply_tokens(self, window: int) -> int:
         return min(self.max_output or 4096, reply_room(window))
 
-    def options(self, manner: Manner, schema: str | None, cap: int | None) -> dict[str, Any]:
-        options: dict[str, Any] = {manner.cap_name: cap} if cap else {}
-        if schema and manner.schema_as_option:
+    def options(self, profile: ModelProfile, schema: str | None, cap: int | None) -> dict[str, Any]:
+        options: dict[str, Any] = {profile.cap_name: cap} if cap else {}
+        if schema and profile.schema_as_option:
             described = {"name": "reply", "strict": False, "schema": json.loads(schema)}
             options["response_format"] = {"type": "json_schema", "json_schema": described}
         if self.dialect == "ollama":
@@ -78,8 +78,8 @@ def reply_room(window: int) -> int:
     return min(window // 4, 8192)
 
 
-def messages(manner: Manner, system: str, user: str) -> list[BaseMessage]:
-    if manner.system_role and system:
+def messages(profile: ModelProfile, system: str, user: str) -> list[BaseMessage]:
+    if profile.system_role and system:
         return [SystemMessage(system), HumanMessage(user)]
     return [HumanMessage(f"{system}\n\n{user}".lstrip())]
 

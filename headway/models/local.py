@@ -8,7 +8,7 @@ from typing import Any
 
 from headway.errors import UsageError, require
 from headway.models.chat_models import openai_compatible
-from headway.models.endpoint import LOCAL_WINDOW, THIS_MACHINE, Endpoint, Manner, reply_room
+from headway.models.endpoint import LOCAL_WINDOW, THIS_MACHINE, Endpoint, ModelProfile, reply_room
 from headway.models.results import Notify
 
 DEFAULT_FILE = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
@@ -35,7 +35,7 @@ def load(source: str, window: int | None, notify: Notify) -> Endpoint:
         name=f"local:{path.name}",
         where=THIS_MACHINE,
         # The option only constrains sampling: the model does not see the schema.
-        manner=Manner(window, schema_as_option=True, schema_in_prompt=True),
+        profile=ModelProfile(window, schema_as_option=True, schema_in_prompt=True),
         price=None,
         max_output=reply_room(window),
         is_local=True,

@@ -10,7 +10,7 @@ from headway.models.endpoint import (
     THIS_MACHINE,
     Dialect,
     Endpoint,
-    Manner,
+    ModelProfile,
     host_of,
     is_loopback,
     reply_room,
@@ -35,7 +35,7 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
     provider, model = traced.get("ls_provider", ""), traced.get("ls_model_name", "")
     url = _address(chat, dialect)
     price = find_price(provider, model, url) if model else None
-    profile = getattr(chat, "profile", None) or {}
+    declared = getattr(chat, "profile", None) or {}
     chat = _without_retries(chat, dialect)
     if dialect == "openai" and _chose_responses(chat):
         dialect = "other"
@@ -46,14 +46,14 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
         dialect=dialect,
         name=f"{provider}:{model}" if model else type(chat).__name__,
         where=host_of(url) if url else "its own address",
-        manner=Manner(
-            window=window or profile.get("max_input_tokens") or ASSUMED_WINDOW,
+        profile=ModelProfile(
+            window=window or declared.get("max_input_tokens") or ASSUMED_WINDOW,
             schema_as_option=as_option,
             schema_in_prompt=not as_option,
             cap_name=_cap_name(chat, dialect, price),
         ),
         price=price,
-        max_output=traced.get("ls_max_tokens") or profile.get("max_output_tokens"),
+        max_output=traced.get("ls_max_tokens") or declared.get("max_output_tokens"),
         is_local=bool(url and is_loopback(url) and not price),
     )
 
@@ -78,7 +78,7 @@ def _ollama(chat: Any, window: int | None) -> Endpoint:
         name=f"ollama:{chat.model}",
         where=THIS_MACHINE if is_loopback(url) else host_of(url),
         # The option only constrains sampling: the model does not see the schema.
-        manner=Manner(window, schema_as_option=True, schema_in_prompt=True),
+        profile=ModelProfile(window, schema_as_option=True, schema_in_prompt=True),
         price=None,
         max_output=max_output,
         is_local=is_loopback(url),

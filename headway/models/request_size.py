@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from headway.models.completion import Completion
-from headway.models.endpoint import Endpoint, Manner, reply_room
+from headway.models.endpoint import Endpoint, ModelProfile, reply_room
 from headway.models.results import Prompt
 from headway.models.tokens import estimate_tokens, fewest_tokens
 
@@ -22,11 +22,11 @@ class Request:
 
 
 def fit(
-    endpoint: Endpoint, manner: Manner, prompt: Prompt, schema: str | None, note: str, dollars: float
+    endpoint: Endpoint, profile: ModelProfile, prompt: Prompt, schema: str | None, note: str, dollars: float
 ) -> Request | None:
     """The fullest request that the window and the money allow, or None if no useful one is affordable."""
     shown = ""
-    if schema and manner.schema_in_prompt:
+    if schema and profile.schema_in_prompt:
         shown = f"\n\nReply with one JSON object, and nothing else, that fits this JSON schema:\n{schema}"
     # Given both ways, the schema is read once: the option then only constrains sampling.
     overhead = _FRAMING + estimate_tokens(shown or schema or "") + estimate_tokens(note)
@@ -37,23 +37,23 @@ def fit(
             system + shown, user + note, overhead + estimate_tokens(system) + estimate_tokens(user)
         )
 
-    request = build(manner.window - endpoint.reply_tokens(manner.window))
+    request = build(profile.window - endpoint.reply_tokens(profile.window))
     if not (price := endpoint.price):
-        if manner.runs_on:
-            request = replace(request, cap=endpoint.reply_tokens(manner.window))
+        if profile.runs_on:
+            request = replace(request, cap=endpoint.reply_tokens(profile.window))
         return request if dollars > 0 or endpoint.is_free or endpoint.is_local else None
-    decent = min(_DECENT_REPLY, endpoint.reply_tokens(manner.window))
+    decent = min(_DECENT_REPLY, endpoint.reply_tokens(profile.window))
     if price.output_within(dollars, request.tokens) < decent and (reading := price.worst(request.tokens, 0)):
         for_prompt = max(dollars / 2, dollars - price.worst(0, decent))
         request = build(int(request.tokens * min(1, for_prompt / reading)))
     affordable = price.output_within(dollars, request.tokens)
-    if affordable >= (endpoint.max_output or manner.window):
+    if affordable >= (endpoint.max_output or profile.window):
         return request
     if affordable < _SHORTEST_REPLY:
         return None
     # Servers refuse a cap that is beyond the window, or beyond a maximum that is not known here.
-    room = reply_room(manner.window)
-    accepted = max(room, manner.window - request.tokens) if endpoint.max_output else room
+    room = reply_room(profile.window)
+    accepted = max(room, profile.window - request.tokens) if endpoint.max_output else room
     return replace(request, cap=int(min(affordable, accepted)))
 
 
@@ -65,12 +65,12 @@ def smaller_window(endpoint: Endpoint, request: Request, stated: int | None) -> 
     return prompt + endpoint.reply_tokens(prompt * 4 // 3)
 
 
-def corrected_window(manner: Manner, request: Request, completion: Completion) -> int:
+def corrected_window(profile: ModelProfile, request: Request, completion: Completion) -> int:
     """The window in estimated tokens, where a tokenizer spent so many more that the reply had no room."""
-    filled = completion.cut and completion.read + completion.written >= manner.window * 0.98
-    if filled and request.tokens < completion.read < manner.window:
-        return manner.window * request.tokens // completion.read
-    return manner.window
+    filled = completion.cut and completion.read + completion.written >= profile.window * 0.98
+    if filled and request.tokens < completion.read < profile.window:
+        return profile.window * request.tokens // completion.read
+    return profile.window
 
 
 def lost_its_start(endpoint: Endpoint, request: Request, completion: Completion) -> bool:

@@ -14,15 +14,15 @@ FailureKind = Literal["budget", "cut", "malformed", "refused", "key", "quota", "
 
 
 @dataclass(frozen=True)
-class Allowance:
+class UsageLimits:
     """Hard limits for one question, retries included."""
 
     calls: int
     dollars: float
     seconds: float
 
-    def less(self, usage: Usage) -> "Allowance":
-        return Allowance(
+    def less(self, usage: Usage) -> "UsageLimits":
+        return UsageLimits(
             self.calls - usage["model_calls"],
             self.dollars - (usage["cost_usd"] or 0),
             self.seconds - usage["seconds"],
@@ -37,7 +37,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Asked(Generic[T]):
+class ModelResult(Generic[T]):
     """Exactly one of `value` and `failure` is set."""
 
     value: T | None

@@ -18,7 +18,7 @@ from headway.models.faults import Fault
 from headway.models.json_schema import schema_text
 from headway.models.parsing import Malformed, read_reply, read_text
 from headway.models.request_size import Request
-from headway.models.results import Allowance, Asked, Failure, Notify, Prompt
+from headway.models.results import Failure, ModelResult, Notify, Prompt, UsageLimits
 from headway.models.tokens import estimate_tokens
 from headway.state import Usage, add_usage, no_usage
 
@@ -41,12 +41,12 @@ _NO_SYSTEM_ROLE = re.compile(r"system.{0,20}(role|message)|role.{0,40}system|dev
 
 
 @dataclass
-class Exchange:
+class RetryingRequest:
     endpoint: Endpoint
     prompt: Prompt
     reply: type[BaseModel] | None
     context: dict[str, Any] | None
-    allowance: Allowance
+    limits: UsageLimits
     timeout: float
     notify: Notify
 
@@ -60,27 +60,27 @@ class Exchange:
     value: Any = None
 
     def __post_init__(self) -> None:
-        self.manner = self.endpoint.manner
+        self.profile = self.endpoint.profile
         self.schema = schema_text(self.reply) if self.reply else None
 
-    async def run(self) -> Asked[Any]:
+    async def run(self) -> ModelResult[Any]:
         failed = None
         while self.value is None and not failed:
             failed = await self._attempt()
-        return Asked(self.value, failed, self._usage())
+        return ModelResult(self.value, failed, self._usage())
 
     def _usage(self) -> Usage:
         return self.spent | {"seconds": round(time.monotonic() - self.started, 3)}
 
-    def _left(self) -> Allowance:
-        return self.allowance.less(self._usage())
+    def _left(self) -> UsageLimits:
+        return self.limits.less(self._usage())
 
     async def _attempt(self) -> Failure | None:
         left = self._left()
         if left.calls < 1 or left.seconds <= 0:
             return over_budget("calls" if left.calls < 1 else "seconds", self.last_trouble)
         request = request_size.fit(
-            self.endpoint, self.manner, self.prompt, self.schema, self.note, left.dollars
+            self.endpoint, self.profile, self.prompt, self.schema, self.note, left.dollars
         )
         if not request:
             return over_budget("cost", self.last_trouble)
@@ -90,8 +90,8 @@ class Exchange:
             )
         result = await complete(
             self.endpoint.chat,
-            messages(self.manner, request.system, request.user),
-            self.endpoint.options(self.manner, self.schema, request.cap),
+            messages(self.profile, request.system, request.user),
+            self.endpoint.options(self.profile, self.schema, request.cap),
             min(self.timeout, self._left().seconds),
         )
         self._charge(request, result)
@@ -107,7 +107,7 @@ class Exchange:
         elif result.may_be_paid:
             read, written, cached = request.tokens, 0, (0, 0)
             if result.cause == "silent" and self.endpoint.price:  # it may have gone on writing, at a price
-                usual = self.endpoint.reply_tokens(self.manner.window)
+                usual = self.endpoint.reply_tokens(self.profile.window)
                 written = min(usual, request.cap or usual)
         else:
             return
@@ -139,7 +139,7 @@ class Exchange:
         if fault.cause == "silent" and self._left().seconds <= 0.01:
             return over_budget("seconds", what_happened(self.endpoint, "silent", fault.detail))
         if fault.cause == "silent" and self.endpoint.is_local and not self.endpoint.max_output:
-            self.manner = replace(self.manner, runs_on=True)
+            self.profile = replace(self.profile, runs_on=True)
         backoff = 0.5 * 2 ** self.troubles[fault.cause] * random.uniform(0.75, 1)
         wait = backoff if fault.retry_after is None else fault.retry_after
         if fault.cause == "busy" and wait > min(_LONGEST_WAIT, self._left().seconds):
@@ -151,17 +151,19 @@ class Exchange:
 
     def _shrink(self, request: Request, stated: int | None, detail: str) -> Failure | None:
         self.too_long = request.tokens
-        self.manner = replace(self.manner, window=request_size.smaller_window(self.endpoint, request, stated))
+        self.profile = replace(
+            self.profile, window=request_size.smaller_window(self.endpoint, request, stated)
+        )
         return self._again("overflow", detail, "Sending less")
 
     def _rephrase(self, request: Request, fault: Fault) -> Failure | None:
-        manner = self.manner
-        if request.cap and manner.cap_name in fault.detail and self.endpoint.dialect == "openai":
-            self.manner = replace(manner, cap_name=_OTHER_CAP_NAME[manner.cap_name])
-        elif manner.system_role and _NO_SYSTEM_ROLE.search(fault.detail[:2000]):
-            self.manner = replace(manner, system_role=False)
-        elif self.schema and manner.schema_as_option:  # servers word this refusal in too many ways to match
-            self.manner = manner.without_schema_option()
+        profile = self.profile
+        if request.cap and profile.cap_name in fault.detail and self.endpoint.dialect == "openai":
+            self.profile = replace(profile, cap_name=_OTHER_CAP_NAME[profile.cap_name])
+        elif profile.system_role and _NO_SYSTEM_ROLE.search(fault.detail[:2000]):
+            self.profile = replace(profile, system_role=False)
+        elif self.schema and profile.schema_as_option:  # servers word this refusal in too many ways to match
+            self.profile = profile.without_schema_option()
         else:
             return failure(self.endpoint, "rejected", fault.detail)
         return self._again("rejected", fault.detail, "Putting it another way")
@@ -169,11 +171,11 @@ class Exchange:
     def _after_completion(self, request: Request, completion: Completion) -> Failure | None:
         if request_size.lost_its_start(self.endpoint, request, completion):
             return self._shrink(request, completion.read, f"it read only {completion.read:,} tokens of it")
-        if self.manner.window >= min(request_size.SMALLEST_WINDOW, self.endpoint.manner.window):
-            self.endpoint.manner = self.manner  # it worked, so later questions start from it
+        if self.profile.window >= min(request_size.SMALLEST_WINDOW, self.endpoint.profile.window):
+            self.endpoint.profile = self.profile  # it worked, so later questions start from it
         self.too_long = None
-        self.manner = replace(
-            self.manner, window=request_size.corrected_window(self.manner, request, completion)
+        self.profile = replace(
+            self.profile, window=request_size.corrected_window(self.profile, request, completion)
         )
         if completion.refusal:
             return self._again("declined", str(completion.refusal), "Asking again")
@@ -192,7 +194,7 @@ class Exchange:
         else:
             advice = f"Your last reply could not be used: {problem}. Reply again, correcting that."
             failed = self._again("malformed", problem, "Asking again")
-            if self.schema and not self.manner.schema_in_prompt:  # the server may have ignored the option
+            if self.schema and not self.profile.schema_in_prompt:  # the server may have ignored the option
                 advice += f" Send one JSON object that fits this JSON schema:\n{self.schema}"
         if not self.written:
             self.note = f"\n\n{advice}"

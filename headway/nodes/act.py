@@ -9,7 +9,7 @@ from headway.guard import fingerprint
 from headway.reading import Document
 from headway.research import budget
 from headway.research.available_tools import find_document, tools_of
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import Job, State, Task, no_usage
 from headway.text.language import language_of
 from headway.tools import circuit_breaker, runner
@@ -20,36 +20,36 @@ SMALLEST_SHARE = 2000
 LONG_ANSWER_WORDS = 200
 
 
-def act(job: Job, turn: Turn) -> State:
-    task, shelf = job["task"], turn.session.shelf
-    if shelf.entry(job["key"]):  # finished just before a crash
+def act(job: Job, ctx: NodeContext) -> State:
+    task, run_store = job["task"], ctx.handle.run_store
+    if run_store.entry(job["key"]):  # finished just before a crash
         return {"finished": [job["key"]]}
-    tools = tools_of(turn)
+    tools = tools_of(ctx)
     tool = tools.get(task["tool"])
     if tool is None:
         outcome = Outcome("bad_arguments", f"There is no such tool. The tools are {', '.join(tools)}.")
-        return _record(job, turn, outcome)
+        return _record(job, ctx, outcome)
     if job["refusal"]:
-        return _record(job, turn, Outcome("blocked", f"Not run. {job['refusal']}"), refused=True)
-    if tool.read_only and (earlier := _earlier(task, turn)):
+        return _record(job, ctx, Outcome("blocked", f"Not run. {job['refusal']}"), refused=True)
+    if tool.read_only and (earlier := _earlier(task, ctx)):
         outcome = Outcome(earlier["call"]["kind"], "The same call was made before; this is its result again.")
-        return _record(job, turn, outcome, repeats=earlier["key"])
-    has_effects = tool.name in turn.session.own_tools and not tool.read_only
-    if has_effects and shelf.get("started", job["key"]):
+        return _record(job, ctx, outcome, repeats=earlier["key"])
+    has_effects = tool.name in ctx.handle.custom_tools and not tool.read_only
+    if has_effects and run_store.get("started", job["key"]):
         outcome = Outcome("broken", "It was cut off midway, and may or may not have had its effect.")
-        return _record(job, turn, outcome, cut_off=True, called=True)
-    if budget.research_seconds(turn) <= 0:
-        return _record(job, turn, Outcome("timed_out", "Not run: the time budget is spent."), refused=True)
+        return _record(job, ctx, outcome, cut_off=True, called=True)
+    if budget.research_seconds(ctx) <= 0:
+        return _record(job, ctx, Outcome("timed_out", "Not run: the time budget is spent."), refused=True)
     if has_effects:
-        shelf.put("started", job["key"], {"tool": tool.name})
-    return _record(job, turn, _call(tool, job, turn), called=True)
+        run_store.put("started", job["key"], {"tool": tool.name})
+    return _record(job, ctx, _call(tool, job, ctx), called=True)
 
 
-def _earlier(task: Task, turn: Turn) -> Entry | None:
+def _earlier(task: Task, ctx: NodeContext) -> Entry | None:
     wanted = fingerprint(task["tool"], task["args"] or {})
     # What was empty before the run was taken up again may be there now.
-    recent = {entry["key"] for entry in turn.journal.since_last("resumed")}
-    for entry in turn.journal.having("call"):
+    recent = {entry["key"] for entry in ctx.journal.since_last("resumed")}
+    for entry in ctx.journal.having("call"):
         call = entry["call"]
         stands = call["kind"] == "ok" or (call["kind"] == "empty" and entry["key"] in recent)
         answered = call["tool"] == task["tool"] and stands
@@ -58,24 +58,24 @@ def _earlier(task: Task, turn: Turn) -> Entry | None:
     return None
 
 
-def _call(tool: Tool, job: Job, turn: Turn) -> Outcome:
-    task, settings = job["task"], turn.settings
+def _call(tool: Tool, job: Job, ctx: NodeContext) -> Outcome:
+    task, settings = job["task"], ctx.settings
     chars = settings.evidence_chars
     share = max(min(SMALLEST_SHARE, chars), chars // max(job["share"], 2))
     context = Context(
         goal=job["goal"],
         purpose=task["purpose"],
         language=language_of(job["goal"]),
-        budget=share if turn.session.model else min(EXCERPT_CHARS, chars),
+        budget=share if ctx.handle.model else min(EXCERPT_CHARS, chars),
         focused=job["words"] < LONG_ANSWER_WORDS,
-        document=lambda url: find_document(turn, url),
-        notify=turn.notify,
+        document=lambda url: find_document(ctx, url),
+        notify=ctx.notify,
     )
     circuit_breaker.restore(settings, job["health"])
-    turn.announce(_shown(task), task)
-    left = max(0.0, budget.research_seconds(turn))
+    ctx.announce(_shown(task), task)
+    left = max(0.0, budget.research_seconds(ctx))
     seconds = left if tool.keeps_time else min(settings.tool_timeout, left)
-    return turn.session.wait(runner.call(tool, task["args"] or {}, context, seconds))
+    return ctx.handle.wait(runner.call(tool, task["args"] or {}, context, seconds))
 
 
 def _shown(task: Task) -> str:
@@ -83,11 +83,11 @@ def _shown(task: Task) -> str:
     return f"{task['id']} {task['tool']}({args if len(args) <= 200 else args[:200] + '…'})"
 
 
-def _record(job: Job, turn: Turn, outcome: Outcome, *, called: bool = False, **marks: Any) -> State:
+def _record(job: Job, ctx: NodeContext, outcome: Outcome, *, called: bool = False, **marks: Any) -> State:
     task = job["task"]
     detail = f". {outcome.detail}" if outcome.detail else ""
     text = f"{_shown(task)}: {outcome.kind.replace('_', ' ')}{detail}"
-    step = turn.step("act", text[:1500], no_usage() | {"tool_calls": int(called)})
+    step = ctx.step("act", text[:1500], no_usage() | {"tool_calls": int(called)})
     step["kind"] = outcome.kind
     if failures := [attempt for attempt in outcome.attempts if attempt.kind not in ("ok", "empty")]:
         step["failures"] = [attempt.detail or f"{attempt.provider}: {attempt.kind}" for attempt in failures]
@@ -100,12 +100,12 @@ def _record(job: Job, turn: Turn, outcome: Outcome, *, called: bool = False, **m
         **marks,
     )
     call = CallRecord(task=task["id"], tool=task["tool"], args=task["args"] or {}, kind=outcome.kind)
-    return turn.log_branch(key=job["key"], step=step, call=call | extras, **_keep(outcome, turn))
+    return ctx.log_branch(key=job["key"], step=step, call=call | extras, **_keep(outcome, ctx))
 
 
-def _keep(outcome: Outcome, turn: Turn) -> Any:
+def _keep(outcome: Outcome, ctx: NodeContext) -> Any:
     """Store each page once: not the user's own files, nor a short page that its passages already hold."""
-    known = turn.journal.documents
+    known = ctx.journal.documents
 
     def is_new(page: Document) -> bool:
         held = sum(len(passage.text) + 1 for passage in outcome.passages if passage.url == page.url)
@@ -115,7 +115,7 @@ def _keep(outcome: Outcome, turn: Turn) -> Any:
 
     pages = list(filter(is_new, outcome.documents))
     for page in pages:
-        turn.session.shelf.keep_document(page.url, page.to_json())
+        ctx.handle.run_store.keep_document(page.url, page.to_json())
     return _filled(
         passages=[to_stored(passage) for passage in outcome.passages],
         documents=[page.url for page in pages],

@@ -11,7 +11,7 @@ from headway.models.replies import Reply
 from headway.research import task_list
 from headway.research.available_tools import tools_of
 from headway.research.decision import approval, next_round
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import Question, State, plain_json
 
 YES = {"yes", "y", "ok", "okay", "go", "accept", "approve", "true"}
@@ -19,20 +19,20 @@ NO = {"no", "n", "false"}
 LONGEST_ANSWER = 20_000
 
 
-def ask_human(state: State, turn: Turn) -> State:
+def ask_human(state: State, ctx: NodeContext) -> State:
     question = state["question"]
     assert question
     answer = _as_text(interrupt(question))
     word = answer.lower().rstrip(".!")
     edited = question["kind"] == "approve" and answer.startswith(("[", "{"))
     accepted = question["kind"] == "approve" and (word in YES or not word)
-    step = turn.step(
+    step = ctx.step(
         "ask_human", f"{question['text']}\nAnswer: {'accepted' if accepted else answer or '(none)'}"
     )
     if accepted or edited:
-        turn.log(step=step)
-        return _edited(state, turn, answer) if edited else {"question": None}
-    turn.log(step=step, exchange={"kind": question["kind"], "question": _gist(question), "answer": answer})
+        ctx.log(step=step)
+        return _edited(state, ctx, answer) if edited else {"question": None}
+    ctx.log(step=step, exchange={"kind": question["kind"], "question": _gist(question), "answer": answer})
     update: State = {"question": None}
     match question["kind"]:
         case "approve":
@@ -65,7 +65,7 @@ def _declined(state: State, question: Question) -> State:
     return {"guard": counts, "tasks": task_list.marked(state["tasks"], ("ready",), "failed")}
 
 
-def _edited(state: State, turn: Turn, answer: str) -> State:
+def _edited(state: State, ctx: NodeContext, answer: str) -> State:
     try:
         given = json.loads(answer)
         proposed = Reply.model_validate(
@@ -73,7 +73,7 @@ def _edited(state: State, turn: Turn, answer: str) -> State:
         ).tasks
     except (ValueError, ValidationError):
         return {"question": approval(state["tasks"], "That is not a JSON list of tasks. ")}
-    tasks, _ = task_list.revise(state["tasks"], proposed, [t["id"] for t in state["tasks"]], tools_of(turn))
+    tasks, _ = task_list.revise(state["tasks"], proposed, [t["id"] for t in state["tasks"]], tools_of(ctx))
     if not task_list.runnable(tasks):
         return {"question": approval(state["tasks"], "None of those tasks has its args and can run. ")}
-    return {"question": None} | next_round(tasks, turn)
+    return {"question": None} | next_round(tasks, ctx)

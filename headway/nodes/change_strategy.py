@@ -2,19 +2,19 @@
 
 from headway import guard
 from headway.research.available_tools import offered
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import State, Task
 
 
-def change_strategy(state: State, turn: Turn) -> State:
+def change_strategy(state: State, ctx: NodeContext) -> State:
     assert state["verdict"]
     verdict = guard.Verdict(**state["verdict"])
     counts = guard.withdraw(state["guard"], verdict)
     gone = guard.withdrawn_tools(counts)
     withdrawn = f" Withdrawn: {', '.join(gone)}." if gone else ""
-    left = ", ".join(tool.name for tool in offered(turn, counts))
+    left = ", ".join(tool.name for tool in offered(ctx, counts))
     text = f"Stuck. {verdict.reason}{withdrawn} Try another way or answer; the tools left are {left}."
-    turn.log(step=turn.step("change_strategy", text))
+    ctx.log(step=ctx.step("change_strategy", text))
     return {
         "guard": counts,
         "verdict": None,

@@ -3,33 +3,33 @@
 from headway.models.replies import BriefReply, Reply, reply_type
 from headway.research import budget, prompt_context
 from headway.research.decision import adopt, brief_from, failed
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.research.planner import answer_members
 from headway.state import State
 
 
-def fallback(state: State, turn: Turn) -> State:
-    model, halt = turn.session.model, state["halt"]
+def fallback(state: State, ctx: NodeContext) -> State:
+    model, halt = ctx.handle.model, state["halt"]
     assert halt
     if model is None:
         return {}
-    brief = state["brief"] or brief_from(BriefReply(), state["goal"], turn)
+    brief = state["brief"] or brief_from(BriefReply(), state["goal"], ctx)
     prompt = prompt_context.prompt(
         "write_up",
-        turn,
+        ctx,
         state["goal"],
         brief,
-        prompt_context.chosen_evidence(turn, state["goal"], everything=True),
+        prompt_context.chosen_evidence(ctx, state["goal"], everything=True),
         reason=halt["reason"],
-        knowledge=turn.settings.knowledge and state["knowledge"],
+        knowledge=ctx.settings.knowledge and state["knowledge"],
     )
-    turn.announce(f"Writing up with {model.name}")
-    shape = reply_type(("assessment", *answer_members(turn)), ())
-    allowance = budget.for_writing(turn)
-    asked = turn.session.wait(model.ask(prompt, shape, allowance, turn.notify, {"objection": _objection}))
+    ctx.announce(f"Writing up with {model.name}")
+    shape = reply_type(("assessment", *answer_members(ctx)), ())
+    limits = budget.for_writing(ctx)
+    asked = ctx.handle.wait(model.ask(prompt, shape, limits, ctx.notify, {"objection": _objection}))
     if asked.value:
-        return adopt(state | {"brief": brief}, turn, "fallback", asked.value, asked.usage)
-    failure = failed(turn, "fallback", asked)
+        return adopt(state | {"brief": brief}, ctx, "fallback", asked.value, asked.usage)
+    failure = failed(ctx, "fallback", asked)
     if failure["kind"] == "budget" and halt["kind"] == "budget":
         return {}
     return {"halt": failure | {"reason": f"{halt['reason']} The write-up failed too: {failure['reason']}"}}

@@ -10,7 +10,7 @@ from headway.research import budget, prompt_context
 from headway.research.available_tools import find_table
 from headway.research.delivery import deliver
 from headway.research.drafting import draft_of
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import AFRESH, Halt, State
 
 EXCERPT_CHARS = 6000
@@ -20,35 +20,35 @@ ADD_A_MODEL = (
 )
 
 
-def finish(state: State, turn: Turn) -> State:
-    written = turn.gather(sorted(state["finished"])) if state.get("finished") else []
+def finish(state: State, ctx: NodeContext) -> State:
+    written = ctx.gather(sorted(state["finished"])) if state.get("finished") else []
     halt = next((entry["halt"] for entry in written if "halt" in entry), state["halt"])
-    if turn.journal.unwritten and not halt:
-        halt = budget.out_of("max_calls", turn)
+    if ctx.journal.unwritten and not halt:
+        halt = budget.out_of("max_calls", ctx)
     update: State = {"drafted": False, "sections": [], "finished": [AFRESH], "halt": halt}
-    if direct := [id for entry in turn.journal.since_last("reply") for id in entry.get("direct", [])]:
-        return update | deliver(state, turn, _verbatim(turn, direct))
-    if turn.journal.answer is None:
+    if direct := [id for entry in ctx.journal.since_last("reply") for id in entry.get("direct", [])]:
+        return update | deliver(state, ctx, _verbatim(ctx, direct))
+    if ctx.journal.answer is None:
         assert halt
-        return update | deliver(state, turn, _handed_over(state, turn, halt))
+        return update | deliver(state, ctx, _handed_over(state, ctx, halt))
 
-    turn.announce("Checking the answer")
-    answer, needs_sources = _checked(state, turn, halt)
-    if answer.problems and not (halt or state["repaired"] or budget.spent(state, turn)):
-        return update | _send_back(answer.problems, turn)
+    ctx.announce("Checking the answer")
+    answer, needs_sources = _checked(state, ctx, halt)
+    if answer.problems and not (halt or state["repaired"] or budget.spent(state, ctx)):
+        return update | _send_back(answer.problems, ctx)
     if halt:
         status = "partial" if answer.status == "complete" else answer.status
         cause = "" if answer.status == "complete" else f"{answer.reason} "
         answer = replace(answer, status=status, reason=cause + halt["reason"])
-    return update | deliver(state, turn, answer, needs_sources=needs_sources)
+    return update | deliver(state, ctx, answer, needs_sources=needs_sources)
 
 
-def _checked(state: State, turn: Turn, halt: Halt | None) -> tuple[Answer, bool]:
+def _checked(state: State, ctx: NodeContext, halt: Halt | None) -> tuple[Answer, bool]:
     from headway.answers.compose import compose
 
     assert state["brief"]
-    draft, errors = draft_of(turn)
-    journal, settings = turn.journal, turn.settings
+    draft, errors = draft_of(ctx)
+    journal, settings = ctx.journal, ctx.settings
     # A run that went looking for sources cannot then say that it needed none.
     looked = any(entry["call"]["tool"] not in FILE_TOOLS for entry in journal.having("call"))
     brief = state["brief"] | {"needs_sources": state["brief"]["needs_sources"] or looked}
@@ -56,22 +56,22 @@ def _checked(state: State, turn: Turn, halt: Halt | None) -> tuple[Answer, bool]
     earlier = [past["goal"] for entry in journal.having("earlier") for past in entry["earlier"]]
     given = "\n".join([*earlier, state["goal"], *said, settings.persona, date.today().isoformat()])
     knowledge = settings.knowledge and state["knowledge"]
-    notes = _notes(turn, halt)
+    notes = _notes(ctx, halt)
     answer = compose(draft, brief, journal.evidence, given=given, knowledge=knowledge, notes=notes)
     problems = [*(Problem(error, "") for error in errors), *answer.problems]
     return replace(answer, problems=problems), brief["needs_sources"]
 
 
-def _send_back(problems: list[Problem], turn: Turn) -> State:
+def _send_back(problems: list[Problem], ctx: NodeContext) -> State:
     text = "Sent back for repair: " + " ".join(problem.text for problem in problems[:5])
-    turn.log(step=turn.step("finish", text[:1500]), problems=[asdict(problem) for problem in problems])
-    sections = turn.journal.sections
+    ctx.log(step=ctx.step("finish", text[:1500]), problems=[asdict(problem) for problem in problems])
+    sections = ctx.journal.sections
     faulty = [n for n, section in sections.items() if any(problem.claim in section for problem in problems)]
-    return {"repaired": True, "sections": faulty[: budget.calls_left(turn)]}
+    return {"repaired": True, "sections": faulty[: budget.calls_left(ctx)]}
 
 
-def _notes(turn: Turn, halt: Halt | None) -> list[str]:
-    calls = [entry["call"] for entry in turn.journal.having("call")]
+def _notes(ctx: NodeContext, halt: Halt | None) -> list[str]:
+    calls = [entry["call"] for entry in ctx.journal.having("call")]
     failed = {
         provider: kind for call in calls for provider, kind in call.get("failed", []) if kind != "not_found"
     }
@@ -82,23 +82,23 @@ def _notes(turn: Turn, halt: Halt | None) -> list[str]:
     return notes
 
 
-def _verbatim(turn: Turn, ids: list[str]) -> Answer:
-    passages = {id: turn.journal.evidence[id] for id in ids}
+def _verbatim(ctx: NodeContext, ids: list[str]) -> Answer:
+    passages = {id: ctx.journal.evidence[id] for id in ids}
     text = "\n\n".join(passage.text for passage in passages.values())
     cited = excerpts(passages)  # as which it is saved
     return replace(cited, text=text, status="complete", reason="A tool's result is the answer.")
 
 
-def _handed_over(state: State, turn: Turn, halt: Halt) -> Answer:
+def _handed_over(state: State, ctx: NodeContext, halt: Halt) -> Answer:
     """With no model to write, the best passages stand for the answer."""
-    journal = turn.journal
-    chars = EXCERPT_CHARS if turn.session.model else turn.settings.evidence_chars
+    journal = ctx.journal
+    chars = EXCERPT_CHARS if ctx.handle.model else ctx.settings.evidence_chars
     calls = journal.having("call")
     asked_for = [id for entry in calls for id in journal.brought_by(entry)]
-    best = prompt_context.best_for(turn, state["goal"], chars, unmatched=asked_for)
+    best = prompt_context.best_for(ctx, state["goal"], chars, unmatched=asked_for)
     fruitless = [entry["step"]["text"] for entry in calls if not journal.brought_by(entry)]
-    notes = [*(fruitless[-5:] if best else []), *_notes(turn, halt)]
-    answer = excerpts(best, notes=notes, find=lambda name: find_table(turn, name))
+    notes = [*(fruitless[-5:] if best else []), *_notes(ctx, halt)]
+    answer = excerpts(best, notes=notes, find=lambda name: find_table(ctx, name))
     if halt["kind"] != "no_model":
         is_partial = halt["kind"] != "model_failed" and answer.sources
         return replace(answer, status="partial" if is_partial else "failed", reason=halt["reason"])

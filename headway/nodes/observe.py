@@ -2,14 +2,14 @@
 
 from headway.checkpoints.journal import CallRecord
 from headway.research import task_list
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import AFRESH, State, Task
 
 
-def observe(state: State, turn: Turn) -> State:
-    calls = [entry["call"] for entry in turn.gather(sorted(state["finished"]))]
+def observe(state: State, ctx: NodeContext) -> State:
+    calls = [entry["call"] for entry in ctx.gather(sorted(state["finished"]))]
     tasks = [_after(task, [call for call in calls if call["task"] == task["id"]]) for task in state["tasks"]]
-    turn.announce("Weighing the results", *tasks)
+    ctx.announce("Weighing the results", *tasks)
     return {"tasks": task_list.tidy(tasks), "finished": [AFRESH]}
 
 

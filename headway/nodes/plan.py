@@ -3,7 +3,7 @@
 from headway.checkpoints.journal import to_stored
 from headway.guard import no_counts
 from headway.research.decision import decide
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import State
 
 
@@ -31,20 +31,18 @@ def fresh(goal: str) -> State:
     )
 
 
-def plan(state: State, turn: Turn) -> State:
+def plan(state: State, ctx: NodeContext) -> State:
     state = state | fresh(state["goal"])
-    _recall(state["goal"], turn)
-    return fresh(state["goal"]) | decide(state, turn, "plan")
+    _recall(state["goal"], ctx)
+    return fresh(state["goal"]) | decide(state, ctx, "plan")
 
 
-def _recall(goal: str, turn: Turn) -> None:
-    settings = turn.settings
-    if memory := turn.session.memory():
-        recalled = turn.session.offload(
+def _recall(goal: str, ctx: NodeContext) -> None:
+    settings = ctx.settings
+    if memory := ctx.handle.memory():
+        recalled = ctx.handle.offload(
             lambda: memory.recall(goal, settings.docs, settings.evidence_chars // 4)
         )
         if recalled:
-            step = turn.step(
-                "plan", f"Recalled {len(recalled)} passages from the memory '{settings.memory}'."
-            )
-            turn.log(step=step, passages=[to_stored(passage) for passage in recalled])
+            step = ctx.step("plan", f"Recalled {len(recalled)} passages from the memory '{settings.memory}'.")
+            ctx.log(step=step, passages=[to_stored(passage) for passage in recalled])

@@ -2,12 +2,12 @@
 
 from headway.research import budget
 from headway.research.decision import decide
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import State
 
 
-def reflect(state: State, turn: Turn) -> State:
-    unwritten = turn.journal.unwritten
-    if unwritten and turn.session.model:  # a report that an outage or a budget broke off
-        return {"drafted": True, "sections": unwritten[: budget.calls_left(turn)]}
-    return decide(state, turn, "reflect")
+def reflect(state: State, ctx: NodeContext) -> State:
+    unwritten = ctx.journal.unwritten
+    if unwritten and ctx.handle.model:  # a report that an outage or a budget broke off
+        return {"drafted": True, "sections": unwritten[: budget.calls_left(ctx)]}
+    return decide(state, ctx, "reflect")

@@ -26,7 +26,7 @@ _MANY_FILES = 20
 
 
 @dataclass(frozen=True)
-class _Shelf:
+class _Snapshot:
     """What a refresh found. It is replaced whole, so that other threads never see half of one."""
 
     files: dict[int, File]  # the readable ones, by their id in the index
@@ -34,7 +34,7 @@ class _Shelf:
     data: dict[int, Document]  # the data files, with their tables under unique names
 
 
-class Library:
+class Corpus:
     def __init__(
         self, paths: Sequence[Path], index: Path, leave_out: Callable[[str], bool] = lambda path: False
     ) -> None:
@@ -43,7 +43,7 @@ class Library:
         self._leave_out = leave_out
         self._index = index
         self._lock = RLock()
-        self._found: _Shelf | None = None
+        self._found: _Snapshot | None = None
 
     def refresh(self, notify: Callable[[str], None]) -> None:
         """Index what is new or changed, drop what is gone, and name each file that cannot be read."""
@@ -52,18 +52,18 @@ class Library:
 
     def search(self, question: str, budget: int) -> tuple[list[Passage], list[Document]]:
         """The passages that bear on the question, and the documents that they come from."""
-        shelf = self._shelf()
+        snapshot = self._snapshot()
         numbers: dict[int, list[int]] = {}
         with opened(self._index) as index:
-            for file, blocks in index.search(question, shelf.files, _MOST_PARTS):
+            for file, blocks in index.search(question, snapshot.files, _MOST_PARTS):
                 numbers.setdefault(file, []).extend(blocks)
             documents = {
-                file: found for file in numbers if (found := shelf.data.get(file) or index.document(file))
+                file: found for file in numbers if (found := snapshot.data.get(file) or index.document(file))
             }
         # The title that is ranked takes in the file's name, by which a question may ask for it.
         matching = [
             Document(
-                f"{document.title} {shelf.files[file].name}",
+                f"{document.title} {snapshot.files[file].name}",
                 document.url,
                 [document.blocks[n] for n in sorted(numbers[file]) if n < len(document.blocks)],
             )
@@ -75,35 +75,37 @@ class Library:
 
     def open(self, name: str) -> Document:
         """A document by its relative path, file name or file URL."""
-        shelf = self._shelf()
-        file = self._named(name, [*shelf.files.values(), *shelf.problems])
-        if file in shelf.problems:
-            raise Unreadable(shelf.problems[file])
-        number = next(number for number, listed in shelf.files.items() if listed is file)
+        snapshot = self._snapshot()
+        file = self._named(name, [*snapshot.files.values(), *snapshot.problems])
+        if file in snapshot.problems:
+            raise Unreadable(snapshot.problems[file])
+        number = next(number for number, listed in snapshot.files.items() if listed is file)
         with opened(self._index) as index:
-            document = shelf.data.get(number) or index.document(number)
+            document = snapshot.data.get(number) or index.document(number)
         if document is None:
             raise Unreadable(f"{file.name} is no longer among the documents.", "not_found")
         return document
 
     def table(self, name: str) -> Table | None:
         """A data file's table."""
-        tables = (table for document in self._shelf().data.values() for table in document.tables)
+        tables = (table for document in self._snapshot().data.values() for table in document.tables)
         return next((table for table in tables if table.name == name), None)
 
     def overview(self, budget: int) -> str:
         """What there is to research, for the planner, in at most `budget` characters."""
-        shelf = self._shelf()
-        tables = [(shelf.files[n].name, table) for n, data in shelf.data.items() for table in data.tables]
-        others = [file.name for number, file in shelf.files.items() if number not in shelf.data]
-        return overview(len(shelf.files), tables, others, budget)
+        snapshot = self._snapshot()
+        tables = [
+            (snapshot.files[n].name, table) for n, data in snapshot.data.items() for table in data.tables
+        ]
+        others = [file.name for number, file in snapshot.files.items() if number not in snapshot.data]
+        return overview(len(snapshot.files), tables, others, budget)
 
-    def _shelf(self) -> _Shelf:
+    def _snapshot(self) -> _Snapshot:
         with self._lock:
             self._found = self._found or self._scan(lambda line: None)
             return self._found
 
-    def _scan(self, notify: Callable[[str], None]) -> _Shelf:
+    def _scan(self, notify: Callable[[str], None]) -> _Snapshot:
         own = str(self._index.resolve())
         listed = list_files(self._roots, notify)
         named = set(map(str, self._roots))
@@ -131,7 +133,7 @@ class Library:
             }
         for file, problem in problems.items():
             notify(f"Skipped {file.name}: {problem}")
-        return _Shelf(readable, problems, _with_unique_names(data))
+        return _Snapshot(readable, problems, _with_unique_names(data))
 
     def _named(self, name: str, files: list[File]) -> File:
         name = name.strip()

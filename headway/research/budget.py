@@ -1,7 +1,7 @@
 """Hard limits on calls, money and time, with the write-up always kept in reserve."""
 
-from headway.models.client import Allowance, Failure
-from headway.research.node_context import Turn
+from headway.models.client import Failure, UsageLimits
+from headway.research.node_context import NodeContext
 from headway.settings import flag
 from headway.state import Halt, State
 
@@ -19,62 +19,62 @@ LIMITS = {
 }
 
 
-def max_seconds(turn: Turn) -> float:
-    model = turn.session.model
-    return turn.settings.max_seconds or (LOCAL_SECONDS if model and model.is_local else DEFAULT_SECONDS)
+def max_seconds(ctx: NodeContext) -> float:
+    model = ctx.handle.model
+    return ctx.settings.max_seconds or (LOCAL_SECONDS if model and model.is_local else DEFAULT_SECONDS)
 
 
-def research_seconds(turn: Turn) -> float:
+def research_seconds(ctx: NodeContext) -> float:
     """The time left before the write-up must begin."""
-    reserved = WRITE_UP_SHARE if turn.session.model else PUBLISH_SHARE
-    return max_seconds(turn) * (1 - reserved) - turn.usage["seconds"]
+    reserved = WRITE_UP_SHARE if ctx.handle.model else PUBLISH_SHARE
+    return max_seconds(ctx) * (1 - reserved) - ctx.usage["seconds"]
 
 
-def calls_left(turn: Turn) -> int:
-    return turn.settings.max_calls - turn.usage["model_calls"]
+def calls_left(ctx: NodeContext) -> int:
+    return ctx.settings.max_calls - ctx.usage["model_calls"]
 
 
-def tool_calls_left(turn: Turn) -> int:
-    return turn.settings.max_tool_calls - turn.usage["tool_calls"]
+def tool_calls_left(ctx: NodeContext) -> int:
+    return ctx.settings.max_tool_calls - ctx.usage["tool_calls"]
 
 
-def for_writing(turn: Turn, share: int = 1) -> Allowance:
+def for_writing(ctx: NodeContext, share: int = 1) -> UsageLimits:
     """All that is left, or an equal part of it for one of several branches."""
-    usage = turn.usage
-    dollars = turn.settings.max_cost - (usage["cost_usd"] or 0.0)
-    seconds = max_seconds(turn) * (1 - PUBLISH_SHARE) - usage["seconds"]
-    return Allowance(calls=calls_left(turn) // share, dollars=dollars / share, seconds=seconds)
+    usage = ctx.usage
+    dollars = ctx.settings.max_cost - (usage["cost_usd"] or 0.0)
+    seconds = max_seconds(ctx) * (1 - PUBLISH_SHARE) - usage["seconds"]
+    return UsageLimits(calls=calls_left(ctx) // share, dollars=dollars / share, seconds=seconds)
 
 
-def for_research(turn: Turn) -> Allowance:
-    assert turn.session.model
-    left = for_writing(turn)
-    write_up = turn.session.model.reserve(turn.settings.evidence_chars // 2)
-    reserved = min(write_up, turn.settings.max_cost / 2)
+def for_research(ctx: NodeContext) -> UsageLimits:
+    assert ctx.handle.model
+    left = for_writing(ctx)
+    write_up = ctx.handle.model.reserve(ctx.settings.evidence_chars // 2)
+    reserved = min(write_up, ctx.settings.max_cost / 2)
     # If the plan runs out of time, a search by keyword still gives the write-up something to cite.
-    for_a_search = 0 if turn.usage["tool_calls"] else min(turn.settings.tool_timeout, max_seconds(turn) / 10)
-    return Allowance(left.calls - 1, left.dollars - reserved, research_seconds(turn) - for_a_search)
+    for_a_search = 0 if ctx.usage["tool_calls"] else min(ctx.settings.tool_timeout, max_seconds(ctx) / 10)
+    return UsageLimits(left.calls - 1, left.dollars - reserved, research_seconds(ctx) - for_a_search)
 
 
-def spent(state: State, turn: Turn, *, needs_model: bool = True) -> Halt | None:
+def spent(state: State, ctx: NodeContext, *, needs_model: bool = True) -> Halt | None:
     """Why research cannot go on, if it cannot."""
-    if research_seconds(turn) <= 0:
-        return out_of("max_seconds", turn)
-    if needs_model and turn.session.model and calls_left(turn) <= 1:
-        return out_of("max_calls", turn)
+    if research_seconds(ctx) <= 0:
+        return out_of("max_seconds", ctx)
+    if needs_model and ctx.handle.model and calls_left(ctx) <= 1:
+        return out_of("max_calls", ctx)
     steps = state.get("remaining_steps")
     if isinstance(steps, int) and steps < STEPS_NEEDED:
         return Halt(kind="step_limit", reason="LangGraph's recursion_limit is near.")
     return None
 
 
-def out_of(limit: str, turn: Turn) -> Halt:
-    at = max_seconds(turn) if limit == "max_seconds" else getattr(turn.settings, limit)
+def out_of(limit: str, ctx: NodeContext) -> Halt:
+    at = max_seconds(ctx) if limit == "max_seconds" else getattr(ctx.settings, limit)
     reason = f"The budget of {LIMITS[limit].format(at)} ({flag(limit)}) is spent."
     return Halt(kind="budget", reason=reason, limit=limit, at=at)
 
 
-def halt_for(failure: Failure, turn: Turn) -> Halt:
+def halt_for(failure: Failure, ctx: NodeContext) -> Halt:
     if failure.kind != "budget":
         return Halt(kind="model_failed", reason=failure.message)
-    return out_of(failure.limit, turn) | {"reason": failure.message}
+    return out_of(failure.limit, ctx) | {"reason": failure.message}

@@ -5,7 +5,7 @@ from headway.checkpoints.journal import to_stored
 from headway.models.replies import AnswerReply
 from headway.reading.data.sql import QueryError, Selection, query
 from headway.research.available_tools import find_table
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.tools import runner
 from headway.tools.builtin.calculate import CALCULATE
 from headway.tools.builtin.sql_query import as_passage
@@ -16,13 +16,13 @@ MOST_QUERIES = 10
 MOST_CALCULATIONS = 30
 
 
-def draft_of(turn: Turn) -> tuple[Draft, list[str]]:
+def draft_of(ctx: NodeContext) -> tuple[Draft, list[str]]:
     """The draft, and what went wrong with its queries."""
-    answer = AnswerReply.model_validate(turn.journal.answer)
+    answer = AnswerReply.model_validate(ctx.journal.answer)
     tables, charts, errors = [], [], []
     for table in answer.tables[:MOST_QUERIES]:
         try:
-            selection, id = _select(table.sql, turn)
+            selection, id = _select(table.sql, ctx)
             tables.append(CopiedTable(selection.columns, selection.rows, id, table.file))
         except QueryError as error:
             errors.append(f"The table's SQL failed: {error}")
@@ -30,29 +30,29 @@ def draft_of(turn: Turn) -> tuple[Draft, list[str]]:
         from headway.answers.export.charts import draw
 
         try:
-            selection, id = _select(chart.sql, turn)
+            selection, id = _select(chart.sql, ctx)
             png = draw(chart.kind, selection.columns, selection.rows, chart.title)
             charts.append(Chart(chart.file, chart.title, png, id))
         except QueryError as error:
             errors.append(f"The chart could not be drawn: {error}")
     for expression in answer.calculations[:MOST_CALCULATIONS]:
-        call = runner.call(CALCULATE, {"expression": expression}, Context(), turn.settings.tool_timeout)
-        if passages := turn.session.wait(call).passages:  # otherwise its figure is flagged, as any other is
-            turn.log(passages=[to_stored(passage) for passage in passages])
+        call = runner.call(CALCULATE, {"expression": expression}, Context(), ctx.settings.tool_timeout)
+        if passages := ctx.handle.wait(call).passages:  # otherwise its figure is flagged, as any other is
+            ctx.log(passages=[to_stored(passage) for passage in passages])
     errors = list(dict.fromkeys(errors))
-    written = turn.journal.sections
+    written = ctx.journal.sections
     parts = [f"## {s.heading}\n\n{written[n]}" for n, s in enumerate(answer.sections) if n in written]
     unwritten = [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]
-    drafts = turn.journal.drafts
+    drafts = ctx.journal.drafts
     files = drafts | {file.name: file.text or drafts.get(file.name) for file in answer.files}
     text = "\n\n".join([answer.text, *parts]).strip()
     return Draft(text, tables, charts, files, answer.gaps + unwritten + errors, answer.names), errors
 
 
-def _select(sql: str, turn: Turn) -> tuple[Selection, str]:
-    seconds = turn.settings.tool_timeout
-    selection = turn.session.offload(lambda: query(sql, lambda name: find_table(turn, name), seconds=seconds))
+def _select(sql: str, ctx: NodeContext) -> tuple[Selection, str]:
+    seconds = ctx.settings.tool_timeout
+    selection = ctx.handle.offload(lambda: query(sql, lambda name: find_table(ctx, name), seconds=seconds))
     if not selection.rows:
         raise QueryError(f"no row matches {sql}")
-    entry = turn.log(passages=[to_stored(as_passage(sql, selection, KEPT_CHARS))])
-    return selection, turn.journal.brought_by(entry)[0]
+    entry = ctx.log(passages=[to_stored(as_passage(sql, selection, KEPT_CHARS))])
+    return selection, ctx.journal.brought_by(entry)[0]

@@ -6,17 +6,17 @@ from typing import Unpack
 
 from headway.checkpoints.journal import Entry, Journal
 from headway.events import Event
-from headway.research.resources import Session
+from headway.research.resources import RunHandle
 from headway.state import State, Step, Task, Usage, add_usage, no_usage, plain_json
 
 LONGEST_LINE = 240
 
 
-class Turn:
-    def __init__(self, session: Session, head: str, usage: Usage) -> None:
-        self.session = session
-        self.settings = session.settings
-        self.emit = session.emit
+class NodeContext:
+    def __init__(self, handle: RunHandle, head: str, usage: Usage) -> None:
+        self.handle = handle
+        self.settings = handle.settings
+        self.emit = handle.emit
         self.move_to(head)
         self._usage = usage
         self._lines: list[str] = []
@@ -24,7 +24,7 @@ class Turn:
 
     def move_to(self, head: str) -> None:
         self.head = head
-        self.journal: Journal = self.session.shelf.journal(head)
+        self.journal: Journal = self.handle.run_store.journal(head)
 
     @property
     def elapsed(self) -> float:
@@ -49,7 +49,7 @@ class Turn:
     def log(self, **entry: Unpack[Entry]) -> Entry:
         """Add to the journal."""
         entry = entry | {"key": secrets.token_hex(5), "parent": self.head}
-        self.session.shelf.add(entry)
+        self.handle.run_store.add(entry)
         self.move_to(entry["key"])
         if step := entry.get("step"):
             self._count(step)
@@ -59,7 +59,7 @@ class Turn:
 
     def log_branch(self, **entry: Unpack[Entry]) -> State:
         """Store a parallel branch's result, for `gather` to put into the journal."""
-        self.session.shelf.add(entry)
+        self.handle.run_store.add(entry)
         self.emit(Event("step", entry["step"]["text"], entry["step"]))
         return {"finished": [entry["key"]]}
 

@@ -13,7 +13,7 @@ from headway.evidence import Evidence
 from headway.models.prompt import Prompt
 from headway.reading import rank
 from headway.reading.data.sql import SQL_HINT
-from headway.research.node_context import Turn
+from headway.research.node_context import NodeContext
 from headway.state import Brief
 
 CALLS_SHOWN = 14
@@ -24,9 +24,9 @@ _ID = re.compile(r"\bE\d+\b")
 
 
 def prompt(
-    template: str, turn: Turn, goal: str, brief: Brief | None, evidence: Evidence, **values: Any
+    template: str, ctx: NodeContext, goal: str, brief: Brief | None, evidence: Evidence, **values: Any
 ) -> Prompt:
-    journal, library = turn.journal, turn.session.library
+    journal, corpus = ctx.journal, ctx.handle.corpus
     calls = journal.having("call")
     earlier = [past for entry in journal.having("earlier") for past in entry["earlier"]]
     situation = {
@@ -35,12 +35,12 @@ def prompt(
         "brief": brief and json.dumps(_stated(brief), ensure_ascii=False),
         "earlier": [past | {"answer": past["answer"][:2000]} for past in earlier[-3:]],
         "exchanges": [entry["exchange"] for entry in journal.having("exchange")][-5:],
-        "documents": library.overview(OVERVIEW_CHARS) if library else "",
-        "has_data": bool(library),
+        "documents": corpus.overview(OVERVIEW_CHARS) if corpus else "",
+        "has_data": bool(corpus),
         "calls": _account(journal, calls),
         "findings": [finding[:400] for finding in journal.findings[-FINDINGS_SHOWN:]],
         "notes": [e["call"]["note"] for e in _unseen(journal) if e.get("call", {}).get("note")],
-        "knowledge": turn.settings.knowledge,
+        "knowledge": ctx.settings.knowledge,
         "sql_hint": SQL_HINT,
         "sections": 0,
         "tools": [],
@@ -50,8 +50,8 @@ def prompt(
     values = situation | values
     # A long run's own account comes out of the budget, so that its prompts are no larger than a short one's.
     account = sum(map(len, [*values["calls"], *values["findings"]]))
-    chars = max(turn.settings.evidence_chars - account, turn.settings.evidence_chars // 2)
-    return Prompt(template, turn.settings.persona, values, evidence, chars)
+    chars = max(ctx.settings.evidence_chars - account, ctx.settings.evidence_chars // 2)
+    return Prompt(template, ctx.settings.persona, values, evidence, chars)
 
 
 def _stated(brief: Brief) -> dict[str, object]:
@@ -98,9 +98,9 @@ def _within(evidence: Evidence, ids: list[str], chars: float) -> list[str]:
     return taken
 
 
-def chosen_evidence(turn: Turn, about: str, *, citing: str = "", everything: bool = False) -> Evidence:
+def chosen_evidence(ctx: NodeContext, about: str, *, citing: str = "", everything: bool = False) -> Evidence:
     """Most wanted first: what findings cite, each new result's best in turn, then the best of the rest."""
-    journal, budget = turn.journal, turn.settings.evidence_chars
+    journal, budget = ctx.journal, ctx.settings.evidence_chars
     evidence = journal.evidence
     cited = _cited(evidence, " ".join([citing, *reversed(journal.findings[-FINDINGS_SHOWN:])]))
     each = [
@@ -132,9 +132,11 @@ def _distinct(evidence: Evidence, ids: list[str]) -> Evidence:
     return shown
 
 
-def best_for(turn: Turn, about: str, chars: float, *, citing: str = "", unmatched: Iterable[str]) -> Evidence:
+def best_for(
+    ctx: NodeContext, about: str, chars: float, *, citing: str = "", unmatched: Iterable[str]
+) -> Evidence:
     """What `citing` cites, then the passages that best fit `about`, then those of `unmatched` that do not."""
-    evidence = turn.journal.evidence
+    evidence = ctx.journal.evidence
     matching = _ranked(evidence, evidence, about, relevant_only=True)
     ids = list(dict.fromkeys([*_cited(evidence, citing), *matching, *unmatched]))
     return {id: evidence[id] for id in _within(evidence, ids, chars) or ids[:1]}

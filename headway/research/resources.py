@@ -12,13 +12,13 @@ from headway.answers.export.output_folder import publish
 from headway.background import Stop, in_thread, wait
 from headway.checkpoints.lock import RunLock
 from headway.checkpoints.published_files import ledger, own_files
-from headway.checkpoints.run_store import Shelf
+from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.events import Event
 from headway.guard import Call
 from headway.home import HOME_FILES, files_folder, index_path
 from headway.models.client import Model, connect
-from headway.reading.corpus import Library
+from headway.reading.corpus import Corpus
 from headway.settings import Settings, read_settings
 from headway.tools.builtin.calculate import CALCULATE
 from headway.tools.builtin.search_docs import search_docs_tool
@@ -52,17 +52,17 @@ def split(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], Objects]:
     return given, objects
 
 
-class Session:
-    def __init__(self, shelf: Shelf, settings: Settings, objects: Objects) -> None:
-        self.shelf = shelf
+class RunHandle:
+    def __init__(self, run_store: RunStore, settings: Settings, objects: Objects) -> None:
+        self.run_store = run_store
         self.settings = settings
         self.objects = objects
-        self.lock: AbstractContextManager[None] = RunLock(settings.home, shelf.run_id)
-        self.folder = settings.out or files_folder(settings.home, shelf.run_id)
+        self.lock: AbstractContextManager[None] = RunLock(settings.home, run_store.run_id)
+        self.folder = settings.out or files_folder(settings.home, run_store.run_id)
         self.model: Model | None = None
-        self.library: Library | None = None
+        self.corpus: Corpus | None = None
         self.tools: dict[str, Tool] = {}
-        self.own_tools: list[str] = []
+        self.custom_tools: list[str] = []
         self.stop = Stop()
         self.emit: Callable[[Event], None] = lambda event: None
         self.calls: dict[str, Call] = {}  # the journal's calls as the guard sees them, by entry
@@ -100,12 +100,12 @@ class Session:
         settings = self.settings
         check_paths(settings)
         self.model = connect(settings, self.objects.model, self.objects.fallback_model, notify)
-        self.library = self._library() if settings.docs else None
+        self.corpus = self._corpus() if settings.docs else None
         own = self._own_tools()
-        tools = [*web_tools(settings, self.library), CALCULATE]
-        if self.library:
-            self.library.refresh(notify)
-            tools.insert(0, search_docs_tool(self.library))
+        tools = [*web_tools(settings, self.corpus), CALCULATE]
+        if self.corpus:
+            self.corpus.refresh(notify)
+            tools.insert(0, search_docs_tool(self.corpus))
             if self.model:
                 notify(
                     f"Passages of your documents will be shown to {self.model.name} at {self.model.where}."
@@ -117,25 +117,25 @@ class Session:
         for name in {tool.name for tool in own} & {tool.name for tool in tools}:
             notify(f"Your tool '{name}' takes the place of the built-in one.")
         self.tools = {tool.name: tool for tool in [*tools, *own]}
-        self.own_tools = [tool.name for tool in own]
+        self.custom_tools = [tool.name for tool in own]
 
-    def _library(self) -> Library:
+    def _corpus(self) -> Corpus:
         """What Headway wrote is never evidence, even where --out or the home folder lies inside --docs."""
-        home, is_own = self.settings.home, own_files(self.shelf.store)
+        home, is_own = self.settings.home, own_files(self.run_store.store)
         kept = tuple(str(home / name) for name in HOME_FILES)
-        return Library(
+        return Corpus(
             self.settings.docs, index_path(home), lambda path: path.startswith(kept) or is_own(path)
         )
 
     def _own_tools(self) -> list[Tool]:
         if not (self.objects.tools or self.settings.tool or self.settings.mcp):
             return []
-        from headway.tools.custom import own_tools
+        from headway.tools.custom import custom_tools
 
-        return own_tools(self.objects.tools, self.settings)
+        return custom_tools(self.objects.tools, self.settings)
 
     def publish(self, files: Mapping[str, bytes]) -> list[str]:
-        paths = publish(self.folder, files, *ledger(self.shelf.store, self.shelf.run_id))
+        paths = publish(self.folder, files, *ledger(self.run_store.store, self.run_store.run_id))
         return [str(path) for path in paths.values()]
 
     def memory(self) -> "Memory | None":
@@ -148,7 +148,7 @@ class Session:
             from headway.checkpoints.embeddings import MiniLM
 
             embeddings = MiniLM()
-        return Memory(self.shelf.store, self.settings.memory, embeddings)
+        return Memory(self.run_store.store, self.settings.memory, embeddings)
 
 
 def check_paths(settings: Settings) -> None:

@@ -31,7 +31,7 @@ def _client() -> httpx.Client:
     return httpx.Client(timeout=httpx.Timeout(60, connect=10), limits=httpx.Limits(max_connections=None))
 
 
-class Link:
+class ApiClient:
     def __init__(self, settings: Settings) -> None:
         self.url = _checked((settings.server or "").rstrip("/"))
         self._token = token_of(settings, "Set it to the server's token.")

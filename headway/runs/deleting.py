@@ -6,14 +6,14 @@ from pathlib import Path
 
 from headway.checkpoints import memory, published_files
 from headway.checkpoints.lock import RunLock
-from headway.checkpoints.run_records import RUNS, Record, all_runs
+from headway.checkpoints.run_records import RUNS, RunRecord, all_runs
 from headway.checkpoints.storage import Storage
 from headway.home import files_folder, index_path
 from headway.reading import corpus
 from headway.tools.web import http_cache
 
 
-def delete(storage: Storage, records: Sequence[Record]) -> None:
+def delete(storage: Storage, records: Sequence[RunRecord]) -> None:
     """Files in a folder that the user chose with --out are theirs, and stay."""
     database = storage.database
     remaining = {record["id"]: record for record in all_runs(database)}

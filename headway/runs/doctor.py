@@ -10,8 +10,8 @@ from headway.checkpoints.database import Database
 from headway.checkpoints.run_records import all_runs
 from headway.errors import HeadwayError, install_command
 from headway.home import index_path
-from headway.models.client import Allowance, connect
-from headway.reading.corpus import Library
+from headway.models.client import UsageLimits, connect
+from headway.reading.corpus import Corpus
 from headway.research.resources import check_paths
 from headway.runs.formatting import count
 from headway.settings import Settings, variable
@@ -80,8 +80,8 @@ def _model(name: str, settings: Settings) -> Check:
         return Check(
             name, "off", "Answers are excerpts. Set OPENAI_API_KEY, or HEADWAY_MODEL=provider:name or local."
         )
-    allowance = Allowance(calls=1, dollars=settings.max_cost, seconds=120 if model.is_local else 30)
-    asked = wait(model.ask(lambda _: ("Be brief.", "Say OK."), None, allowance, lambda _: None))
+    limits = UsageLimits(calls=1, dollars=settings.max_cost, seconds=120 if model.is_local else 30)
+    asked = wait(model.ask(lambda _: ("Be brief.", "Say OK."), None, limits, lambda _: None))
     if asked.failure:
         return Check(name, "problem", asked.failure.message)
     return Check(name, "ok", f"{model.name} at {model.where} answered.")
@@ -108,16 +108,16 @@ def _documents(settings: Settings) -> Iterator[Check]:
     if settings.docs:
         check_paths(settings)
         notices: list[str] = []
-        library = Library(settings.docs, index_path(settings.home))
-        library.refresh(notices.append)
-        yield Check("docs", "ok", " ".join([library.overview(200).partition("\n")[0], *notices]))
+        corpus = Corpus(settings.docs, index_path(settings.home))
+        corpus.refresh(notices.append)
+        yield Check("docs", "ok", " ".join([corpus.overview(200).partition("\n")[0], *notices]))
 
 
 def _tools(settings: Settings) -> Iterator[Check]:
     if settings.tool or settings.mcp:
-        from headway.tools.custom import own_tools
+        from headway.tools.custom import custom_tools
 
-        yield Check("tools", "ok", ", ".join(tool.name for tool in own_tools([], settings)))
+        yield Check("tools", "ok", ", ".join(tool.name for tool in custom_tools([], settings)))
 
 
 def _extras(settings: Settings) -> Iterator[Check]:

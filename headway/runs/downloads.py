@@ -7,7 +7,7 @@ from typing import Any
 
 from headway.answers.export.output_folder import publish
 from headway.checkpoints.published_files import ledger
-from headway.checkpoints.run_records import Record, id_for, label
+from headway.checkpoints.run_records import RunRecord, id_for, label
 from headway.checkpoints.storage import Storage
 from headway.errors import UsageError
 from headway.home import files_folder
@@ -15,8 +15,8 @@ from headway.home import files_folder
 RECEIPTS = ("receipts",)
 
 
-class Receipt:
-    def __init__(self, storage: Storage, record: Record) -> None:
+class DownloadRecord:
+    def __init__(self, storage: Storage, record: RunRecord) -> None:
         self.storage, self.record = storage, record
         # Not by address: a run is the same through any worker, and two servers may use one name.
         self.key = id_for(f"{record['id']}/{record['created']}")

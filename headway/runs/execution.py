@@ -16,21 +16,21 @@ from headway.errors import HeadwayError
 from headway.events import Event
 from headway.graph.builder import LIMITS, Graph, build
 from headway.graph.node_adapter import BranchStopped
-from headway.graph.resource_cache import Host
-from headway.research.resources import Session
+from headway.graph.resource_cache import ResourceCache
+from headway.research.resources import RunHandle
 from headway.runs.run import Run
 
 STOP_PATIENCE_S = 1.0
 NOTHING_TO_DO = object()
 
 
-class Engine:
+class GraphRunner:
     """A compiled graph on a database."""
 
-    def __init__(self, host: Host, storage: Storage) -> None:
-        self.host = host
+    def __init__(self, cache: ResourceCache, storage: Storage) -> None:
+        self.cache = cache
         self.storage = storage
-        graph = build(host).compile(storage.saver, store=storage.store, name="headway")
+        graph = build(cache).compile(storage.saver, store=storage.store, name="headway")
         self.graph: Graph = graph.with_config(LIMITS)
 
 
@@ -39,25 +39,25 @@ def on_thread(thread: str) -> RunnableConfig:
 
 
 @dataclass
-class Drive:
+class Execution:
     """One go at a run. `prepare` is called with the run's lock held, and gives the graph's input."""
 
-    engine: Engine
-    session: Session
+    runner: GraphRunner
+    handle: RunHandle
     prepare: Callable[[], Any]
 
     @property
     def stop(self) -> Stop:
-        return self.session.stop
+        return self.handle.stop
 
     @property
     def is_stored(self) -> bool:
-        return self.session.shelf.record() is not None
+        return self.handle.run_store.record() is not None
 
     def events(self) -> Generator[Event]:
         """Closing the generator, or an exception in it such as Ctrl-C, stops the run."""
         queue: SimpleQueue[Event | BaseException] = SimpleQueue()
-        self.session.emit = queue.put
+        self.handle.emit = queue.put
 
         def work() -> None:
             try:
@@ -75,39 +75,39 @@ class Drive:
                     return
             raise event
         finally:
-            self.session.stop.request()
+            self.handle.stop.request()
             worker.join(STOP_PATIENCE_S)
 
     def _work(self) -> None:
-        session, host = self.session, self.engine.host
-        with session.lock:
+        handle, cache = self.handle, self.runner.cache
+        with handle.lock:
             start = self.prepare()
             if start is NOTHING_TO_DO:
                 return
-            record = session.shelf.record()
+            record = handle.run_store.record()
             assert record
-            session.shelf.update_record(status="running", reason="")
-            session.emit(Event("started", label(record), usage=record["usage"]))
-            host.driven[record["id"]] = session
+            handle.run_store.update_record(status="running", reason="")
+            handle.emit(Event("started", label(record), usage=record["usage"]))
+            cache.driven[record["id"]] = handle
             try:
-                self.engine.graph.invoke(start, on_thread(record["thread"]), durability="sync")
+                self.runner.graph.invoke(start, on_thread(record["thread"]), durability="sync")
             except BranchStopped:
                 raise Stopped from None
             except HeadwayError as error:
                 error.run_id = label(record)
                 raise
             finally:
-                del host.driven[record["id"]]
-        if not host.driven:
-            self.engine.storage.database.trim()
+                del cache.driven[record["id"]]
+        if not cache.driven:
+            self.runner.storage.database.trim()
 
     def run(self) -> Run:
         """The run as it now stands."""
-        shelf = self.session.shelf
-        record = shelf.record()
+        run_store = self.handle.run_store
+        record = run_store.record()
         if record is None:
             raise Stopped
-        if self.session.stop.requested and record["status"] == "running":
+        if self.handle.stop.requested and record["status"] == "running":
             record |= STOPPED
-        record = as_it_stands(self.engine.storage.database, record)
-        return Run.of(record, shelf.journal(record["head"]), shelf.get("result", "answer") or {})
+        record = as_it_stands(self.runner.storage.database, record)
+        return Run.of(record, run_store.journal(record["head"]), run_store.get("result", "answer") or {})

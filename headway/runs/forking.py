@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from headway.checkpoints.run_records import Record, find_run, label
-from headway.checkpoints.run_store import Shelf
+from headway.checkpoints.run_records import RunRecord, find_run, label
+from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
-from headway.research.node_context import Turn
-from headway.research.resources import Session
+from headway.research.node_context import NodeContext
+from headway.research.resources import RunHandle
 from headway.research.task_list import marked
-from headway.runs.execution import Drive, Engine, on_thread
+from headway.runs.execution import Execution, GraphRunner, on_thread
 from headway.runs.starting import new_run
 from headway.state import State
 
@@ -18,46 +18,46 @@ MID_ROUND = {"__start__", "plan", "observe", "detect_loop", "change_strategy"}
 
 
 def fork(
-    engine: Engine,
+    runner: GraphRunner,
     reference: str,
     step: int | None,
     comment: str | None,
     name: str | None,
     overrides: Mapping[str, Any],
-) -> Drive:
-    parent = find_run(engine.storage.database, reference)
-    source = Shelf(engine.storage.store, parent["id"])
-    state = _state_after(engine, parent, source, step)
+) -> Execution:
+    parent = find_run(runner.storage.database, reference)
+    source = RunStore(runner.storage.store, parent["id"])
+    state = _state_after(runner, parent, source, step)
 
-    def copy(session: Session, record: Record) -> None:
+    def copy(handle: RunHandle, record: RunRecord) -> None:
         journal = source.journal(state["head"])
         for entry in journal.entries:
-            session.shelf.add(entry)
-        session.shelf.copy_documents(source, journal.documents)
-        turn = Turn(session, state["head"], state["usage"])
+            handle.run_store.add(entry)
+        handle.run_store.copy_documents(source, journal.documents)
+        ctx = NodeContext(handle, state["head"], state["usage"])
         text = f"Forked from {label(parent)} after step {len(journal.steps)}."
-        turn.log(step=turn.step("reflect", text), forked=label(parent))
-        values = state | turn.changes() | {"run_id": record["id"]}
+        ctx.log(step=ctx.step("reflect", text), forked=label(parent))
+        values = state | ctx.changes() | {"run_id": record["id"]}
         if comment:
-            turn.log(exchange={"kind": "comment", "question": "Any comment?", "answer": comment})
+            ctx.log(exchange={"kind": "comment", "question": "Any comment?", "answer": comment})
             tasks = marked(state["tasks"], ["ready"], "open")
             values |= {
-                "head": turn.head,
+                "head": ctx.head,
                 "tasks": tasks,
                 "question": None,
                 "drafted": False,
                 "sections": [],
                 "halt": None,
             }
-        engine.graph.update_state(on_thread(record["id"]), values, as_node="detect_loop")
-        record["head"], record["usage"] = turn.head, turn.usage
+        runner.graph.update_state(on_thread(record["id"]), values, as_node="detect_loop")
+        record["head"], record["usage"] = ctx.head, ctx.usage
 
-    return new_run(engine, parent["goal"], name, overrides, copy, parent)
+    return new_run(runner, parent["goal"], name, overrides, copy, parent)
 
 
-def _state_after(engine: Engine, parent: Record, source: Shelf, step: int | None) -> Any:
+def _state_after(runner: GraphRunner, parent: RunRecord, source: RunStore, step: int | None) -> Any:
     """By default, just before the last decision: the evidence is in, and the answer is not yet written."""
-    history = engine.graph.get_state_history(on_thread(parent["thread"]))
+    history = runner.graph.get_state_history(on_thread(parent["thread"]))
     points = [
         s for s in history if s.values.get("run_id") == parent["id"] and s.next and not MID_ROUND & {*s.next}
     ]

@@ -34,7 +34,7 @@ def lines_of(event: Event) -> list[tuple[str, str]]:
     return [(label if n == 0 else "", plain(text)) for n, text in enumerate(texts)]
 
 
-class Board:
+class ProgressDisplay:
     """What is going on now: the task list, the current action and the spend."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ def _terminal() -> Generator[Show]:
     from rich.table import Table
     from rich.text import Text
 
-    board, spinner = Board(), Spinner("dots")
+    board, spinner = ProgressDisplay(), Spinner("dots")
     with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
 
         def show(event: Event) -> None:
@@ -94,7 +94,7 @@ def _terminal() -> Generator[Show]:
 def _notebook() -> Generator[Show]:
     from IPython.display import display
 
-    board = Board()
+    board = ProgressDisplay()
     log: list[str] = []
     handle = display({"text/plain": "Starting"}, raw=True, display_id=True)  # type: ignore[no-untyped-call]
 

@@ -11,15 +11,15 @@ from urllib.parse import quote
 
 from headway.background import Stop, Stopped, in_thread, wait
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.run_records import Record, label, new_record
+from headway.checkpoints.run_records import RunRecord, label, new_record
 from headway.errors import HeadwayError
 from headway.events import Event
 from headway.research.resources import check_paths
-from headway.runs.api_client import Link, NoSuchRun, NotSent, Unreachable
+from headway.runs.api_client import ApiClient, NoSuchRun, NotSent, Unreachable
 from headway.runs.client_settings import ALLOWED, check_allowed
-from headway.runs.downloads import Receipt, last_name
-from headway.runs.execution import Engine
-from headway.runs.local import Terms
+from headway.runs.downloads import DownloadRecord, last_name
+from headway.runs.execution import GraphRunner
+from headway.runs.local import RunTerms
 from headway.runs.run import UNFINISHED, Run
 from headway.runs.starting import check_name
 from headway.settings import Settings, read_settings
@@ -33,14 +33,14 @@ SLOWEST_POLL_S = 0.5
 
 
 class Remote:
-    def __init__(self, engine: Engine, overrides: Mapping[str, Any]) -> None:
-        self.engine = engine
-        self.link = Link(self._settings(overrides)[0])
+    def __init__(self, runner: GraphRunner, overrides: Mapping[str, Any]) -> None:
+        self.runner = runner
+        self.client = ApiClient(self._settings(overrides)[0])
 
-    def terms(self, overrides: Mapping[str, Any]) -> Terms:
+    def terms(self, overrides: Mapping[str, Any]) -> RunTerms:
         settings, asked = self._settings(overrides)
-        terms = self.link.post("/terms", settings=asked)
-        return Terms(settings.model_copy(update={"max_cost": terms["max_cost"]}), terms["call_cost"])
+        terms = self.client.post("/terms", settings=asked)
+        return RunTerms(settings.model_copy(update={"max_cost": terms["max_cost"]}), terms["call_cost"])
 
     def start(self, goals: str | Sequence[str], name: str | None, overrides: Mapping[str, Any]) -> "Watch":
         settings, asked = self._settings(overrides)
@@ -53,9 +53,9 @@ class Remote:
         body = {"answer": plain_json(answer, settings.redact), "settings": asked}
         return Watch(self, self._name(reference), "resume", body, settings.out)
 
-    def record(self, name: str) -> Record | None:
+    def record(self, name: str) -> RunRecord | None:
         try:
-            record: Record = self.link.get(_path(name))
+            record: RunRecord = self.client.get(_path(name))
         except NoSuchRun:
             return None
         return record
@@ -63,20 +63,20 @@ class Remote:
     def load(self, reference: str) -> Run:
         """The run as it now stands, with its files brought here."""
         path = _path(self._name(reference))
-        found = self.link.get(f"{path}/result")
+        found = self.client.get(f"{path}/result")
         record, stored = found["record"], found["result"]
         if stored and record["status"] not in UNFINISHED:
-            stored["files"] = Receipt(self.engine.storage, record).files(
-                stored["files"], lambda name: self.link.download(f"{path}/files/{_part(name)}").content
+            stored["files"] = DownloadRecord(self.runner.storage, record).files(
+                stored["files"], lambda name: self.client.download(f"{path}/files/{_part(name)}").content
             )
-        return replace(Run.of(record, Journal(found["journal"]), stored), server=self.link.url)
+        return replace(Run.of(record, Journal(found["journal"]), stored), server=self.client.url)
 
     def _name(self, reference: str) -> str:
-        return last_name(self.engine.storage, self.link.url) if reference == "last" else reference
+        return last_name(self.runner.storage, self.client.url) if reference == "last" else reference
 
     def _settings(self, overrides: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
         """This machine's settings, and those of them that go to the server."""
-        layers = (self.engine.host.given, overrides)
+        layers = (self.runner.cache.given, overrides)
         given = {name: value for layer in layers for name, value in layer.items() if value is not None}
         check_allowed(given.keys() & {*Settings.model_fields, "tools", "embeddings"} - CLIENTS_OWN)
         settings = read_settings(given)
@@ -87,7 +87,7 @@ class Remote:
 
 @dataclass
 class Watch:
-    """One go at a run on a server. It is to `Remote` what a `Drive` is to `Local`."""
+    """One go at a run on a server. It is to `Remote` what a `Execution` is to `Local`."""
 
     remote: Remote
     name: str
@@ -95,7 +95,7 @@ class Watch:
     body: dict[str, Any]
     out: Path | None
     stop: Stop = field(default_factory=Stop)
-    record: Record | None = None
+    record: RunRecord | None = None
 
     @property
     def is_stored(self) -> bool:
@@ -103,17 +103,17 @@ class Watch:
 
     def events(self) -> Generator[Event]:
         """Closing the generator, or Ctrl-C, stops the run. A lost connection leaves it running."""
-        link, path = self.remote.link, _path(self.name)
+        client, path = self.remote.client, _path(self.name)
         try:
-            news = link.post(f"{path}/{self.verb}", **self.body)
+            news = client.post(f"{path}/{self.verb}", **self.body)
             self.record = record = news["record"]
-            Receipt(self.remote.engine.storage, record).note(link.url, self.out)
+            DownloadRecord(self.remote.runner.storage, record).note(client.url, self.out)
             if news["running"]:
                 yield Event("started", label(record), usage=record["usage"])
             yield from self._follow(news)
         except (KeyboardInterrupt, GeneratorExit, Stopped):
             with suppress(HeadwayError):
-                link.post(f"{path}/stop")
+                client.post(f"{path}/stop")
             raise
         except Unreachable as error:
             if isinstance(error, NotSent) and not self.is_stored:
@@ -133,7 +133,7 @@ class Watch:
 
     def _poll(self, pause: float, after: str) -> Any:
         time.sleep(pause)
-        return self.remote.link.get(f"{_path(self.name)}/events", after=after)
+        return self.remote.client.get(f"{_path(self.name)}/events", after=after)
 
     def run(self) -> Run:
         if self.record is None:
@@ -144,10 +144,10 @@ class Watch:
             return self._lost()
 
     def _lost(self) -> Run:
-        url = self.remote.link.url
+        url = self.remote.client.url
         reason = f"The connection to {url} was lost. The run may be going on there, on any worker."
         known = self.record or new_record("", "", name=self.name)
-        record: Record = known | {"status": "interrupted", "reason": reason}
+        record: RunRecord = known | {"status": "interrupted", "reason": reason}
         return replace(Run.of(record, Journal([]), {}), server=url)
 
 

@@ -5,31 +5,33 @@ from typing import Any
 
 from langgraph.types import Command
 
-from headway.checkpoints.run_records import Record, find_run, label
+from headway.checkpoints.run_records import RunRecord, find_run, label
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import Graph
-from headway.graph.node_adapter import standing
+from headway.graph.node_adapter import run_summary
 from headway.graph.resource_cache import check_equipped
 from headway.guard import second_chance
-from headway.research.node_context import Turn
-from headway.research.resources import Session
+from headway.research.node_context import NodeContext
+from headway.research.resources import RunHandle
 from headway.research.task_list import marked
-from headway.runs.execution import NOTHING_TO_DO, Drive, Engine, on_thread
+from headway.runs.execution import NOTHING_TO_DO, Execution, GraphRunner, on_thread
 from headway.runs.run import UNFINISHED
 from headway.settings import flag
 from headway.state import State
 
 
-def resume(engine: Engine, reference: str, answer: str | None, overrides: Mapping[str, Any]) -> Drive:
-    run_id = find_run(engine.storage.database, reference)["id"]
-    session = engine.host.new_session(run_id, engine.storage.store, overrides)
-    return Drive(engine, session, lambda: way_on(engine.graph, session, answer))
+def resume(
+    runner: GraphRunner, reference: str, answer: str | None, overrides: Mapping[str, Any]
+) -> Execution:
+    run_id = find_run(runner.storage.database, reference)["id"]
+    handle = runner.cache.new_handle(run_id, runner.storage.store, overrides)
+    return Execution(runner, handle, lambda: resume_input(runner.graph, handle, answer))
 
 
-def way_on(graph: Graph, session: Session, answer: str | None) -> Any:
+def resume_input(graph: Graph, handle: RunHandle, answer: str | None) -> Any:
     """The input with which the graph goes on, or NOTHING_TO_DO."""
-    record = session.shelf.record()
+    record = handle.run_store.record()
     assert record
     snapshot = graph.get_state(on_thread(record["thread"]))
     state = snapshot.values
@@ -45,21 +47,23 @@ def way_on(graph: Graph, session: Session, answer: str | None) -> Any:
         raise UsageError(
             f"Run {label(record)} is not waiting for an answer. To ask more, use `headway follow-up`."
         )
-    if (waiting or ended) and not standing(state).items() <= record.items():  # a crash came between the two
-        session.shelf.update_record(**standing(state))
-    if superseded or (waiting and answer is None) or (ended and not _may_go_on(state, session, record)):
+    if (waiting or ended) and not run_summary(
+        state
+    ).items() <= record.items():  # a crash came between the two
+        handle.run_store.update_record(**run_summary(state))
+    if superseded or (waiting and answer is None) or (ended and not _may_go_on(state, handle, record)):
         return NOTHING_TO_DO
-    session.open()
-    check_equipped(session, record)
+    handle.open()
+    check_equipped(handle, record)
     if ended:
-        return _reopen(graph, session, record, state)
+        return _reopen(graph, handle, record, state)
     if waiting:
         return Command(resume={"answer": answer})
     return None if snapshot.tasks else {"goal": record["goal"]}
 
 
-def _may_go_on(state: Any, session: Session, record: Record) -> bool:
-    halt, settings = state["halt"], session.settings
+def _may_go_on(state: Any, handle: RunHandle, record: RunRecord) -> bool:
+    halt, settings = state["halt"], handle.settings
     if not halt:
         return bool(state["status"] == "failed")
     if halt["kind"] != "budget":
@@ -67,24 +71,24 @@ def _may_go_on(state: Any, session: Session, record: Record) -> bool:
     may_be_cheaper = halt["limit"] == "max_cost" and settings.model != record["settings"].get("model")
     if may_be_cheaper or (getattr(settings, halt["limit"]) or 0) > halt["at"]:
         return True
-    session.emit(
+    handle.emit(
         Event("notice", f"Nothing more was done. To go on, raise {flag(halt['limit'])} above {halt['at']:g}.")
     )
     return False
 
 
-def _reopen(graph: Graph, session: Session, record: Record, state: Any) -> Any:
-    if session.model is None and state["status"] == "excerpts":
+def _reopen(graph: Graph, handle: RunHandle, record: RunRecord, state: Any) -> Any:
+    if handle.model is None and state["status"] == "excerpts":
         return NOTHING_TO_DO
-    turn = Turn(session, state["head"], state["usage"])
+    ctx = NodeContext(handle, state["head"], state["usage"])
     update = State(
         halt=None, repaired=False, status="running", health={}, guard=second_chance(state["guard"])
     )
     text = "Resumed later: whatever failed before may be tried again."
-    turn.log(step=turn.step("change_strategy", text), resumed=True)
-    if session.model is None:
+    ctx.log(step=ctx.step("change_strategy", text), resumed=True)
+    if handle.model is None:
         update["tasks"] = marked(state["tasks"], ["failed"], "ready")
     else:
         update["tasks"] = marked(state["tasks"], ["ready"], "open")
-    graph.update_state(on_thread(record["thread"]), update | turn.changes(), as_node="detect_loop")
+    graph.update_state(on_thread(record["thread"]), update | ctx.changes(), as_node="detect_loop")
     return None

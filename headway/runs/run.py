@@ -10,7 +10,7 @@ from typing import Any
 from headway.answers.answer import Answer, AnswerTable
 from headway.checkpoints.database import Database
 from headway.checkpoints.journal import Journal, chain
-from headway.checkpoints.run_records import Record, is_cut_short, label
+from headway.checkpoints.run_records import RunRecord, is_cut_short, label
 from headway.checkpoints.run_store import namespace, unpacked
 from headway.state import Question, Source, Status, Step, Usage
 
@@ -43,14 +43,14 @@ class Run:
     server: str = ""  # where it is kept, if not on this machine
 
     @classmethod
-    def load(cls, database: Database, record: Record) -> "Run":
+    def load(cls, database: Database, record: RunRecord) -> "Run":
         journal = database.items(namespace(record["id"], "journal"))
         entries = {key: unpacked(entry) for key, entry in journal.items()}
         stored = unpacked(database.items(namespace(record["id"], "result"), "answer").get("answer", {}))
         return cls.of(record, Journal(chain(entries, record["head"])), stored)
 
     @classmethod
-    def of(cls, record: Record, journal: Journal, stored: dict[str, Any]) -> "Run":
+    def of(cls, record: RunRecord, journal: Journal, stored: dict[str, Any]) -> "Run":
         stored = {} if record["status"] in UNFINISHED else stored
         return cls(
             id=label(record),

@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from headway.checkpoints.journal import Entry, to_stored
-from headway.checkpoints.run_records import RUNS, Record, find_run, id_for, new_record
-from headway.checkpoints.run_store import Shelf
+from headway.checkpoints.run_records import RUNS, RunRecord, find_run, id_for, new_record
+from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.evidence import Passage
 from headway.graph.resource_cache import check_equipped, configured
-from headway.research.resources import Session
-from headway.runs.execution import Drive, Engine
+from headway.research.resources import RunHandle
+from headway.runs.execution import Execution, GraphRunner
 from headway.runs.run import Run
 from headway.state import checked_goal
 
@@ -30,49 +30,49 @@ def check_name(name: str) -> None:
 
 
 def new_run(
-    engine: Engine,
+    runner: GraphRunner,
     goal: str,
     name: str | None,
     overrides: Mapping[str, Any],
-    begin: Callable[[Session, Record], Any],
-    like: Record | None = None,
-) -> Drive:
+    begin: Callable[[RunHandle, RunRecord], Any],
+    like: RunRecord | None = None,
+) -> Execution:
     """`begin` may add to the run before its record is saved, and gives the graph's input."""
     if name is not None:
         check_name(name)
     run_id = id_for(name) if name else str(uuid.uuid4())
-    session = engine.host.new_session(run_id, engine.storage.store, overrides, like)
+    handle = runner.cache.new_handle(run_id, runner.storage.store, overrides, like)
 
     def prepare() -> Any:
-        if session.shelf.record():
+        if handle.run_store.record():
             raise UsageError(
                 f"There is already a run '{name}'. Resume it, delete it, or choose another --id."
             )
         record = new_record(run_id, goal, name=name or "")
         if like:
-            session.open()
-            check_equipped(session, like)
-        start = begin(session, record)
+            handle.open()
+            check_equipped(handle, like)
+        start = begin(handle, record)
         # Saved before the slow part of setting up, so that a run killed there is listed and can be resumed.
-        session.shelf.save_record(configured(record, session))
+        handle.run_store.save_record(configured(record, handle))
         try:
-            session.open()
+            handle.open()
         except UsageError:
-            session.shelf.store.delete(RUNS, run_id)
+            handle.run_store.store.delete(RUNS, run_id)
             raise
         return start
 
-    return Drive(engine, session, prepare)
+    return Execution(runner, handle, prepare)
 
 
 def start(
-    engine: Engine, goals: str | Sequence[str], name: str | None, overrides: Mapping[str, Any]
-) -> Drive:
+    runner: GraphRunner, goals: str | Sequence[str], name: str | None, overrides: Mapping[str, Any]
+) -> Execution:
     goal = checked_goal(goals)
-    return new_run(engine, goal, name, overrides, lambda session, _: {"goal": session.settings.redact(goal)})
+    return new_run(runner, goal, name, overrides, lambda handle, _: {"goal": handle.settings.redact(goal)})
 
 
-def _stands(passage: Passage, parent: Record) -> bool:
+def _stands(passage: Passage, parent: RunRecord) -> bool:
     """Whether a local document still says what it said to the earlier run."""
     if not passage.url.startswith("file:"):
         return True
@@ -81,13 +81,17 @@ def _stands(passage: Passage, parent: Record) -> bool:
 
 
 def follow_up(
-    engine: Engine, reference: str, goals: str | Sequence[str], name: str | None, overrides: Mapping[str, Any]
-) -> Drive:
+    runner: GraphRunner,
+    reference: str,
+    goals: str | Sequence[str],
+    name: str | None,
+    overrides: Mapping[str, Any],
+) -> Execution:
     goal = checked_goal(goals)
-    parent = find_run(engine.storage.database, reference)
+    parent = find_run(runner.storage.database, reference)
 
-    def inherit(session: Session, record: Record) -> Any:
-        run = Run.load(engine.storage.database, parent)
+    def inherit(handle: RunHandle, record: RunRecord) -> Any:
+        run = Run.load(runner.storage.database, parent)
         journal = run.journal
         earlier = [past for entry in journal.having("earlier") for past in entry["earlier"]]
         said = (journal.answer or {}).get("text") or "\n".join(journal.sections.values())
@@ -101,13 +105,13 @@ def follow_up(
             documents=sorted(journal.documents),
             tables=journal.tables,
         )
-        session.shelf.copy_documents(Shelf(engine.storage.store, parent["id"]), journal.documents)
-        session.shelf.add(entry)
+        handle.run_store.copy_documents(RunStore(runner.storage.store, parent["id"]), journal.documents)
+        handle.run_store.add(entry)
         record["base"] = record["head"] = entry["key"]
-        return {"goal": session.settings.redact(goal)}
+        return {"goal": handle.settings.redact(goal)}
 
     # The earlier answer's shape is no brief for the next question.
-    like: Record = parent | {
+    like: RunRecord = parent | {
         "settings": {k: v for k, v in parent["settings"].items() if k not in ("words", "columns")}
     }
-    return new_run(engine, goal, name, overrides, inherit, like)
+    return new_run(runner, goal, name, overrides, inherit, like)

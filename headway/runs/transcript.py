@@ -32,14 +32,16 @@ def as_json(run: Run) -> dict[str, Any]:
 
 def _steps(run: Run, with_transcript: bool) -> str:
     lines = []
-    for step, turn in zip(run.steps, transcript(run), strict=True):
+    for step, item in zip(run.steps, transcript(run), strict=True):
         details = [*step.get("failures", []), *map(task_line, step.get("tasks", []))]
         if with_transcript:
-            reply = turn.get("reply", {})
+            reply = item.get("reply", {})
             details += [f"Finding: {finding}" for finding in reply.get("findings", [])]
-            details += [f"[{item['id']}] {item['url']}\n{item['text']}" for item in turn.get("evidence", [])]
+            details += [
+                f"[{found['id']}] {found['url']}\n{found['text']}" for found in item.get("evidence", [])
+            ]
             details += filter(
-                None, [reply.get("answer", {}).get("text"), turn.get("section", {}).get("text")]
+                None, [reply.get("answer", {}).get("text"), item.get("section", {}).get("text")]
             )
         body = indent("\n".join([step["text"], *details]), " " * 21).lstrip()
         lines.append(f"{step['n']:>3} {step['node']:<16} {body}")

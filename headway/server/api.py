@@ -21,7 +21,7 @@ from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
 
 from headway.errors import HeadwayError, UsageError
 from headway.server.masking import Mask
-from headway.server.run_service import Desk, Missing
+from headway.server.run_service import Missing, RunService
 
 LARGEST_REQUEST = 2**20
 HEALTH = "/health"
@@ -40,7 +40,7 @@ class Resuming(Asking):
 
 
 Body = TypeVar("Body", bound=Asking)
-Handler = Callable[[Desk, str, Request], Awaitable[Any]]
+Handler = Callable[[RunService, str, Request], Awaitable[Any]]
 
 
 async def _read(request: Request, shape: type[Body]) -> Body:
@@ -59,30 +59,32 @@ async def _read(request: Request, shape: type[Body]) -> Body:
         ) from None
 
 
-async def _terms(desk: Desk, name: str, request: Request) -> Any:
-    return await to_thread(desk.terms, (await _read(request, Asking)).settings)
+async def _terms(service: RunService, name: str, request: Request) -> Any:
+    return await to_thread(service.terms, (await _read(request, Asking)).settings)
 
 
-async def _start(desk: Desk, name: str, request: Request) -> Any:
+async def _start(service: RunService, name: str, request: Request) -> Any:
     asked = await _read(request, Starting)
-    return await desk.start(name, asked.goal, asked.settings)
+    return await service.start(name, asked.goal, asked.settings)
 
 
-async def _resume(desk: Desk, name: str, request: Request) -> Any:
+async def _resume(service: RunService, name: str, request: Request) -> Any:
     asked = await _read(request, Resuming)
-    return await desk.resume(name, asked.answer, asked.settings)
+    return await service.resume(name, asked.answer, asked.settings)
 
 
 ROUTES: dict[str, Handler] = {
     "POST /terms": _terms,
     "POST /runs/{name}/start": _start,
     "POST /runs/{name}/resume": _resume,
-    "POST /runs/{name}/stop": lambda desk, name, _: desk.stop(name),
-    "GET /runs/{name}": lambda desk, name, _: desk.record(name),
-    "GET /runs/{name}/events": lambda desk, name, got: desk.events(name, got.query_params.get("after", "")),
-    "GET /runs/{name}/result": lambda desk, name, _: desk.result(name),
+    "POST /runs/{name}/stop": lambda service, name, _: service.stop(name),
+    "GET /runs/{name}": lambda service, name, _: service.record(name),
+    "GET /runs/{name}/events": lambda service, name, got: service.events(
+        name, got.query_params.get("after", "")
+    ),
+    "GET /runs/{name}/result": lambda service, name, _: service.result(name),
     "GET /runs/{name}/files/{file:path}": (
-        lambda desk, name, got: to_thread(desk.file, name, got.path_params["file"])
+        lambda service, name, got: to_thread(service.file, name, got.path_params["file"])
     ),
 }
 
@@ -90,7 +92,7 @@ ROUTES: dict[str, Handler] = {
 def _route(where: str, handler: Handler, mask: Mask) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
-            result = await handler(request.state.desk, request.path_params.get("name", ""), request)
+            result = await handler(request.state.service, request.path_params.get("name", ""), request)
         except HeadwayError as error:
             status = 404 if isinstance(error, Missing) else 400 if isinstance(error, UsageError) else 500
             return JSONResponse(mask.json({"error": str(error)}), status)

@@ -105,7 +105,7 @@ def _serve(
     from headway.server.api import application
     from headway.server.masking import Mask
     from headway.server.policy import POLICY
-    from headway.server.run_service import Desk
+    from headway.server.run_service import RunService
 
     @asynccontextmanager
     async def lifespan(app: Any) -> AsyncGenerator[dict[str, Any]]:
@@ -117,7 +117,7 @@ def _serve(
             async with services.locked("start"):  # two workers must not make the tables at once
                 await stack.enter_async_context(aegra(app))
             ready()
-            yield {"desk": Desk(policy, services)}
+            yield {"desk": RunService(policy, services)}
 
     app = application(token, Mask(policy.own), lifespan)
     config = uvicorn.Config(app, log_config=None, ws="none", lifespan="on", timeout_keep_alive=KEEP_ALIVE_S)

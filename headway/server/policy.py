@@ -7,12 +7,12 @@ from typing import Any
 
 from langgraph.store.memory import InMemoryStore
 
-from headway.checkpoints.run_store import Shelf
+from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.events import Event
 from headway.research import budget
-from headway.research.node_context import Turn
-from headway.research.resources import Objects, Session
+from headway.research.node_context import NodeContext
+from headway.research.resources import Objects, RunHandle
 from headway.runs.client_settings import ALLOWED, CAPPED, check_allowed
 from headway.settings import Settings, flag, read_settings
 from headway.state import no_usage
@@ -24,10 +24,10 @@ class Policy:
     def __init__(self, given: Mapping[str, Any], emit: Callable[[Event], None]) -> None:
         """Opens a session once, so that what is missing is named at the start and not to a client."""
         self._given = {**given, "out": None, "server": None}
-        trial = Session(Shelf(InMemoryStore(), str(uuid.uuid4())), read_settings(self._given), Objects())
+        trial = RunHandle(RunStore(InMemoryStore(), str(uuid.uuid4())), read_settings(self._given), Objects())
         trial.emit = emit
         trial.open()
-        self.max_seconds = self._given["max_seconds"] = budget.max_seconds(Turn(trial, "", no_usage()))
+        self.max_seconds = self._given["max_seconds"] = budget.max_seconds(NodeContext(trial, "", no_usage()))
         self.own = read_settings(self._given)
 
     def admit(self, asked: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,24 +8,24 @@ from typing import Any
 from aegra_api.core.database import db_manager
 from langgraph.types import Command
 
-from headway.checkpoints.run_records import STOPPED, Record, id_for, new_record
-from headway.checkpoints.run_store import Shelf
+from headway.checkpoints.run_records import STOPPED, RunRecord, id_for, new_record
+from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import build
-from headway.graph.resource_cache import Host, configured
+from headway.graph.resource_cache import ResourceCache, configured
 from headway.runs import resuming
 from headway.runs.execution import NOTHING_TO_DO, on_thread
-from headway.runs.local import Terms
+from headway.runs.local import RunTerms
 from headway.runs.starting import check_name
 from headway.server import jobs
 from headway.server.backends import Services
 from headway.server.policy import Policy
-from headway.server.served_run import ServedSession, published
+from headway.server.served_run import ServedRun, published
 from headway.state import checked_goal
 
 Json = dict[str, Any]
-Prepare = Callable[[ServedSession], Json | None]
+Prepare = Callable[[ServedRun], Json | None]
 PRIVATE: Any = {"settings": {}, "environment": {}, "objects": {}}
 FAILED: Any = {"status": "failed", "reason": "It failed on the server, whose log has the cause."}
 
@@ -34,29 +34,29 @@ class Missing(UsageError):
     pass
 
 
-class Desk:
+class RunService:
     def __init__(self, policy: Policy, services: Services) -> None:
         self.policy, self.services = policy, services
         self.store = db_manager.get_store()
-        self.graph = build(Host()).compile(db_manager.get_checkpointer(), store=self.store)
+        self.graph = build(ResourceCache()).compile(db_manager.get_checkpointer(), store=self.store)
 
     def terms(self, settings: Mapping[str, Any]) -> Json:
-        session = ServedSession(self.policy, Shelf(self.store, str(uuid.uuid4())), settings)
-        session.open()
-        terms = Terms.of(session)
+        handle = ServedRun(self.policy, RunStore(self.store, str(uuid.uuid4())), settings)
+        handle.open()
+        terms = RunTerms.of(handle)
         return {"max_cost": terms.settings.max_cost, "call_cost": terms.call_cost}
 
     async def start(self, name: str, goal: str, settings: Mapping[str, Any]) -> Json:
         check_name(name)
 
-        def prepare(session: ServedSession) -> Json:
-            if session.shelf.record():
+        def prepare(handle: ServedRun) -> Json:
+            if handle.run_store.record():
                 raise UsageError(f"The server already has a run '{name}'. Resume it, or choose another --id.")
-            record = new_record(session.shelf.run_id, checked_goal(goal), name=name)
-            session.open()
-            session.keep_chosen()
-            session.shelf.save_record(configured(record, session))
-            return {"input": {"goal": session.settings.redact(record["goal"])}}
+            record = new_record(handle.run_store.run_id, checked_goal(goal), name=name)
+            handle.open()
+            handle.keep_chosen()
+            handle.run_store.save_record(configured(record, handle))
+            return {"input": {"goal": handle.settings.redact(record["goal"])}}
 
         async with self.services.locked(id_for(name)):
             return await self._submit(name, settings, prepare)
@@ -65,38 +65,38 @@ class Desk:
         """Aegra would run two jobs on one thread at once, so a run that has one is only joined."""
         async with self.services.locked(id_for(name)):
             if (await self.record(name))["status"] != "running":
-                return await self._submit(name, settings, lambda session: self._way_on(session, answer))
+                return await self._submit(name, settings, lambda handle: self._resume_input(handle, answer))
         if answer is not None:
             raise UsageError(f"Run {name} is not waiting for an answer: it is running.")
         kept = " with the settings that it has" if self.policy.admit(settings) else ""
         joined = Event("notice", f"It is still running on the server, and goes on{kept}.")
         return {"record": await self.record(name), "running": True, "events": [vars(joined)]}
 
-    def _way_on(self, session: ServedSession, answer: str | None) -> Json | None:
-        start = resuming.way_on(self.graph, session, answer)
+    def _resume_input(self, handle: ServedRun, answer: str | None) -> Json | None:
+        start = resuming.resume_input(self.graph, handle, answer)
         if start is NOTHING_TO_DO:
             return None
-        session.keep_chosen()
+        handle.keep_chosen()
         if not isinstance(start, Command):  # a question stands until a worker has taken its answer
-            session.shelf.update_record(status="running", reason="")
+            handle.run_store.update_record(status="running", reason="")
             return {"input": start} if start else {"checkpoint": {}}
         # A takeover sends the command again, and a bare answer might then meet the next question.
-        waiting = self.graph.get_state(on_thread(session.shelf.run_id)).interrupts
+        waiting = self.graph.get_state(on_thread(handle.run_store.run_id)).interrupts
         return {"command": {"resume": {question.id: start.resume for question in waiting} or start.resume}}
 
     async def _submit(self, name: str, settings: Mapping[str, Any], prepare: Prepare) -> Json:
-        session = await to_thread(ServedSession, self.policy, self._shelf(name), settings)
+        handle = await to_thread(ServedRun, self.policy, self._run_store(name), settings)
         notices: list[Event] = []
-        session.emit = notices.append
-        if start := await to_thread(prepare, session):
+        handle.emit = notices.append
+        if start := await to_thread(prepare, handle):
             await jobs.submit(id_for(name), start)
             notices.clear()  # the worker gives them again
         return {"record": await self.record(name), "running": bool(start), "events": [*map(vars, notices)]}
 
-    async def record(self, name: str) -> Record:
+    async def record(self, name: str) -> RunRecord:
         """A run is running for just as long as it has a job, whatever its record last said."""
         job = await jobs.latest(id_for(name))
-        record = await to_thread(self._shelf(name).record)
+        record = await to_thread(self._run_store(name).record)
         if record is None:
             raise Missing(f"The server has no run '{name}'. Give its whole name or id.")
         if job and job.is_active:
@@ -107,9 +107,9 @@ class Desk:
         return record
 
     async def result(self, name: str) -> Json:
-        record, shelf = await self.record(name), self._shelf(name)
-        journal = await to_thread(shelf.journal, record["head"])
-        stored = await to_thread(shelf.get, "result", "answer")
+        record, run_store = await self.record(name), self._run_store(name)
+        journal = await to_thread(run_store.journal, record["head"])
+        stored = await to_thread(run_store.get, "result", "answer")
         return {"record": record, "journal": journal.entries, "result": stored or {}}
 
     async def events(self, name: str, after: str) -> Json:
@@ -125,9 +125,9 @@ class Desk:
         return {}
 
     def file(self, name: str, file: str) -> bytes:
-        if "\0" in file or (content := published(self._shelf(name), file)) is None:
+        if "\0" in file or (content := published(self._run_store(name), file)) is None:
             raise Missing(f"Run {name} has no such file.")
         return content
 
-    def _shelf(self, name: str) -> Shelf:
-        return Shelf(self.store, id_for(name))
+    def _run_store(self, name: str) -> RunStore:
+        return RunStore(self.store, id_for(name))

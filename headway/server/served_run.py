@@ -5,30 +5,30 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
 
-from headway.checkpoints.run_store import Shelf
-from headway.research.resources import Objects, Session
+from headway.checkpoints.run_store import RunStore
+from headway.research.resources import Objects, RunHandle
 from headway.server.policy import Policy
 
 
-class ServedSession(Session):
-    def __init__(self, policy: Policy, shelf: Shelf, asked: Mapping[str, Any]) -> None:
+class ServedRun(RunHandle):
+    def __init__(self, policy: Policy, run_store: RunStore, asked: Mapping[str, Any]) -> None:
         """With the client's earlier settings, and over them those that it has now `asked` for."""
-        self.chosen = (shelf.get("client", "settings") or {}) | policy.admit(asked)
+        self.chosen = (run_store.get("client", "settings") or {}) | policy.admit(asked)
         settings = policy.settings(self.chosen)
-        super().__init__(Shelf(shelf.store, shelf.run_id, settings.redact), settings, Objects())
+        super().__init__(RunStore(run_store.store, run_store.run_id, settings.redact), settings, Objects())
         # Aegra's lease says who has the run. A stalled worker would keep a file lock after losing that.
         self.lock = nullcontext()
 
     def keep_chosen(self) -> None:
-        self.shelf.put("client", "settings", self.chosen)
+        self.run_store.put("client", "settings", self.chosen)
 
     def publish(self, files: Mapping[str, bytes]) -> list[str]:
-        plain = Shelf(self.shelf.store, self.shelf.run_id)  # redaction could only damage base64
+        plain = RunStore(self.run_store.store, self.run_store.run_id)  # redaction could only damage base64
         for name, content in files.items():
             plain.put("files", name, {"base64": base64.b64encode(content).decode()})
         return list(files)
 
 
-def published(shelf: Shelf, name: str) -> bytes | None:
-    stored = shelf.get("files", name)
+def published(run_store: RunStore, name: str) -> bytes | None:
+    stored = run_store.get("files", name)
     return base64.b64decode(stored["base64"]) if stored else None

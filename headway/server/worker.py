@@ -9,29 +9,29 @@ from aegra_api.core.database import db_manager
 from langchain_core.runnables import RunnableConfig
 from langgraph.store.base import BaseStore
 
-from headway.checkpoints.run_store import Shelf
+from headway.checkpoints.run_store import RunStore
 from headway.graph.builder import LIMITS, build
-from headway.graph.resource_cache import Host
-from headway.research.resources import Session
+from headway.graph.resource_cache import ResourceCache
+from headway.research.resources import RunHandle
 from headway.server.policy import POLICY
-from headway.server.served_run import ServedSession
+from headway.server.served_run import ServedRun
 
 
-class JobHost(Host):
-    def __init__(self, session: Session) -> None:
+class JobResourceCache(ResourceCache):
+    def __init__(self, handle: RunHandle) -> None:
         super().__init__()
-        self._session = session
+        self._handle = handle
 
-    def session(self, run_id: str, store: BaseStore, context: Any) -> Session:
-        return self._session
+    def handle(self, run_id: str, store: BaseStore, context: Any) -> RunHandle:
+        return self._handle
 
 
 @asynccontextmanager
 async def graph(config: RunnableConfig) -> AsyncGenerator[Any]:
-    shelf = Shelf(db_manager.get_store(), config["configurable"]["thread_id"])
-    session = await asyncio.to_thread(ServedSession, POLICY.get(), shelf, {})
+    run_store = RunStore(db_manager.get_store(), config["configurable"]["thread_id"])
+    handle = await asyncio.to_thread(ServedRun, POLICY.get(), run_store, {})
     try:
-        yield build(JobHost(session)).compile(name="headway").with_config(LIMITS)
+        yield build(JobResourceCache(handle)).compile(name="headway").with_config(LIMITS)
     finally:
         # Cancelling a job, as on a lost lease, does not reach the threads that its nodes run on.
-        session.stop.request()
+        handle.stop.request()

@@ -13,25 +13,25 @@ from langgraph_sdk.runtime import ServerRuntime
 
 from headway.background import Stopped
 from headway.checkpoints.lock import RunBusy, RunLock
-from headway.checkpoints.run_records import Record, all_runs, id_for
+from headway.checkpoints.run_records import RunRecord, all_runs, id_for
 from headway.checkpoints.saver import Saver
 from headway.checkpoints.storage import Storage
 from headway.errors import UsageError
 from headway.graph.builder import LIMITS, Graph, build
-from headway.graph.resource_cache import Host
+from headway.graph.resource_cache import ResourceCache
 from headway.home import find_home
-from headway.research.resources import Session
+from headway.research.resources import RunHandle
 from headway.studio.settings_form import Form
 
 NAME = "headway"
 
 
-class Visit(Host):
+class RequestResourceCache(ResourceCache):
     """One request to run the graph. It holds its runs' locks throughout, and stops their work as it ends."""
 
     def __init__(self) -> None:
         super().__init__(home=storage().database.home)
-        self._sessions: dict[str, Session] = {}
+        self._handles: dict[str, RunHandle] = {}
         self._locks: dict[str, RunLock] = {}
         self._held = ExitStack()
         self._changing = threading.RLock()
@@ -40,14 +40,14 @@ class Visit(Host):
     def overrides(self, context: Any) -> dict[str, Any]:
         return dict(context.model_dump(exclude_none=True)) if context else {}
 
-    def session(self, run_id: str, store: BaseStore, context: Any) -> Session:
+    def handle(self, run_id: str, store: BaseStore, context: Any) -> RunHandle:
         with self._changing:
             lock = self._hold(run_id)
-            if run_id not in self._sessions:
-                self._sessions[run_id] = session = self.new_session(run_id, store, self.overrides(context))
-                session.lock = lock
-                self._held.callback(session.stop.request)
-            return self._sessions[run_id]
+            if run_id not in self._handles:
+                self._handles[run_id] = handle = self.new_handle(run_id, store, self.overrides(context))
+                handle.lock = lock
+                self._held.callback(handle.stop.request)
+            return self._handles[run_id]
 
     def begin(self, thread: str) -> Graph:
         """The server writes to a thread before any node runs, so one that is in use is refused here."""
@@ -81,18 +81,18 @@ def storage() -> Storage:
     return Storage(find_home())
 
 
-def runs_on(thread: str) -> list[Record]:
+def runs_on(thread: str) -> list[RunRecord]:
     """Newest first."""
     return [record for record in all_runs(storage().database) if record["thread"] == thread]
 
 
-def _compiled(host: Host) -> Graph:
-    return build(host, Form).compile(name=NAME).with_config(LIMITS)
+def _compiled(cache: ResourceCache) -> Graph:
+    return build(cache, Form).compile(name=NAME).with_config(LIMITS)
 
 
 @cache
 def for_reading() -> Graph:
-    return _compiled(Host()).copy({"checkpointer": storage().saver})
+    return _compiled(ResourceCache()).copy({"checkpointer": storage().saver})
 
 
 @asynccontextmanager
@@ -101,11 +101,11 @@ async def graph(config: RunnableConfig, runtime: ServerRuntime[Any]) -> AsyncGen
     if runtime.execution_runtime is None:
         yield await asyncio.to_thread(for_reading)
         return
-    visit = Visit()
+    request = RequestResourceCache()
     try:
-        yield await asyncio.to_thread(visit.begin, str(config["configurable"]["thread_id"]))
+        yield await asyncio.to_thread(request.begin, str(config["configurable"]["thread_id"]))
     finally:
-        await asyncio.to_thread(visit.end)
+        await asyncio.to_thread(request.end)
 
 
 @asynccontextmanager

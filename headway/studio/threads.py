@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID, uuid5
 
-from headway.checkpoints.run_records import Record, all_runs, id_for, label
+from headway.checkpoints.run_records import RunRecord, all_runs, id_for, label
 from headway.runs.execution import on_thread
 from headway.studio.entry_points import NAME, for_reading, storage
 
@@ -52,7 +52,7 @@ def _changes(threads: dict[UUID, Thread]) -> dict[UUID, Thread | None]:
     return changes
 
 
-def _thread(record: Record, known: Thread) -> Thread:
+def _thread(record: RunRecord, known: Thread) -> Thread:
     from langgraph_api.graph import NAMESPACE_GRAPH
 
     state = for_reading().get_state(on_thread(record["thread"]))

@@ -20,7 +20,7 @@ FOR_GOOD = 365 * LONGEST_REST  # finite, because checkpoints are JSON
 
 
 @dataclass
-class Health:
+class CircuitBreaker:
     rest_until: float = 0.0  # epoch seconds
     cause: Failure | None = None  # of the rest; unknown after a resume
     rests: int = 0  # in a row; each is twice as long as the last
@@ -63,7 +63,7 @@ class Health:
         raise NotSent(cause.kind, f"is out of use {until}: it {cause.detail}")
 
 
-records: dict[tuple[str, str, SecretStr | None], Health] = {}
+records: dict[tuple[str, str, SecretStr | None], CircuitBreaker] = {}
 """By a source's name, address and key."""
 
 
@@ -71,9 +71,9 @@ def address_of(name: str, settings: Settings) -> str:
     return getattr(settings, f"{name}_url") or name
 
 
-def health_of(name: str, settings: Settings) -> Health:
+def health_of(name: str, settings: Settings) -> CircuitBreaker:
     key = getattr(settings, f"{name}_api_key", None)
-    return records.setdefault((name, address_of(name, settings), key), Health())
+    return records.setdefault((name, address_of(name, settings), key), CircuitBreaker())
 
 
 def resting(settings: Settings) -> dict[str, float]:

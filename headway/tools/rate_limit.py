@@ -11,7 +11,7 @@ from headway.tools.web.request_error import NotSent
 
 
 @dataclass(frozen=True)
-class Pace:
+class RateLimit:
     """At most `requests` in any `seconds`, and at most `at_once` in flight."""
 
     requests: int = 1
@@ -20,8 +20,8 @@ class Pace:
     remedy: str = ""  # how to be allowed more
 
 
-class Pacer:
-    def __init__(self, pace: Pace) -> None:
+class RateLimiter:
+    def __init__(self, pace: RateLimit) -> None:
         self.pace = pace
         self.slots = asyncio.Semaphore(pace.at_once)
         self.counted = [-math.inf] * pace.requests  # when each of the last requests began, or ended if it has
@@ -58,5 +58,5 @@ class Pacer:
         return NotSent("throttled", f"{detail}; {self.pace.remedy}" if self.pace.remedy else detail)
 
 
-pacers: dict[str, Pacer] = {}
+pacers: dict[str, RateLimiter] = {}
 """By service address."""

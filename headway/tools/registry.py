@@ -6,7 +6,7 @@ from functools import partial
 from typing import get_args
 
 from headway.errors import UsageError
-from headway.reading.corpus import Library
+from headway.reading.corpus import Corpus
 from headway.settings import Settings, SourceName, variable
 from headway.tools.builtin import arxiv, weather
 from headway.tools.builtin.read_page import read_tool
@@ -26,9 +26,9 @@ BY_NAME = {provider.name: provider for provider in PROVIDERS}
 PROBE = "London"
 
 
-def web_tools(settings: Settings, library: Library | None) -> list[Tool]:
+def web_tools(settings: Settings, corpus: Corpus | None) -> list[Tool]:
     if not settings.uses_web:
-        return [read_tool(settings, library, None, uses_wikipedia=False)]
+        return [read_tool(settings, corpus, None, uses_wikipedia=False)]
     for site in [*settings.sites, *settings.exclude_sites]:
         if not site_of(site) or " " in site:
             raise UsageError(f"{site!r} is not a site. Give a domain, such as example.org.")
@@ -36,7 +36,7 @@ def web_tools(settings: Settings, library: Library | None) -> list[Tool]:
     providers = [BY_NAME[name] for name in names if name in BY_NAME]
     uses_wikipedia = wikipedia.NAME in names
     tools = [search_tool(settings, providers, uses_wikipedia, pages)] if providers or uses_wikipedia else []
-    tools.append(read_tool(settings, library, pages, uses_wikipedia=uses_wikipedia))
+    tools.append(read_tool(settings, corpus, pages, uses_wikipedia=uses_wikipedia))
     if arxiv.NAME in names and sites.permit(arxiv.SITE):
         tools.append(arxiv.arxiv_tool(settings))
     if weather.NAME in names and sites.permit(weather.SITE):

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from headway.reading.blocks import tidy
 from headway.settings import Settings
-from headway.tools.circuit_breaker import Health, address_of, health_of
-from headway.tools.rate_limit import Pace, Pacer, pacers
+from headway.tools.circuit_breaker import CircuitBreaker, address_of, health_of
+from headway.tools.rate_limit import RateLimit, RateLimiter, pacers
 from headway.tools.tool import Attempt, Outcome
 from headway.tools.web.request_error import Failure, NotSent
 
@@ -43,19 +43,19 @@ class Service:
 
     name: str
     settings: Settings
-    health: Health
-    pacer: Pacer
+    health: CircuitBreaker
+    pacer: RateLimiter
     retries: Retries
 
     @classmethod
-    def source(cls, name: str, pace: Pace, settings: Settings, retries: Retries) -> "Service":
-        pacer = pacers.setdefault(address_of(name, settings), Pacer(pace))
+    def source(cls, name: str, pace: RateLimit, settings: Settings, retries: Retries) -> "Service":
+        pacer = pacers.setdefault(address_of(name, settings), RateLimiter(pace))
         return cls(name, settings, health_of(name, settings), pacer, retries)
 
     @classmethod
     def site(cls, host: str, settings: Settings) -> "Service":
         """Nothing is remembered of a site: one page's failure says little of the next."""
-        return cls(host, settings, Health(), Pacer(Pace()), Retries())
+        return cls(host, settings, CircuitBreaker(), RateLimiter(RateLimit()), Retries())
 
     async def ask(self, request: Callable[[], Awaitable[T]], *, seconds: float, wait: float) -> T:
         """Makes a request that may take `seconds`, after queueing for at most `wait`. Raises Failure."""

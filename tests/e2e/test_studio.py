@@ -19,7 +19,7 @@ from langgraph_sdk import get_sync_client
 
 from headway.cli.studio import SERVER
 from headway.graph.builder import build
-from headway.graph.resource_cache import Host
+from headway.graph.resource_cache import ResourceCache
 from headway.settings import KEYS
 from tests.conftest import CLOSED_PORT, INHERITED, SERVICES
 from tests.e2e.conftest import World
@@ -348,7 +348,7 @@ def test_only_studios_page_and_local_ones_may_call_the_server(studio):
 
 
 def test_every_edge_is_drawn(studio):
-    graph = build(Host())
+    graph = build(ResourceCache())
     branches = [(source, branch) for source, named in graph.branches.items() for branch in named.values()]
     declared = graph.edges | {(source, end) for source, branch in branches for end in branch.ends.values()}
     drawn = studio.client.assistants.get_graph("headway")["edges"]

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from headway.background import wait
-from headway.models.client import Allowance, connect
+from headway.models.client import UsageLimits, connect
 from headway.models.tokens import estimate_tokens
 from headway.settings import Settings
 
@@ -40,4 +40,4 @@ def model_at(server, **settings):
 
 def ask(model, prompt=short, reply=Plan, *, calls=10, dollars=10.0, seconds=30.0, said=None, context=None):
     notify = (said if said is not None else []).append
-    return wait(model.ask(prompt, reply, Allowance(calls, dollars, seconds), notify, context))
+    return wait(model.ask(prompt, reply, UsageLimits(calls, dollars, seconds), notify, context))

@@ -5,7 +5,7 @@ import pytest
 
 from headway.errors import HeadwayError
 from headway.reading import Unreadable
-from headway.reading.corpus import Library, forget
+from headway.reading.corpus import Corpus, forget
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def library(tmp_path, index, write):
     write("docs/notes/otters.md", "# Otters\n\nOtters hold hands.")
     write("docs/天気 #1.txt", "明日の東京は晴れです。")
     write("docs-private/pay.txt", "Otters earn zanzibar shillings.")
-    return Library([tmp_path / "docs"], index)
+    return Corpus([tmp_path / "docs"], index)
 
 
 def found(library, question):
@@ -85,7 +85,7 @@ def test_hidden_files_links_and_other_runs_documents_stay_out(library, write, tm
     (tmp_path / "docs/link.txt").symlink_to(tmp_path / "docs-private/pay.txt")
     (tmp_path / "docs/folder").symlink_to(tmp_path / "docs-private")
     os.mkfifo(tmp_path / "docs/pipe.txt")
-    assert len(found(Library([tmp_path / "docs-private", hidden], index), "zanzibar")) == 2
+    assert len(found(Corpus([tmp_path / "docs-private", hidden], index), "zanzibar")) == 2
     assert len(notices(library)) == 2
     assert found(library, "zanzibar") == []
     outside = tmp_path / "docs-private/pay.txt"
@@ -138,7 +138,7 @@ def test_the_overview_counts_what_it_has_no_room_to_name(library, write):
 
 
 def test_forgotten_text_leaves_the_disk(library, tmp_path, index):
-    notices(Library([tmp_path / "docs", tmp_path / "docs-private"], index))
+    notices(Corpus([tmp_path / "docs", tmp_path / "docs-private"], index))
     assert b"zanzibar" in index.read_bytes()
     forget(index, [tmp_path / "docs"])
     assert not any(b"zanzibar" in path.read_bytes() for path in tmp_path.glob("index.sqlite*"))
@@ -147,7 +147,7 @@ def test_forgotten_text_leaves_the_disk(library, tmp_path, index):
 
 def test_many_runs_can_build_one_index_at_once(library, tmp_path, index):
     with ThreadPoolExecutor(8) as pool:
-        results = pool.map(lambda _: found(Library([tmp_path / "docs"], index), "otters"), range(8))
+        results = pool.map(lambda _: found(Corpus([tmp_path / "docs"], index), "otters"), range(8))
         assert list(results) == [["Otters hold hands."]] * 8
 
 

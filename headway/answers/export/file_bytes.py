@@ -8,8 +8,8 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from headway.answers.answer import Answer
-from headway.answers.checked_table import Sheet
-from headway.answers.deliverables import DELIMITERS, Content, Contents, Figure, Prose
+from headway.answers.checked_table import CheckedTable
+from headway.answers.deliverables import DELIMITERS, Content, Deliverables, Figure, Prose
 from headway.answers.export.file_names import ANSWER, suffix
 from headway.answers.export.spreadsheet import csv_bytes
 from headway.answers.labels import labels_for
@@ -22,7 +22,7 @@ from headway.state import no_usage
 
 
 def export(
-    answer: Answer, contents: Contents, evidence: Evidence, *, banner: str, unbacked: bool
+    answer: Answer, contents: Deliverables, evidence: Evidence, *, banner: str, unbacked: bool
 ) -> dict[str, bytes]:
     labels = labels_for(answer.language)
     charts = {figure.file: _picture(figure) for figure in contents.figures}
@@ -39,7 +39,7 @@ def export(
             return _document(
                 answer if content is contents.answer else own_document(content), ending, evidence, charts
             )
-        if not isinstance(content, Sheet):
+        if not isinstance(content, CheckedTable):
             return content.text(labels, unbacked=unbacked).encode(errors="replace")
         table = content.table(labels, unbacked=unbacked)
         if ending in DELIMITERS:

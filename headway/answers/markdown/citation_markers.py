@@ -35,19 +35,19 @@ _TAG = re.compile("\ufdd0([^\ufdd1]*)\ufdd1")
 
 
 @dataclass(frozen=True)
-class Marks:
+class CitationMarkers:
     ids: tuple[str, ...] = ()
     memory: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.ids or self.memory)
 
-    def __or__(self, other: "Marks") -> "Marks":
-        return Marks(tuple(dict.fromkeys(self.ids + other.ids)), self.memory or other.memory)
+    def __or__(self, other: "CitationMarkers") -> "CitationMarkers":
+        return CitationMarkers(tuple(dict.fromkeys(self.ids + other.ids)), self.memory or other.memory)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ClaimVerdict:
     evidence: tuple[str, ...] = ()
     flag: Flag = ""
     withheld: bool = False
@@ -59,9 +59,9 @@ class Verdict:
         return f"\ufdd0{inside}\ufdd1" if inside else ""
 
 
-def take_marks(text: str, known: Container[str]) -> tuple[str, Marks]:
+def take_markers(text: str, known: Container[str]) -> tuple[str, CitationMarkers]:
     """The text without the model's marks, and what they said."""
-    found = Marks()
+    found = CitationMarkers()
 
     def take(match: re.Match[str]) -> str:
         nonlocal found
@@ -69,7 +69,7 @@ def take_marks(text: str, known: Container[str]) -> tuple[str, Marks]:
         ids = tuple(_ids(items))
         if not match["square"] and not (ids and all(each in known for each in ids)):
             return match[0]  # code, or ordinary words such as "(E330)"
-        found |= Marks(ids, "memory" in items.lower())
+        found |= CitationMarkers(ids, "memory" in items.lower())
         around = text[max(match.start() - 1, 0) : match.start()] + text[match.end() : match.end() + 1]
         return " " if re.fullmatch("[A-Za-z0-9]{2}", around) else ""
 

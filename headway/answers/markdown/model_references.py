@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from headway.answers.labels import translations
-from headway.answers.markdown.citation_markers import Marks, take_marks
+from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
 from headway.answers.markdown.inline import URL
 from headway.answers.markdown.parser import Block
 from headway.evidence import Evidence
@@ -74,7 +74,7 @@ def _start_of_list(lines: list[str], following: str, evidence: Evidence, *, firs
 
 def _is_claim(line: str, evidence: Evidence) -> bool:
     """A section on the sources of iron is not a bibliography: it cites pages rather than naming them."""
-    text, marks = take_marks(line, evidence)
+    text, marks = take_markers(line, evidence)
     passages = [evidence[each] for each in marks.ids if each in evidence]
     named = any(each.title and each.title.casefold() in text.casefold() for each in passages)
     return bool(passages and text.strip()) and not (named or URL.search(text) or _ENTRY.match(line))
@@ -87,7 +87,7 @@ def _is_entry(block: Block) -> bool:
 def _marks_alone(line: str, evidence: Evidence) -> str:
     """Just its marks, if the line is "Source:" and a reference rather than, say, where a river rises."""
     title = _title().fullmatch(line)
-    text, marks = take_marks(title["rest"] or "", evidence) if title else ("", Marks())
+    text, marks = take_markers(title["rest"] or "", evidence) if title else ("", CitationMarkers())
     if URL.search(text) or _ENTRY.search(text) or (marks and not any(map(str.isalnum, text))):
         return "".join(f"[{each}]" for each in marks.ids + ("memory",) * marks.memory)
     return line

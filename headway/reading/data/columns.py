@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from headway.reading.data.identifiers import spelled, unique
 from headway.reading.data.ingest.cells import number_in
-from headway.reading.data.ingest.profile import Survey, survey_of
+from headway.reading.data.ingest.profile import TableProfile, survey_of
 from headway.reading.data.ingest.spellings import LETTER_POWERS
 from headway.reading.data.ingest.type_inference import ColumnType
 from headway.reading.table import Table
@@ -14,8 +14,8 @@ TOTALS_SUFFIX = "_totals"
 LONGEST_LIST = 700  # a query's own notes repeat the caveats of the columns that it uses
 
 
-def surveyed(table: Table) -> Survey:
-    return Survey.loads(table.survey) if table.survey else survey_of(table.columns, lambda: table.rows)
+def surveyed(table: Table) -> TableProfile:
+    return TableProfile.loads(table.survey) if table.survey else survey_of(table.columns, lambda: table.rows)
 
 
 def describe(table: Table) -> str:
@@ -79,7 +79,7 @@ def _point(column: ColumnType) -> str:
     return f"the point in {column.doubt} is read as decimal, not thousands"
 
 
-def totals_note(table: Table, survey: Survey) -> str:
+def totals_note(table: Table, survey: TableProfile) -> str:
     said = []
     if survey.total_count:
         said.append(

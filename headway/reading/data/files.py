@@ -12,7 +12,7 @@ from typing import BinaryIO
 from headway.reading.data.identifiers import identifier, unique
 from headway.reading.data.ingest.delimited import Delimited, delimited
 from headway.reading.data.ingest.layout import HeaderTest, Layout, body, layout_of, line_of
-from headway.reading.data.ingest.profile import Survey, survey_of
+from headway.reading.data.ingest.profile import TableProfile, survey_of
 from headway.reading.data.ingest.totals import Row
 from headway.reading.data.ingest.workbook import sheets
 from headway.reading.data.query.csv_scan import checked, scan_sql
@@ -152,7 +152,7 @@ def current(table: Table) -> Table:
     """The table as its file now has it."""
     path = Path(table.path)
     if not table.path or (
-        table.survey and path.is_file() and Survey.loads(table.survey).stamp == _stamp(path)
+        table.survey and path.is_file() and TableProfile.loads(table.survey).stamp == _stamp(path)
     ):
         return table
     for fresh in tables_in_file(path):
@@ -175,7 +175,7 @@ def all_rows(table: Table) -> Iterable[Row]:
     return body(records, layout, []) if layout else []
 
 
-def direct_sql(path: Path, survey: Survey) -> str:
+def direct_sql(path: Path, survey: TableProfile) -> str:
     """A SELECT by which DuckDB reads a table straight from its file."""
     source, layout = _head(path)
     if layout is None:

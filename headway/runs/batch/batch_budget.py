@@ -3,7 +3,7 @@
 import threading
 
 
-class Purse:
+class BatchBudget:
     def __init__(self, dollars: float, slots: int, least: float) -> None:
         """`least` is what a run needs in order to be worth starting; 0 where the model costs nothing."""
         self.free = max(dollars, 0.0)

@@ -16,15 +16,15 @@ from headway.answers.export.output_folder import publish
 from headway.answers.export.spreadsheet import csv_bytes
 from headway.background import Stopped
 from headway.checkpoints.published_files import ledger
-from headway.checkpoints.run_records import Record, id_for, is_cut_short
+from headway.checkpoints.run_records import RunRecord, id_for, is_cut_short
 from headway.errors import HeadwayError, UsageError
 from headway.reading.data.identifiers import unique
-from headway.runs.batch.batch_budget import Purse
+from headway.runs.batch.batch_budget import BatchBudget
 from headway.runs.batch.batch_results import OWN_COLUMNS, Batch, Result
 from headway.runs.batch.goals import Goals, Row, read_goals
 from headway.runs.batch.progress_bar import bar
-from headway.runs.execution import Drive
-from headway.runs.local import Local, Terms
+from headway.runs.execution import Execution
+from headway.runs.local import Local, RunTerms
 from headway.runs.remote import Remote, Watch
 from headway.runs.run import UNFINISHED, Run
 from headway.tools import circuit_breaker
@@ -74,7 +74,7 @@ class Work:
     def __init__(
         self,
         place: Local | Remote,
-        terms: Terms,
+        terms: RunTerms,
         columns: list[str],
         rows: list[Row],
         path: Path,
@@ -86,7 +86,7 @@ class Work:
         self._asked = terms.settings.model_dump_json(include=WHAT_IS_ASKED)
         self.names = {row.goal: self._name(row.goal) for row in rows if row.goal}
         self.results: dict[str, Result] = {}
-        self._drives: dict[str, Drive | Watch] = {}
+        self._drives: dict[str, Execution | Watch] = {}
         self._stopping = threading.Event()
         self._has_found = True  # whether a row has found a source since the last wait
         self._waited_until = 0.0
@@ -95,7 +95,7 @@ class Work:
         identity = "\n".join([str(self.path), goal, self._asked])
         return f"batch-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:16]}"
 
-    def _record(self, goal: str) -> Record | None:
+    def _record(self, goal: str) -> RunRecord | None:
         return self.place.record(self.names[goal])
 
     def run(self, concurrency: int, max_total_cost: float, advance: Callable[[int, float], None]) -> Batch:
@@ -108,7 +108,7 @@ class Work:
             if record is None or self._is_unfinished(record):
                 todo.append(goal)
         least = LEAST_CALLS * (self.terms.call_cost or 0.0)
-        purse = Purse(max_total_cost - spent, concurrency, least)
+        batch_cap = BatchBudget(max_total_cost - spent, concurrency, least)
         done, saved = len(self.names) - len(todo), time.monotonic()
         if done:
             logging.getLogger("headway").warning(
@@ -118,7 +118,7 @@ class Work:
         self.save()  # a folder that cannot be written is found before anything is spent
         pool = ThreadPoolExecutor(concurrency)
         try:
-            for future in as_completed([pool.submit(self._do, goal, purse) for goal in todo]):
+            for future in as_completed([pool.submit(self._do, goal, batch_cap) for goal in todo]):
                 done, spent = done + 1, spent + future.result()
                 advance(done, spent)
                 if time.monotonic() - saved > SAVE_EVERY_S + len(self.rows) / 1000:
@@ -126,19 +126,19 @@ class Work:
                     saved = time.monotonic()
         finally:
             self._stopping.set()
-            for drive in list(self._drives.values()):
-                drive.stop.request()
+            for execution in list(self._drives.values()):
+                execution.stop.request()
             pool.shutdown(cancel_futures=True)
             batch = self.save()
         return batch
 
-    def _is_unfinished(self, record: Record) -> bool:
+    def _is_unfinished(self, record: RunRecord) -> bool:
         if record["halt"] == "no_model" and record["status"] == "excerpts":
             return self.terms.call_cost is not None
         wrote_up = record["halt"] == "stuck" and record["status"] != "failed"
         return record["status"] in UNFINISHED or (is_cut_short(record) and not wrote_up)
 
-    def _do(self, goal: str, purse: Purse) -> float:
+    def _do(self, goal: str, batch_cap: BatchBudget) -> float:
         """Returns what it cost."""
         before = self.results.get(goal, Result())
         paid = before.cost or 0.0
@@ -146,7 +146,7 @@ class Work:
             reason = "Every search provider is out of use. Run the batch again later, or add a source."
             self.results[goal] = replace(before, reason=reason)
             return 0.0
-        share = purse.take(max(self.terms.settings.max_cost - paid, 0.0))
+        share = batch_cap.take(max(self.terms.settings.max_cost - paid, 0.0))
         if share is None:
             self.results[goal] = replace(
                 before, reason="The total cost cap was reached. Raise --max-total-cost."
@@ -165,7 +165,7 @@ class Work:
                 record = self._record(goal)
                 cost = (record["usage"]["cost_usd"] or 0.0) - paid if record else 0.0
             finally:
-                purse.give_back(share - cost)
+                batch_cap.give_back(share - cost)
         return cost
 
     def _search_is_up(self) -> bool:
@@ -186,14 +186,14 @@ class Work:
         name, out, cap = self.names[goal], self.terms.settings.out, self.terms.settings.max_cost
         overrides = {**self.overrides, "out": out and out / name, "max_cost": min(max_cost, cap)}
         if self._record(goal):
-            drive = self.place.resume(name, None, overrides)
+            execution = self.place.resume(name, None, overrides)
         else:
-            drive = self.place.start(goal, name, overrides)
-        self._drives[goal] = drive
+            execution = self.place.start(goal, name, overrides)
+        self._drives[goal] = execution
         try:
             if self._stopping.is_set():
                 raise Stopped
-            *_, ended = drive.events()
+            *_, ended = execution.events()
             run: Run = ended.run
             self._has_found |= bool(run.sources) and time.monotonic() > self._waited_until
             return run
@@ -214,6 +214,6 @@ class Work:
         ]
         files = {self.path.name: csv_bytes(columns, rows)}
         (path,) = publish(
-            self.path.parent, files, *ledger(self.place.engine.storage.store, id_for(str(self.path)))
+            self.path.parent, files, *ledger(self.place.runner.storage.store, id_for(str(self.path)))
         ).values()
         return Batch(path, AnswerTable(path.name, columns, rows), results)

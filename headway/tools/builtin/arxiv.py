@@ -15,7 +15,7 @@ from headway.reading.terms import keywords
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
 from headway.tools.providers.provider import Query
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.service_client import Retries, Service, patience
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web.request_error import Failure
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 NAME = "arxiv"
 SITE = "arxiv.org"
-PACE = Pace(1, 3, at_once=1)
+PACE = RateLimit(1, 3, at_once=1)
 ASKED, KEPT, TERMS = 15, 6, 8
 ATOM = "{http://www.w3.org/2005/Atom}"
 TOTAL = "{http://a9.com/-/spec/opensearch/1.1/}totalResults"

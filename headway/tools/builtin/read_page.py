@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from headway.background import in_thread
-from headway.reading.corpus import Library
+from headway.reading.corpus import Corpus
 from headway.reading.document import Document
 from headway.reading.unreadable import Unreadable
 from headway.settings import Settings
@@ -30,23 +30,23 @@ class ReadArguments(Arguments):
 
 
 def read_tool(
-    settings: Settings, library: Library | None, opener: pages.Pages | None, *, uses_wikipedia: bool
+    settings: Settings, corpus: Corpus | None, opener: pages.Pages | None, *, uses_wikipedia: bool
 ) -> Tool:
     """With no `opener`, the web is off."""
-    reader = Reader(settings, library, opener, uses_wikipedia)
+    reader = Reader(settings, corpus, opener, uses_wikipedia)
     what = " or ".join(
-        ["a web page or PDF"] * bool(opener) + ["a local document (url: its name)"] * bool(library)
+        ["a web page or PDF"] * bool(opener) + ["a local document (url: its name)"] * bool(corpus)
     )
     return Tool("read", f"Read {what or 'a document'}.", ReadArguments.terse_schema(), reader.run)
 
 
 class Reader:
     def __init__(
-        self, settings: Settings, library: Library | None, opener: pages.Pages | None, uses_wikipedia: bool
+        self, settings: Settings, corpus: Corpus | None, opener: pages.Pages | None, uses_wikipedia: bool
     ) -> None:
-        self.settings, self.library, self.opener, self.uses_wikipedia = (
+        self.settings, self.corpus, self.opener, self.uses_wikipedia = (
             settings,
-            library,
+            corpus,
             opener,
             uses_wikipedia,
         )
@@ -54,7 +54,7 @@ class Reader:
 
     async def run(self, args: dict[str, object], context: Context) -> Outcome:
         given = ReadArguments.model_validate(args)
-        url = f"https://{given.url}" if not self.library and BARE_URL.match(given.url) else given.url
+        url = f"https://{given.url}" if not self.corpus and BARE_URL.match(given.url) else given.url
         if url.startswith("tool:") and (kept := await in_thread(context.document, url)):
             return await in_thread(_excerpt, kept, given, context)
         if not WEB_URL.match(url):
@@ -72,10 +72,10 @@ class Reader:
         return replace(outcome, attempts=[Attempt(host_of(url), "ok", f"{host_of(url)} answered.")])
 
     async def _local(self, given: ReadArguments, context: Context) -> Outcome:
-        if not self.library:
+        if not self.corpus:
             return Outcome("bad_arguments", "url must start with http:// or https://.")
         try:
-            document = await in_thread(self.library.open, given.url)
+            document = await in_thread(self.corpus.open, given.url)
         except Unreadable as unreadable:
             return Outcome(unreadable.kind, str(unreadable))
         return await in_thread(_excerpt, document, given, context)

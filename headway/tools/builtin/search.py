@@ -13,7 +13,7 @@ from headway.background import in_thread
 from headway.reading.document import Document
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
-from headway.tools.builtin.search_results import Harvest
+from headway.tools.builtin.search_results import SearchResults
 from headway.tools.circuit_breaker import resting
 from headway.tools.providers import wikipedia, wikipedia_search
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query
@@ -79,7 +79,7 @@ class Search:
         if wikipedia.NAME in names:
             self.wiki = Service.source(wikipedia.NAME, wikipedia.pace(settings), settings, self.retries)
         self.long_wait = settings.tool_timeout / 2
-        self.harvest = Harvest()
+        self.harvest = SearchResults()
         self.opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def run(self, providers: list[Provider]) -> Outcome:

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from headway.background import in_thread
-from headway.reading.corpus import Library
+from headway.reading.corpus import Corpus
 from headway.tools.arguments import Arguments
 from headway.tools.tool import Context, Outcome, Tool
 
@@ -14,10 +14,10 @@ class SearchArguments(Arguments):
     query: str = Field(min_length=1)
 
 
-def search_docs_tool(library: Library) -> Tool:
+def search_docs_tool(corpus: Corpus) -> Tool:
     async def search_docs(args: dict[str, Any], context: Context) -> Outcome:
         passages, documents = await in_thread(
-            library.search, SearchArguments.model_validate(args).query, context.budget
+            corpus.search, SearchArguments.model_validate(args).query, context.budget
         )
         if not passages:
             return Outcome("empty", "No document has these words. Try others, in the documents' language.")

@@ -18,7 +18,7 @@ RIVAL = 0.6  # of the best passage's
 
 
 @dataclass
-class Harvest:
+class SearchResults:
     by_provider: dict[str, list[Hit]] = field(default_factory=dict)
     documents: dict[str, Document] = field(default_factory=dict)  # by the hit's URL
     providers: dict[str, Attempt] = field(default_factory=dict)

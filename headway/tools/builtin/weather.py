@@ -11,7 +11,7 @@ from headway.evidence import Passage
 from headway.reading import parse
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.service_client import Retries, Service, patience
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web import http
@@ -20,7 +20,7 @@ from headway.tools.web.response import Shape
 
 NAME = "weather"
 SITE = "open-meteo.com"
-PACE = Pace(80, 60, at_once=4)  # within its 5,000 an hour
+PACE = RateLimit(80, 60, at_once=4)  # within its 5,000 an hour
 CREDIT = "Weather data by Open-Meteo.com, CC BY 4.0"
 
 CURRENT = {

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from headway.tools.custom.collect import own_tools
+    from headway.tools.custom.collect import custom_tools
 
-__all__ = ["own_tools"]
+__all__ = ["custom_tools"]
 
 
 def __getattr__(name: str) -> object:
     # `headway.read_only` passes through this package, and should not pay for the rest of it.
-    if name == "own_tools":
-        from headway.tools.custom.collect import own_tools
+    if name == "custom_tools":
+        from headway.tools.custom.collect import custom_tools
 
-        return own_tools
+        return custom_tools
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -16,7 +16,7 @@ from headway.tools.custom.specs import load
 from headway.tools.tool import Tool
 
 
-def own_tools(objects: Sequence[object], settings: Settings) -> list[Tool]:
+def custom_tools(objects: Sequence[object], settings: Settings) -> list[Tool]:
     """The tools given as objects and named in the settings. Blocks, so call it off the background loop."""
     given = [_Given(item) for item in _flatten(objects)]
     for spec in settings.tool:

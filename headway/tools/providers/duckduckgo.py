@@ -9,7 +9,7 @@ from typing import Any
 from headway.background import in_thread
 from headway.settings import Settings
 from headway.tools.providers.provider import Hit, Provider, Query
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.service_client import patience
 from headway.tools.web.http import proxy_for
 from headway.tools.web.request_error import Failure
@@ -54,4 +54,4 @@ def _ask(name: str, query: Query, settings: Settings) -> list[Hit]:
     return hits
 
 
-PROVIDER = Provider("duckduckgo", search, Pace(3, 3, at_once=2))
+PROVIDER = Provider("duckduckgo", search, RateLimit(3, 3, at_once=2))

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from headway.settings import Settings
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.web.urls import Sites
 
 MAX_HITS = 8
@@ -54,7 +54,7 @@ class Provider:
 
     name: str
     search: Callable[[Query, Settings], Awaitable[list[Hit]]]  # one try; raises Failure
-    pace: Pace
+    pace: RateLimit
     needs: str = ""  # the setting without which it cannot be used
 
 

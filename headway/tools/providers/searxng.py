@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from headway.settings import Settings
 from headway.tools.providers.provider import Hit, Provider, Query, day_of
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.web import http
 from headway.tools.web.request_error import Failure
 
@@ -50,4 +50,4 @@ def _plain(text: str) -> str:
     return " ".join(word.lstrip("!:<") for word in text.split())
 
 
-PROVIDER = Provider("searxng", search, Pace(), needs="searxng_url")
+PROVIDER = Provider("searxng", search, RateLimit(), needs="searxng_url")

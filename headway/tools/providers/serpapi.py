@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from headway.settings import Settings
 from headway.tools.providers.provider import Hit, Provider, Query, day_of
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.web import http
 from headway.tools.web.request_error import Failure
 
@@ -71,4 +71,4 @@ def _in_words(value: object) -> str:
     )
 
 
-PROVIDER = Provider("serpapi", search, Pace(at_once=8), needs="serpapi_api_key")
+PROVIDER = Provider("serpapi", search, RateLimit(at_once=8), needs="serpapi_api_key")

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from headway.background import in_thread
 from headway.settings import Settings
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query, day_of
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.web.http import prepare, proxy_for
 from headway.tools.web.request_error import Failure
 from headway.tools.web.response import Response
@@ -62,4 +62,4 @@ def _check(response: Response) -> None:
     response.parsed(Reply)
 
 
-PROVIDER = Provider("tavily", search, Pace(100, 60, at_once=8), needs="tavily_api_key")
+PROVIDER = Provider("tavily", search, RateLimit(100, 60, at_once=8), needs="tavily_api_key")

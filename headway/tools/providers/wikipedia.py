@@ -9,7 +9,7 @@ from pydantic import BaseModel, model_validator
 
 from headway.settings import Settings
 from headway.tools.providers.provider import Hit
-from headway.tools.rate_limit import Pace
+from headway.tools.rate_limit import RateLimit
 from headway.tools.web import http
 from headway.tools.web.request_error import Failure
 from headway.tools.web.response import KINDS
@@ -27,8 +27,12 @@ def is_anonymous(settings: Settings) -> bool:
     return not settings.contact and ".wikipedia.org/" in settings.wikipedia_url
 
 
-def pace(settings: Settings) -> Pace:
-    return Pace(10, 60, at_once=1, remedy=REMEDY) if is_anonymous(settings) else Pace(200, 60, at_once=1)
+def pace(settings: Settings) -> RateLimit:
+    return (
+        RateLimit(10, 60, at_once=1, remedy=REMEDY)
+        if is_anonymous(settings)
+        else RateLimit(200, 60, at_once=1)
+    )
 
 
 def api(language: str, settings: Settings) -> str:

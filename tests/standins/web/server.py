@@ -53,7 +53,9 @@ class Web(Server):
         super().__init__()
         if not paced:
             for source in SOURCES:
-                rate_limit.pacers[self.settings()[f"{source}_url"]] = rate_limit.Pacer(rate_limit.Pace())
+                rate_limit.pacers[self.settings()[f"{source}_url"]] = rate_limit.RateLimiter(
+                    rate_limit.RateLimit()
+                )
 
     def fail(self, service, how="broken", times=None):
         """`how` is "hang", a Reply, or a name in failures.py: for `times` requests, or until healed."""

@@ -5,7 +5,7 @@ import pytest
 from headway.background import wait
 from headway.settings import Settings
 from headway.tools import runner
-from headway.tools.custom import own_tools
+from headway.tools.custom import custom_tools
 from headway.tools.tool import Context, Tool
 
 
@@ -15,7 +15,7 @@ def call():
 
     def call(tool, args=None, seconds=30, **context):
         if not isinstance(tool, Tool):
-            (tool,) = own_tools([tool], Settings())
+            (tool,) = custom_tools([tool], Settings())
         return wait(runner.call(tool, args or {}, Context(**context), seconds))
 
     return call

@@ -15,12 +15,12 @@ from pydantic import BaseModel, Field
 
 from headway.errors import UsageError
 from headway.settings import Settings
-from headway.tools.custom import own_tools
+from headway.tools.custom import custom_tools
 from headway.tools.custom.read_only_marker import read_only
 
 
 def convert(*objects):
-    return own_tools(objects, Settings())
+    return custom_tools(objects, Settings())
 
 
 def add(a: int, b: int = 2):
@@ -148,5 +148,8 @@ def test_a_function_is_converted_once_for_many_runs():
 
 
 def test_the_mark_is_imported_without_any_library():
-    code = "import sys, headway.tools.custom.read_only_marker; print({'pydantic', 'langchain_core'} & set(sys.modules))"
+    code = (
+        "import sys, headway.tools.custom.read_only_marker; "
+        "print({'pydantic', 'langchain_core'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

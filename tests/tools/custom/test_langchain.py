@@ -18,7 +18,7 @@ from langchain_core.tools import (
 
 from headway.errors import UsageError
 from headway.settings import Settings
-from headway.tools.custom import own_tools
+from headway.tools.custom import custom_tools
 from headway.tools.custom.read_only_marker import read_only
 
 
@@ -65,7 +65,7 @@ SINGLE_INPUT = Tool("old", lambda text: text.upper(), "Say it louder.")
     "given", [shout, shout_later, shout_back, Shout(), AsyncShout(), FROM_JSON, SINGLE_INPUT]
 )
 def test_every_style_of_tool_runs_and_refuses_invented_arguments(call, given):
-    (converted,) = own_tools([given], Settings())
+    (converted,) = custom_tools([given], Settings())
     (name,) = converted.schema["properties"]
     assert call(converted, {name: "hi"}).passages[0].text == "HI"
     assert call(converted, {name: "hi", "volume": 11}).kind == "bad_arguments"
@@ -79,7 +79,7 @@ def test_a_tool_that_needs_another_agents_state_is_refused_before_the_run():
         return runtime.context.user
 
     with pytest.raises(UsageError, match="needs 'runtime'"):
-        own_tools([whoami], Settings())
+        custom_tools([whoami], Settings())
 
 
 def test_a_toolkit_gives_all_its_tools():
@@ -87,7 +87,7 @@ def test_a_toolkit_gives_all_its_tools():
         def get_tools(self):
             return [shout, Shout()]
 
-    assert [one.name for one in own_tools([Kit()], Settings())] == ["shout", "loud"]
+    assert [one.name for one in custom_tools([Kit()], Settings())] == ["shout", "loud"]
 
 
 def test_a_tool_is_read_only_when_marked_in_any_way():
@@ -98,12 +98,12 @@ def test_a_tool_is_read_only_when_marked_in_any_way():
         return text
 
     given = [read_only(shout), Shout(metadata={"read_only": True}), inner, shout_later]
-    assert [one.read_only for one in own_tools(given, Settings())] == [True, True, True, False]
-    assert not own_tools([shout], Settings())[0].read_only
+    assert [one.read_only for one in custom_tools(given, Settings())] == [True, True, True, False]
+    assert not custom_tools([shout], Settings())[0].read_only
 
 
 def test_a_direct_result_is_passed_on_whole(call):
-    (direct,) = own_tools([Shout(return_direct=True)], Settings())
+    (direct,) = custom_tools([Shout(return_direct=True)], Settings())
     assert direct.return_direct
     assert [p.text for p in call(direct, {"text": "hi " * 900}, budget=500).passages] == ["HI " * 900]
 
@@ -132,8 +132,8 @@ import threading
 from langchain_core.tools import Tool
 from headway.background import wait
 from headway.settings import Settings
-from headway.tools import own, runner, tool
-(stuck,) = own.own_tools([Tool("stuck", lambda text: threading.Event().wait(), "Waits.")], Settings())
+from headway.tools import custom, runner, tool
+(stuck,) = custom.custom_tools([Tool("stuck", lambda text: threading.Event().wait(), "Waits.")], Settings())
 print(wait(runner.call(stuck, {"input": "a"}, tool.Context(), 0.5)).kind)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60).strip() == "timed_out"

@@ -9,7 +9,7 @@ import pytest
 
 from headway.errors import UsageError
 from headway.settings import Settings
-from headway.tools.custom import own_tools
+from headway.tools.custom import custom_tools
 from headway.tools.custom.mcp import close_servers
 
 pytest.importorskip("fastmcp")
@@ -26,7 +26,7 @@ def closed_afterwards():
 
 def connect(seconds=60, **servers):
     Path("mcp.json").write_text(json.dumps({"mcpServers": servers}))
-    return {tool.name: tool for tool in own_tools([], Settings(mcp="mcp.json", tool_timeout=seconds))}
+    return {tool.name: tool for tool in custom_tools([], Settings(mcp="mcp.json", tool_timeout=seconds))}
 
 
 def text(outcome):
@@ -74,8 +74,8 @@ def test_a_server_ends_with_the_program():
     code = """
 from headway.background import wait
 from headway.settings import Settings
-from headway.tools import own, tool
-tools = {one.name: one for one in own.own_tools([], Settings(mcp="mcp.json"))}
+from headway.tools import custom, tool
+tools = {one.name: one for one in custom.custom_tools([], Settings(mcp="mcp.json"))}
 print(wait(tools["process"].run({}, tool.Context())).passages[0].text)
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=90)
@@ -115,4 +115,4 @@ def test_a_bad_file_is_told_the_right_shape(content):
     if content:
         Path("mcp.json").write_text(content)
     with pytest.raises(UsageError, match="mcpServers"):
-        own_tools([], Settings(mcp="mcp.json"))
+        custom_tools([], Settings(mcp="mcp.json"))

@@ -24,7 +24,7 @@ class Reading:
     token: str = field(default="secret", repr=False)
 
 
-class Shelf:
+class RunStore:
     def __init__(self):
         self.books, self._lock = 4, "private"
 
@@ -46,7 +46,7 @@ class Price(BaseModel):
         (Reading(date(2020, 2, 29)), '{"day": "2020-02-29"}'),
         (Price(amount="9.90"), '{"amount": "9.90"}'),
         ({(1, 2): {3}}, '{"[1, 2]": [3]}'),
-        (Shelf(), '{"books": 4}'),
+        (RunStore(), '{"books": 4}'),
         (np.arange(3), "[0, 1, 2]"),
         (np.float64(0.5), "0.5"),
         (np.datetime64("2020-02-29"), "2020-02-29"),

@@ -6,7 +6,7 @@ import pytest
 
 from headway.errors import UsageError
 from headway.settings import Settings
-from headway.tools.custom import own_tools
+from headway.tools.custom import custom_tools
 from tests.standins.server import Reply, Server
 
 SOURCE = """
@@ -25,7 +25,7 @@ community = pytest.mark.skipif(not find_spec("langchain_community"), reason="nee
 
 
 def named(*specs):
-    return own_tools([], Settings(tool=list(specs)))
+    return custom_tools([], Settings(tool=list(specs)))
 
 
 def test_a_module_in_the_current_folder_gives_a_tool_or_a_list(call):

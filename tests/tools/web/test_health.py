@@ -151,7 +151,7 @@ def test_wikipedia_is_asked_serially():
 
 def test_a_spent_allowance_neither_holds_up_a_search_nor_rests_the_source(web):
     kit = Kit(web, "searxng", "wikipedia")
-    rate_limit.pacers[kit.settings.wikipedia_url] = rate_limit.Pacer(rate_limit.Pace(1, 3600))
+    rate_limit.pacers[kit.settings.wikipedia_url] = rate_limit.RateLimiter(rate_limit.RateLimit(1, 3600))
     kit.search()
     outcome = kit.search("basalt")
     assert kinds(outcome) == {"searxng": "ok", "wikipedia": "throttled"}

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from headway.reading.corpus import Library
+from headway.reading.corpus import Corpus
 from headway.tools.tool import Context
 from tests.standins.server import Reply, Server
 from tests.tools.web.kit import PAGES, Kit, page, text_of
@@ -194,7 +194,7 @@ def test_pages_and_services_go_through_the_proxy_unless_exempt(web, monkeypatch)
 def test_with_the_web_off_documents_are_read_and_urls_refused(web, tmp_path):
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs/tern.html").write_text(TERN)
-    kit = Kit(web, docs=[tmp_path / "docs"], library=Library([tmp_path / "docs"], tmp_path / "index.db"))
+    kit = Kit(web, docs=[tmp_path / "docs"], library=Corpus([tmp_path / "docs"], tmp_path / "index.db"))
     assert list(kit.tools) == ["read"]
     assert "70,900" in text_of(kit.read("tern.html"))
     assert kit.read("absent.html").kind == "not_found"

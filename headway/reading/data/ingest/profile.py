@@ -15,7 +15,7 @@ MOST_ADDED_UP = 20_000  # rows; in a longer table, only a last row is worth a se
 
 
 @dataclass(frozen=True)
-class Survey:
+class TableProfile:
     types: list[ColumnType]
     row_count: int  # without the totals
     total_count: int
@@ -30,7 +30,7 @@ class Survey:
         return json.dumps(asdict(self))
 
     @classmethod
-    def loads(cls, text: str) -> "Survey":
+    def loads(cls, text: str) -> "TableProfile":
         fields = json.loads(text)
         types: list[dict[str, Any]] = [
             {key: tuple(value) if isinstance(value, list) else value for key, value in column.items()}
@@ -39,7 +39,7 @@ class Survey:
         return cls([ColumnType(**column) for column in types], **fields)
 
 
-def survey_of(columns: Sequence[str], rows: Callable[[], Iterable[Row]]) -> Survey:
+def survey_of(columns: Sequence[str], rows: Callable[[], Iterable[Row]]) -> TableProfile:
     """`rows` starts from the top each time; it is called again only to check a suspected total."""
     tallies = [Tally() for _ in columns]
     row_count = total_count = 0
@@ -64,7 +64,7 @@ def survey_of(columns: Sequence[str], rows: Callable[[], Iterable[Row]]) -> Surv
     summed = sums_among(data_rows, checked, types)
     kept = (kept + [checked[number] for number in summed])[:TOTALS_KEPT]
     left = [suspects[number] for number in sorted(suspects.keys() - summed)[:SUSPECTS_KEPT]]
-    return Survey(types, row_count - len(summed), total_count + len(summed), kept, summed, left)
+    return TableProfile(types, row_count - len(summed), total_count + len(summed), kept, summed, left)
 
 
 def _stands_out(row: Row, types: Sequence[ColumnType]) -> bool:
@@ -76,7 +76,7 @@ def _stands_out(row: Row, types: Sequence[ColumnType]) -> bool:
 
 
 def parts(
-    columns: Sequence[str], rows: Iterable[Row], survey: Survey, *, totals: bool
+    columns: Sequence[str], rows: Iterable[Row], survey: TableProfile, *, totals: bool
 ) -> Iterator[list[Row]]:
     """The data rows of a surveyed table, or its total rows, in batches."""
     if totals and survey.total_count == len(survey.totals):

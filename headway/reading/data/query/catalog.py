@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from headway.reading.data.columns import TOTALS_SUFFIX, surveyed
 from headway.reading.data.files import all_rows, current, direct_sql
 from headway.reading.data.identifiers import quoted, spelled, unique
-from headway.reading.data.ingest.profile import Survey, parts
+from headway.reading.data.ingest.profile import TableProfile, parts
 from headway.reading.data.ingest.type_inference import ColumnType
 from headway.reading.data.query.scope import Cells, Field
 from headway.reading.data.query.syntax import QueryError
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Entry:
     name: str  # as the query writes it
     table: Table
-    survey: Survey
+    survey: TableProfile
     totals: bool  # it stands for the table's total rows
 
     @property

@@ -7,13 +7,13 @@ from pathlib import Path
 from headway.reading.data.identifiers import quoted, string
 from headway.reading.data.ingest.delimited import Delimited
 from headway.reading.data.ingest.layout import Layout
-from headway.reading.data.ingest.profile import Survey
+from headway.reading.data.ingest.profile import TableProfile
 from headway.reading.data.ingest.totals import Row
 from headway.reading.data.query.connection import connection
 from headway.reading.encoding import UTF8
 
 
-def scan_sql(path: Path, source: Delimited, layout: Layout, survey: Survey) -> str:
+def scan_sql(path: Path, source: Delimited, layout: Layout, survey: TableProfile) -> str:
     """A SELECT for the rows of data, as text."""
     size = layout.positions[-1] + 1
     fields = ", ".join(f"c{index}: 'VARCHAR'" for index in range(size))
@@ -34,8 +34,8 @@ def scan_sql(path: Path, source: Delimited, layout: Layout, survey: Survey) -> s
 
 
 def checked(
-    path: Path, source: Delimited, layout: Layout, survey: Survey, first: list[Row], footer: list[Row]
-) -> Survey:
+    path: Path, source: Delimited, layout: Layout, survey: TableProfile, first: list[Row], footer: list[Row]
+) -> TableProfile:
     """The survey, marked `direct` if DuckDB finds as many rows as it did, and the same `first` ones."""
     import duckdb
 
