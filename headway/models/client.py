@@ -11,21 +11,24 @@ from pydantic import BaseModel
 
 from headway.collector import collector_paused
 from headway.errors import UsageError
-from headway.models import chat_models, local
+from headway.models import local, providers
 from headway.models.endpoint import Endpoint
+from headway.models.model_errors import ModelError
 from headway.models.profiles import describe
-from headway.models.results import Failure, ModelResult, Notify, Prompt, UsageLimits
-from headway.models.retry import RetryingRequest
+from headway.models.request_size import PromptBuilder
+from headway.models.retry import ModelResult, Notify, RetryingRequest, UsageLimits
 from headway.settings import Settings
 from headway.state import add_usage, no_usage
 
-__all__ = ["Failure", "Model", "ModelResult", "UsageLimits", "connect"]
+__all__ = ["Model", "ModelError", "ModelResult", "UsageLimits", "connect"]
 
 R = TypeVar("R", bound=BaseModel)
 
 _WRITE_UP_TOKENS = 2048
 _LOCAL_TIMEOUT = 900.0  # a CPU can take minutes just to read a prompt
 _MOST_OPEN = 64
+# After any other kind of error, the fallback serves the rest of the run.
+_SPECIFIC_TO_THE_REQUEST = ("cut", "malformed", "refused", "rejected", "overflow")
 
 _opening = threading.Lock()
 _open: dict[tuple[object, ...], tuple[object, Endpoint]] = {}
@@ -56,7 +59,7 @@ class Model:
     @overload
     async def ask(
         self,
-        prompt: Prompt,
+        prompt: PromptBuilder,
         reply: type[R],
         limits: UsageLimits,
         notify: Notify,
@@ -66,7 +69,7 @@ class Model:
     @overload
     async def ask(
         self,
-        prompt: Prompt,
+        prompt: PromptBuilder,
         reply: None,
         limits: UsageLimits,
         notify: Notify,
@@ -75,7 +78,7 @@ class Model:
 
     async def ask(
         self,
-        prompt: Prompt,
+        prompt: PromptBuilder,
         reply: type[BaseModel] | None,
         limits: UsageLimits,
         notify: Notify,
@@ -100,7 +103,7 @@ class Model:
             if failure.kind == "budget" or endpoint is endpoints[-1]:
                 break
             say(f"{failure.message} {endpoints[-1].name} takes over.")
-            if failure.kind in ("key", "quota", "down"):  # the next question would fare no better
+            if failure.kind not in _SPECIFIC_TO_THE_REQUEST:
                 self._endpoints = endpoints[1:]
         assert failure
         return ModelResult(None, replace(failure, message=self._settings.redact(" ".join(messages))), usage)
@@ -117,7 +120,7 @@ def connect(
     notify: Notify = lambda text: None,
 ) -> Model | None:
     """The configured model, or None if there is none. Whatever is missing is a `UsageError`."""
-    default = chat_models.DEFAULT_MODEL if settings.openai_api_key else None
+    default = providers.DEFAULT_MODEL if settings.openai_api_key else None
     first = model if model is not None else _spec(settings.model or default)
     second = fallback if fallback is not None else _spec(settings.fallback_model)
     if first is None:
@@ -142,7 +145,7 @@ def _endpoint(choice: str | BaseChatModel, settings: Settings, notify: Notify) -
     key: tuple[object, ...] = (choice if isinstance(choice, str) else id(choice), settings.context_window)
     if isinstance(choice, str) and not _is_local(choice):
         keys = (settings.openai_api_key, settings.anthropic_api_key, settings.google_api_key)
-        key += (settings.openai_base_url, *keys, *map(os.environ.get, chat_models.VARIABLES))
+        key += (settings.openai_base_url, *keys, *map(os.environ.get, providers.VARIABLES))
     with _opening:
         if key not in _open:
             if len(_open) >= _MOST_OPEN:
@@ -162,5 +165,5 @@ def _opened(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> 
     if isinstance(choice, str) and _is_local(choice):
         return local.load(choice.partition(":")[2], settings.context_window, notify)
     with collector_paused():
-        chat = chat_models.build(choice, settings) if isinstance(choice, str) else choice
+        chat = providers.build(choice, settings) if isinstance(choice, str) else choice
         return describe(chat, settings.context_window)

@@ -11,10 +11,10 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 
 from headway.background import in_thread
-from headway.models.faults import Fault, diagnose
+from headway.models.model_errors import ModelError, classify
 
 _CUT = {"length", "max_tokens", "context_exceeded"}
-_DECLINED = {"refusal", "content_filter", "safety"}
+_REFUSED = {"refusal", "content_filter", "safety"}
 
 
 @dataclass(frozen=True)
@@ -39,28 +39,28 @@ class Completion:
 
 async def complete(
     chat: BaseChatModel, messages: list[BaseMessage], options: dict[str, Any], seconds: float
-) -> Completion | Fault:
+) -> Completion | ModelError:
     call = asyncio.ensure_future(_call(chat, messages, options))
     try:
         # Unlike a timeout, this does not wait for a model that ignores its cancellation.
         await asyncio.wait([call], timeout=seconds)
         if not call.done():
-            return Fault("silent", f"no reply in {seconds:.3g} s")
-        return Fault("garbled", "the call cancelled itself") if call.cancelled() else call.result()
+            return ModelError("timeout", f"no reply in {seconds:.3g} s")
+        return ModelError("bad_response", "the call cancelled itself") if call.cancelled() else call.result()
     finally:
         call.cancel()
 
 
 async def _call(
     chat: BaseChatModel, messages: list[BaseMessage], options: dict[str, Any]
-) -> Completion | Fault:
+) -> Completion | ModelError:
     config = _without_streaming(ensure_config())
 
-    def blocking() -> Completion | Fault:
+    def blocking() -> Completion | ModelError:
         try:
             return _completion(chat.invoke(messages, config, **options))
         except (Exception, SystemExit) as error:  # noqa: BLE001 - a future cannot carry StopIteration
-            return diagnose(error)
+            return classify(error)
 
     # LangChain would run a synchronous model in a pool whose threads hold up the exit.
     if getattr(type(chat), "_agenerate", None) in (
@@ -72,7 +72,7 @@ async def _call(
     try:
         return _completion(await chat.ainvoke(messages, config, **options))
     except (Exception, SystemExit) as error:  # noqa: BLE001 - a model object may raise anything
-        return diagnose(error)
+        return classify(error)
 
 
 def _without_streaming(config: RunnableConfig) -> RunnableConfig:
@@ -98,7 +98,7 @@ def _completion(message: BaseMessage | str) -> Completion:
         tool_calls=[json.dumps(call["args"]) for call in message.tool_calls]
         + [call["args"] or "" for call in message.invalid_tool_calls],
         cut=bool(reasons & _CUT),
-        refusal=message.additional_kwargs.get("refusal") or min(reasons & _DECLINED, default=None),
+        refusal=message.additional_kwargs.get("refusal") or min(reasons & _REFUSED, default=None),
         read=_count(usage.get("input_tokens")),
         written=_count(usage.get("output_tokens")),
         cache_read=_count(details.get("cache_read")),

@@ -65,7 +65,7 @@ class Endpoint:
             return {"extra_body": dict(getattr(self.chat, "extra_body", None) or {}) | options}
         return options
 
-    def quote(self, text: str) -> str:
+    def sanitize(self, text: str) -> str:
         """A server's or a model's words as one short line, with no key or terminal escape in it."""
         for value in vars(self.chat).values():
             if isinstance(value, SecretStr) and len(secret := value.get_secret_value()) >= 8:

@@ -3,13 +3,13 @@
 import atexit
 import re
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from headway.errors import UsageError, require
-from headway.models.chat_models import openai_compatible
 from headway.models.endpoint import LOCAL_WINDOW, THIS_MACHINE, Endpoint, ModelProfile, reply_room
-from headway.models.results import Notify
+from headway.models.providers import openai_compatible
 
 DEFAULT_FILE = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
 _ON_THE_HUB = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<quantization>\w+))?")
@@ -18,7 +18,7 @@ _SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$")
 _servers: list[Any] = []
 
 
-def load(source: str, window: int | None, notify: Notify) -> Endpoint:
+def load(source: str, window: int | None, notify: Callable[[str], None]) -> Endpoint:
     import httpx
 
     llama = require("xllamacpp", "local")
@@ -65,7 +65,7 @@ def _serve(llama: Any, path: Path, window: int, key: str) -> str:
     return str(_servers[-1].listening_address)
 
 
-def find_file(source: str, notify: Notify) -> Path:
+def find_file(source: str, notify: Callable[[str], None]) -> Path:
     path = Path(source).expanduser()
     if not path.exists():
         named = _ON_THE_HUB.fullmatch(source)
@@ -81,7 +81,7 @@ def find_file(source: str, notify: Notify) -> Path:
     raise UsageError(f"{path} is not a GGUF model. Give local:FILE.gguf or local:OWNER/REPOSITORY.")
 
 
-def _download(repo: str, file: str | None, quantization: str | None, notify: Notify) -> Path:
+def _download(repo: str, file: str | None, quantization: str | None, notify: Callable[[str], None]) -> Path:
     hub = require("huggingface_hub", "local")
     wanted = file or quantization or "Q4_K_M"
     try:

@@ -1,11 +1,13 @@
 """Fit a request to the model's window and to the money that is left."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from headway.models.completion import Completion
 from headway.models.endpoint import Endpoint, ModelProfile, reply_room
-from headway.models.results import Prompt
 from headway.models.tokens import estimate_tokens, fewest_tokens
+
+PromptBuilder = Callable[[int], tuple[str, str]]  # from a size in tokens to the system and user messages
 
 SMALLEST_WINDOW = 2048
 _FRAMING = 48  # the chat template's own tokens
@@ -22,7 +24,12 @@ class Request:
 
 
 def fit(
-    endpoint: Endpoint, profile: ModelProfile, prompt: Prompt, schema: str | None, note: str, dollars: float
+    endpoint: Endpoint,
+    profile: ModelProfile,
+    prompt: PromptBuilder,
+    schema: str | None,
+    note: str,
+    dollars: float,
 ) -> Request | None:
     """The fullest request that the window and the money allow, or None if no useful one is affordable."""
     shown = ""

@@ -1,49 +1,76 @@
-"""One question to one endpoint: every retry, repair and continuation, inside an allowance."""
+"""Send one request to one endpoint, with every retry, repair and continuation kept within its limits."""
 
 import asyncio
 import random
 import re
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from headway.models import request_size
 from headway.models.completion import Completion, complete
 from headway.models.endpoint import Endpoint, messages
-from headway.models.failures import Trouble, failure, over_budget, what_happened
-from headway.models.faults import Fault
 from headway.models.json_schema import schema_text
+from headway.models.model_errors import ModelError, ModelErrorKind, explain, over_budget, summarize
 from headway.models.parsing import Malformed, read_reply, read_text
-from headway.models.request_size import Request
-from headway.models.results import Failure, ModelResult, Notify, Prompt, UsageLimits
+from headway.models.request_size import PromptBuilder, Request
 from headway.models.tokens import estimate_tokens
 from headway.state import Usage, add_usage, no_usage
 
-# Any other trouble ends the exchange at once.
-_RETRIES: dict[Trouble, int] = {
+T = TypeVar("T")
+Notify = Callable[[str], None]
+
+# Any other kind of error is final at once.
+_RETRIES: dict[ModelErrorKind, int] = {
     "malformed": 2,
-    "garbled": 2,
+    "bad_response": 2,
     "cut": 2,
-    "declined": 1,
-    "silent": 1,
-    "closed": 2,
+    "refused": 1,
+    "timeout": 1,
+    "connection_failed": 2,
     "busy": 4,
     "overflow": 5,
     "rejected": 3,
 }
-_MOST_PAID_RETRIES = 2  # whatever the mix of troubles
+_MOST_PAID_RETRIES = 2  # across all kinds of error
 _LONGEST_WAIT = 60.0
 _OTHER_CAP_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _NO_SYSTEM_ROLE = re.compile(r"system.{0,20}(role|message)|role.{0,40}system|developer instruction", re.I)
 
 
+@dataclass(frozen=True)
+class UsageLimits:
+    """Hard limits for one request, retries included."""
+
+    calls: int
+    dollars: float
+    seconds: float
+
+    def less(self, usage: Usage) -> "UsageLimits":
+        return UsageLimits(
+            self.calls - usage["model_calls"],
+            self.dollars - (usage["cost_usd"] or 0),
+            self.seconds - usage["seconds"],
+        )
+
+
+@dataclass(frozen=True)
+class ModelResult(Generic[T]):
+    """The outcome of one request. Exactly one of `value` and `failure` is set."""
+
+    value: T | None
+    failure: ModelError | None
+    usage: Usage
+
+
 @dataclass
 class RetryingRequest:
     endpoint: Endpoint
-    prompt: Prompt
+    prompt: PromptBuilder
     reply: type[BaseModel] | None
     context: dict[str, Any] | None
     limits: UsageLimits
@@ -52,8 +79,8 @@ class RetryingRequest:
 
     spent: Usage = field(default_factory=no_usage)
     started: float = field(default_factory=time.monotonic)
-    troubles: Counter[Trouble] = field(default_factory=Counter)
-    last_trouble: str = ""
+    errors: Counter[ModelErrorKind] = field(default_factory=Counter)
+    last_error: str = ""
     too_long: int | None = None  # the size of the last prompt that overflowed
     note: str = ""  # added to the next prompt
     written: str = ""  # the text so far, when it comes in parts
@@ -75,19 +102,17 @@ class RetryingRequest:
     def _left(self) -> UsageLimits:
         return self.limits.less(self._usage())
 
-    async def _attempt(self) -> Failure | None:
+    async def _attempt(self) -> ModelError | None:
         left = self._left()
         if left.calls < 1 or left.seconds <= 0:
-            return over_budget("calls" if left.calls < 1 else "seconds", self.last_trouble)
+            return over_budget("calls" if left.calls < 1 else "seconds", self.last_error)
         request = request_size.fit(
             self.endpoint, self.profile, self.prompt, self.schema, self.note, left.dollars
         )
         if not request:
-            return over_budget("cost", self.last_trouble)
+            return over_budget("cost", self.last_error)
         if self.too_long and request.tokens >= self.too_long:
-            return failure(
-                self.endpoint, "overflow", f"its shortest form has about {request.tokens:,} tokens"
-            )
+            return self._fail("overflow", f"its shortest form has about {request.tokens:,} tokens")
         result = await complete(
             self.endpoint.chat,
             messages(self.profile, request.system, request.user),
@@ -95,18 +120,18 @@ class RetryingRequest:
             min(self.timeout, self._left().seconds),
         )
         self._charge(request, result)
-        if isinstance(result, Fault):
-            return await self._after_fault(request, result)
+        if isinstance(result, ModelError):
+            return await self._after_error(request, result)
         return self._after_completion(request, result)
 
-    def _charge(self, request: Request, result: Completion | Fault) -> None:
+    def _charge(self, request: Request, result: Completion | ModelError) -> None:
         """What the server does not report is estimated, so that the cap on cost still holds."""
         if isinstance(result, Completion):
             read, cached = result.read or request.tokens, (result.cache_read, result.cache_write)
             written = result.written or estimate_tokens(result.text + "".join(result.tool_calls))
-        elif result.may_be_paid:
+        elif result.may_be_billed:
             read, written, cached = request.tokens, 0, (0, 0)
-            if result.cause == "silent" and self.endpoint.price:  # it may have gone on writing, at a price
+            if result.kind == "timeout" and self.endpoint.price:  # it may have gone on writing, at a price
                 usual = self.endpoint.reply_tokens(self.profile.window)
                 written = min(usual, request.cap or usual)
         else:
@@ -118,57 +143,57 @@ class RetryingRequest:
         )
         self.spent = add_usage(self.spent, call)
 
-    def _again(self, trouble: Trouble, detail: str, remedy: str) -> Failure | None:
-        """Announce another attempt, or give up if this trouble has had its share."""
-        self.troubles[trouble] += 1
-        if (
-            self.troubles[trouble] > _RETRIES.get(trouble, 0)
-            or self.spent["model_calls"] > _MOST_PAID_RETRIES
-        ):
-            return failure(self.endpoint, trouble, detail)
-        self.last_trouble = what_happened(self.endpoint, trouble, detail)
+    def _fail(self, kind: ModelErrorKind, detail: str) -> ModelError:
+        return explain(self.endpoint, ModelError(kind, detail))
+
+    def _retry(self, kind: ModelErrorKind, detail: str, remedy: str) -> ModelError | None:
+        """Announce another attempt, or give up if this kind of error has used up its retries."""
+        self.errors[kind] += 1
+        if self.errors[kind] > _RETRIES.get(kind, 0) or self.spent["model_calls"] > _MOST_PAID_RETRIES:
+            return self._fail(kind, detail)
+        self.last_error = summarize(self.endpoint, ModelError(kind, detail))
         if self._left().calls >= 1:
-            self.notify(f"{self.last_trouble} {remedy}.")
+            self.notify(f"{self.last_error} {remedy}.")
         return None
 
-    async def _after_fault(self, request: Request, fault: Fault) -> Failure | None:
-        if fault.cause == "overflow":
-            return self._shrink(request, fault.window, fault.detail)
-        if fault.cause == "rejected":
-            return self._rephrase(request, fault)
-        if fault.cause == "silent" and self._left().seconds <= 0.01:
-            return over_budget("seconds", what_happened(self.endpoint, "silent", fault.detail))
-        if fault.cause == "silent" and self.endpoint.is_local and not self.endpoint.max_output:
+    async def _after_error(self, request: Request, error: ModelError) -> ModelError | None:
+        if error.kind == "overflow":
+            return self._shrink(request, error.window, error.message)
+        if error.kind == "rejected":
+            return self._rephrase(request, error)
+        if error.kind == "timeout" and self._left().seconds <= 0.01:
+            return over_budget("seconds", summarize(self.endpoint, error))
+        if error.kind == "timeout" and self.endpoint.is_local and not self.endpoint.max_output:
             self.profile = replace(self.profile, runs_on=True)
-        backoff = 0.5 * 2 ** self.troubles[fault.cause] * random.uniform(0.75, 1)
-        wait = backoff if fault.retry_after is None else fault.retry_after
-        if fault.cause == "busy" and wait > min(_LONGEST_WAIT, self._left().seconds):
-            return failure(self.endpoint, "busy", f"a wait of {wait:.0f} s is too long; {fault.detail}")
-        if failed := self._again(fault.cause, fault.detail, f"Trying again in {wait:.1f} s"):
+        backoff = 0.5 * 2 ** self.errors[error.kind] * random.uniform(0.75, 1)
+        wait = backoff if error.retry_after is None else error.retry_after
+        if error.kind == "busy" and wait > min(_LONGEST_WAIT, self._left().seconds):
+            return self._fail("busy", f"a wait of {wait:.0f} s is too long; {error.message}")
+        if failed := self._retry(error.kind, error.message, f"Trying again in {wait:.1f} s"):
             return failed
         await asyncio.sleep(min(wait, self._left().seconds))
         return None
 
-    def _shrink(self, request: Request, stated: int | None, detail: str) -> Failure | None:
+    def _shrink(self, request: Request, stated: int | None, detail: str) -> ModelError | None:
         self.too_long = request.tokens
         self.profile = replace(
             self.profile, window=request_size.smaller_window(self.endpoint, request, stated)
         )
-        return self._again("overflow", detail, "Sending less")
+        return self._retry("overflow", detail, "Sending less")
 
-    def _rephrase(self, request: Request, fault: Fault) -> Failure | None:
+    def _rephrase(self, request: Request, error: ModelError) -> ModelError | None:
         profile = self.profile
-        if request.cap and profile.cap_name in fault.detail and self.endpoint.dialect == "openai":
+        if request.cap and profile.cap_name in error.message and self.endpoint.dialect == "openai":
             self.profile = replace(profile, cap_name=_OTHER_CAP_NAME[profile.cap_name])
-        elif profile.system_role and _NO_SYSTEM_ROLE.search(fault.detail[:2000]):
+        elif profile.system_role and _NO_SYSTEM_ROLE.search(error.message[:2000]):
             self.profile = replace(profile, system_role=False)
         elif self.schema and profile.schema_as_option:  # servers word this refusal in too many ways to match
             self.profile = profile.without_schema_option()
         else:
-            return failure(self.endpoint, "rejected", fault.detail)
-        return self._again("rejected", fault.detail, "Putting it another way")
+            return self._fail("rejected", error.message)
+        return self._retry("rejected", error.message, "Putting it another way")
 
-    def _after_completion(self, request: Request, completion: Completion) -> Failure | None:
+    def _after_completion(self, request: Request, completion: Completion) -> ModelError | None:
         if request_size.lost_its_start(self.endpoint, request, completion):
             return self._shrink(request, completion.read, f"it read only {completion.read:,} tokens of it")
         if self.profile.window >= min(request_size.SMALLEST_WINDOW, self.endpoint.profile.window):
@@ -178,7 +203,7 @@ class RetryingRequest:
             self.profile, window=request_size.corrected_window(self.profile, request, completion)
         )
         if completion.refusal:
-            return self._again("declined", str(completion.refusal), "Asking again")
+            return self._retry("refused", str(completion.refusal), "Asking again")
         try:
             if not self.reply:
                 return self._take_text(completion)
@@ -187,20 +212,20 @@ class RetryingRequest:
             return self._ask_again(completion, str(problem))
         return None
 
-    def _ask_again(self, completion: Completion, problem: str) -> Failure | None:
+    def _ask_again(self, completion: Completion, problem: str) -> ModelError | None:
         if completion.cut:
             advice = "Your last reply was too long and was cut off. Reply again, much more briefly."
-            failed = self._again("cut", "it reached the limit on output", "Asking for a shorter one")
+            failed = self._retry("cut", "it reached the limit on output", "Asking for a shorter one")
         else:
             advice = f"Your last reply could not be used: {problem}. Reply again, correcting that."
-            failed = self._again("malformed", problem, "Asking again")
+            failed = self._retry("malformed", problem, "Asking again")
             if self.schema and not self.profile.schema_in_prompt:  # the server may have ignored the option
                 advice += f" Send one JSON object that fits this JSON schema:\n{self.schema}"
         if not self.written:
             self.note = f"\n\n{advice}"
         return failed
 
-    def _take_text(self, completion: Completion) -> Failure | None:
+    def _take_text(self, completion: Completion) -> ModelError | None:
         self.written = _joined(self.written, read_text(completion.text))
         if not completion.cut:
             self.value = self.written.strip()
@@ -211,7 +236,7 @@ class RetryingRequest:
             "\n\nYour reply was cut off. Write only the rest, starting exactly where it stops. "
             f"It ends:\n{self.written[-600:]}"
         )
-        return self._again("cut", "it reached the limit on output", "Asking for the rest")
+        return self._retry("cut", "it reached the limit on output", "Asking for the rest")
 
 
 def _joined(start: str, rest: str) -> str:

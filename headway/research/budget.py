@@ -1,6 +1,6 @@
 """Hard limits on calls, money and time, with the write-up always kept in reserve."""
 
-from headway.models.client import Failure, UsageLimits
+from headway.models.client import ModelError, UsageLimits
 from headway.research.node_context import NodeContext
 from headway.settings import flag
 from headway.state import Halt, State
@@ -74,7 +74,7 @@ def out_of(limit: str, ctx: NodeContext) -> Halt:
     return Halt(kind="budget", reason=reason, limit=limit, at=at)
 
 
-def halt_for(failure: Failure, ctx: NodeContext) -> Halt:
+def halt_for(failure: ModelError, ctx: NodeContext) -> Halt:
     if failure.kind != "budget":
         return Halt(kind="model_failed", reason=failure.message)
     return out_of(failure.limit, ctx) | {"reason": failure.message}

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from headway import Agent
-from headway.models.chat_models import DEFAULT_MODEL
+from headway.models.providers import DEFAULT_MODEL
 from headway.settings import Settings, variable
 from tests.e2e.pages import LIBRARY
 

@@ -112,10 +112,10 @@ def test_an_ollama_cloud_model_is_not_called_local(reach):
     [
         (CLAUDE, failing(401, "invalid x-api-key"), "key", "ANTHROPIC_API_KEY"),
         (CLAUDE, failing(400, "Your credit balance is too low"), "quota", "credit"),
-        (CLAUDE, failing(400, "prompt is too long: 250000 tokens > 200000 maximum"), "context", "window"),
+        (CLAUDE, failing(400, "prompt is too long: 250000 tokens > 200000 maximum"), "overflow", "window"),
         (GEMINI, failing(400, "API key not valid."), "key", "GOOGLE_API_KEY"),
         (GEMINI, failing(429, "Quota", details=[{"quotaId": "RequestsPerDayPerProject"}]), "quota", "credit"),
-        (OLLAMA, Reply({"error": "model not found"}, 404), "down", "ollama pull qwen3:4b"),
+        (OLLAMA, Reply({"error": "model not found"}, 404), "not_found", "ollama pull qwen3:4b"),
     ],
 )
 def test_each_providers_lasting_errors_take_one_request(reach, spec, reply, kind, words):

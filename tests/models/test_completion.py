@@ -41,8 +41,8 @@ def test_a_malformed_reply_is_asked_for_again_with_the_validators_advice():
         (cut('Perhaps {"verdict": "stop"}, or rather'), "cut", 3),
         (refusal(), "refused", 2),
         (completion("", "content_filter"), "refused", 2),
-        (NO_CHOICES, "down", 3),
-        (Reply("<html>Sign in</html>"), "down", 3),
+        (NO_CHOICES, "bad_response", 3),
+        (Reply("<html>Sign in</html>"), "bad_response", 3),
     ],
 )
 def test_a_bad_reply_is_survived_once_and_named_if_it_persists(reply, kind, calls):
@@ -53,7 +53,7 @@ def test_a_bad_reply_is_survived_once_and_named_if_it_persists(reply, kind, call
     assert len(server.requests) == 2 + calls
 
 
-def test_mixed_troubles_share_one_bound():
+def test_mixed_errors_share_one_bound():
     with ModelServer({}, cut(), refusal(), GOOD) as server:
         assert ask(model_at(server)).usage["model_calls"] == len(server.requests) == 3
 

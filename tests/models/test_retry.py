@@ -18,8 +18,8 @@ NOW = {"Retry-After": 0}
         (error(429, code="project_spend_limit_exceeded"), "quota", "Add credit"),
         (error(429, code="credit_balance_exhausted"), "quota", "Add credit"),
         (Reply({"error": {"code": 402, "message": "Pay up"}}), "quota", "Pay up"),
-        (error(404, "No such model"), "down", "model's name"),
-        (rate_limited(3600), "down", "3600 s"),
+        (error(404, "No such model"), "not_found", "model's name"),
+        (rate_limited(3600), "busy", "3600 s"),
     ],
 )
 def test_what_a_retry_cannot_mend_fails_at_once_and_for_free(reply, kind, remedy):
@@ -47,14 +47,14 @@ def test_a_passing_error_is_waited_out_visibly_and_costs_no_call():
 
 def test_an_error_that_does_not_pass_is_bounded():
     with ModelServer(error(500, headers=NOW)) as server:
-        assert ask(model_at(server)).failure.kind == "down"
+        assert ask(model_at(server)).failure.kind == "busy"
     assert len(server.requests) == 5
 
 
 def test_a_dead_endpoint_is_named_without_its_password():
     url = CLOSED_PORT.replace("//", "//me:hunter22@")
     asked = ask(connect(Settings(model="mine", openai_base_url=url)))
-    assert (asked.failure.kind, asked.usage["model_calls"]) == ("down", 0)
+    assert (asked.failure.kind, asked.usage["model_calls"]) == ("connection_failed", 0)
     assert "127.0.0.1:9" in asked.failure.message and "hunter22" not in asked.failure.message
 
 
@@ -67,7 +67,7 @@ def test_a_reply_that_drips_for_ever_meets_the_deadline_and_is_paid_for():
         model = connect(Settings(model="gpt-6-luna", openai_base_url=server.url, model_timeout=0.2))
         asked = ask(model)
         assert ask(model, seconds=0.1).failure.kind == "budget"
-    assert (asked.failure.kind, asked.usage["model_calls"]) == ("down", 2)
+    assert (asked.failure.kind, asked.usage["model_calls"]) == ("timeout", 2)
     assert asked.usage["cost_usd"] > 0 and "--model-timeout" in asked.failure.message
 
 
@@ -96,7 +96,7 @@ def test_a_refused_schema_moves_into_the_prompt_for_later_runs_too(refusal):
 
 def test_a_refusal_for_another_reason_teaches_nothing():
     with ModelServer(error(400, "Flagged"), error(400, "Flagged"), GOOD) as server:
-        assert ask(model_at(server)).failure.kind == "refused"
+        assert ask(model_at(server)).failure.kind == "rejected"
         assert ask(model_at(server)).value == PLAN
     assert "response_format" in server.requests[2].json
 

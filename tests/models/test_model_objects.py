@@ -64,13 +64,13 @@ async def cancels_itself():
 )
 def test_whatever_an_object_does_is_a_failure_with_a_kind(chat):
     asked = ask(connect(Settings(), chat), calls=3)
-    assert (asked.failure.kind, asked.usage["model_calls"]) == ("down", 3)
+    assert (asked.failure.kind, asked.usage["model_calls"]) == ("bad_response", 3)
 
 
 def test_an_object_that_never_returns_holds_up_neither_the_run_nor_the_exit(request):
     script = """
 import threading
-from tests.models.test_objects import *
+from tests.models.test_model_objects import *
 chat = Plain(answer=lambda messages: threading.Event().wait())
 print(ask(connect(Settings(), chat), seconds=0.1).failure.kind)
 """

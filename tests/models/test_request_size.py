@@ -54,7 +54,7 @@ def test_an_overflow_shrinks_the_prompt_at_no_cost_and_is_remembered(overflow):
 def test_a_prompt_that_cannot_shrink_is_not_sent_twice():
     with ModelServer(GOOD, window=4096) as server:
         asked = ask(model_at(server), lambda tokens: ("You plan.", "word " * 9000))
-    assert (asked.failure.kind, len(server.requests)) == ("context", 1)
+    assert (asked.failure.kind, len(server.requests)) == ("overflow", 1)
 
 
 @pytest.mark.parametrize("size", [6500, 20_000])

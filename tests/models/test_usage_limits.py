@@ -56,13 +56,13 @@ def test_the_reserve_pays_for_a_write_up_of_that_size():
     assert server.prompts[0].endswith(filling(6000)(6000)[1])
 
 
-TROUBLES = [GOOD, {}, "", "x " * 90_000, cut(), refusal(), rate_limited(), overflow(), error(400), error(401)]
+REPLIES = [GOOD, {}, "", "x " * 90_000, cut(), refusal(), rate_limited(), overflow(), error(400), error(401)]
 
 
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.integers(0, len(TROUBLES) - 1), min_size=1), st.integers(0, 4), st.floats(0, 0.01))
+@given(st.lists(st.integers(0, len(REPLIES) - 1), min_size=1), st.integers(0, 4), st.floats(0, 0.01))
 def test_no_run_of_replies_breaks_the_allowance(script, calls, dollars):
-    with ModelServer(*(TROUBLES[number] for number in script)) as server:
+    with ModelServer(*(REPLIES[number] for number in script)) as server:
         asked = ask(model_at(server), filling(), calls=calls, dollars=dollars)
     assert (asked.value is None) != (asked.failure is None)
     assert asked.usage["model_calls"] == sum(request.status == 200 for request in server.requests) <= calls
