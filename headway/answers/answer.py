@@ -1,6 +1,6 @@
 """A checked answer, as the rest of Headway and its users see it."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any, Literal, Self
 
@@ -63,15 +63,11 @@ class Answer:
     sources: list[Source] = field(default_factory=list)
     tables: list[AnswerTable] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    files: dict[str, bytes] = field(default_factory=dict, repr=False)
     language: str = "en"
     body: str = field(default="", repr=False)  # the text with each citation still tied to its passage
 
     def to_json(self) -> dict[str, Any]:
-        """Everything but the files, as plain JSON values."""
-        data = asdict(replace(self, files={}))
-        del data["files"]
-        return data
+        return asdict(self)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

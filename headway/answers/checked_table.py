@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from headway.answers.answer import AnswerTable
+from headway.answers.claims import ClaimVerdict
 from headway.answers.labels import Labels
-from headway.answers.markdown.citation_markers import ClaimVerdict
 from headway.answers.markdown.inline import code_span, escape
 from headway.answers.markdown.parser import Block
 from headway.evidence import Passage

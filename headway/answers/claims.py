@@ -1,204 +1,42 @@
-"""The verdict on each claim of a draft, and the tally from which the answer's status follows."""
+"""The records that describe one claim of a draft and the verdict on it."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
-from operator import or_
-from urllib.parse import unquote
+from dataclasses import dataclass
+from typing import Literal
 
-from headway.answers.answer import Finding, Problem
-from headway.answers.check import Checker, Support
-from headway.answers.checked_table import CheckedTable
-from headway.answers.export.file_names import suffix
-from headway.answers.markdown import inline
-from headway.answers.markdown.citation_markers import CitationMarkers, ClaimVerdict, take_markers
-from headway.evidence import Evidence
+from headway.answers.markdown.citation_markers import CitationMarkers, make_tag
 
-_FOOTNOTE = re.compile(
-    r"(?P<code>`[^`\n]*+`)|(?<![ \t])[ \t]*+\\?[\[【]{1,2}(?:\^\w{1,20}|(?:source |ref\.? ?)?"
-    r"(?P<numbers>[1-9]\d{0,2}(?: ?[-–,] ?[1-9]\d{0,2})*+)"
-    r"(?:, p\. \d+|†[^\]】\n]{0,40})?)\\?[\]】]{1,2}(?!\()",
-    re.I,
-)
-_NO_PROBLEM = Support([], [], 0)
+Flag = Literal["", "memory", "unsupported"]
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A sentence, heading, table row, line of code or computation that is checked as one unit."""
+
     raw: str  # as the model wrote it
-    markdown: str  # safe to show, without marks or addresses
+    markdown: str  # safe to show, without citation markers or URLs
     text: str  # the same without Markdown
-    marks: CitationMarkers
-    unread: tuple[str, ...] = ()  # the addresses in it that the run never read
-    literal: bool = False  # code or a bare value, which has no place for a mark
+    markers: CitationMarkers
+    unread: tuple[str, ...] = ()  # the URLs in it that the run never read
+    literal: bool = False  # code or a bare value, which has no place for a citation marker
 
 
-class ClaimChecker:
-    """With no checker, nothing is fact-checked, and only the model's own [memory] marks count."""
+@dataclass(frozen=True)
+class ClaimVerdict:
+    """What the check decided about a claim. The default verdict means that there was nothing to check."""
 
-    def __init__(
-        self,
-        checker: Checker | None,
-        evidence: Evidence,
-        *,
-        given: str,
-        knowledge: bool,
-        names: Mapping[str, str],
-        file_names: Sequence[str],
-    ) -> None:
-        self.checker, self.evidence, self.knowledge, self.names = checker, evidence, knowledge, names
-        self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
-        self.sheets: list[CheckedTable] = []
-        self.problems: list[Problem] = []
-        self.findings: list[Finding] = []
-        self.cited: dict[str, None] = {}
-        self.miscited: dict[str, None] = {}  # real evidence, cited for what it does not say
-        self.unsupported = self.memory = self.withheld = 0
-        self._answered = self._marked = self._guessed = False
-        self.seen = "\n".join(
-            [given, *(each.text for each in evidence.values() if each.form != "computation")]
-        )
-        self._mentioned = {_address(url) for url in inline.URL.findall(self.seen)}
-        self._read: dict[str, list[str]] = {}
-        for id_, passage in evidence.items():
-            self._read.setdefault(_address(passage.url), []).append(id_)
+    evidence: tuple[str, ...] = ()  # the ids of the passages that support it
+    flag: Flag = ""  # the warning that is shown beside it
+    withheld: bool = False  # left out, because it comes from memory and the run does not allow that
+    problem: str = ""  # what the model is told when the draft is sent back for repair
+    miscited: tuple[str, ...] = ()  # the ids of real passages that it cites for something they do not say
 
     @property
-    def cites_nothing(self) -> bool:
-        """Whether code had to pick every source. Among many passages, one has almost any name or figure."""
-        passages = sum(each.form != "computation" for each in self.evidence.values())
-        return self._guessed and not self._marked and passages > 1
-
-    def read(self, markdown: str) -> Claim:
-        """A piece of the model's Markdown. A link to a page that was read counts as citing that page."""
-        rest, marks = take_markers(markdown, self.evidence)
-        unread: list[str] = []
-
-        def unlink(label: str, url: str) -> str:
-            nonlocal marks
-            words = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
-            if not inline.URL.match(url):
-                return words
-            if ids := self._read.get(_address(url)):
-                marks |= CitationMarkers(() if marks.ids else tuple(ids))
-                return words if label else inline.code_span(url)
-            if self._is_known(url):
-                return f"{words} ({inline.code_span(url)})" if words else inline.code_span(url)
-            unread.append(url)
-            return words
-
-        rest = inline.replace_addresses(re.sub(r"<br ?/?>", " ", rest), unlink)
-        if self.checker:
-            rest = _FOOTNOTE.sub(self._unless_footnote, rest)
-        safe = inline.defuse(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
-        text = inline.as_text(safe)
-        return Claim(markdown.strip(), safe, text, marks, (*unread, *self._unknown_in(text)))
-
-    def read_literal(self, text: str) -> Claim:
-        """A line of code or a cell of a data file, in which only citation marks are special."""
-        rest, marks = take_markers(text, self.evidence)
-        return Claim(text.strip(), inline.escape(rest), rest, marks, self._unknown_in(rest), literal=True)
-
-    def sentence(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
-        """`around` holds the marks nearby, which may speak for a claim that has none."""
-
-        def check(checker: Checker, ids: list[str]) -> Support:
-            return checker.claim(self._facts_of(claim), ids, opening=not self._answered)
-
-        verdict = self._judge(claim, around, check)
-        self._guessed |= bool(verdict.evidence) and not claim.literal
-        return verdict
-
-    def title(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
-        """A heading or a header row. It can fail, but it is cited only if the model cited it."""
-
-        def check(checker: Checker, ids: list[str]) -> Support:
-            return replace(checker.claim(self._facts_of(claim), ids, opening=False), facts=0)
-
-        failed = claim.unread or (self.checker and check(self.checker, []).problems)
-        return self._judge(claim, around, check) if failed or claim.marks else ClaimVerdict()
-
-    def row(
-        self, cells: Sequence[Claim], header: Sequence[str], around: CitationMarkers, raw: str
-    ) -> ClaimVerdict:
-        """The marks are read from `raw`, as Markdown drops one that follows the last bar."""
-        marks = reduce(or_, (cell.marks for cell in cells), take_markers(raw, self.evidence)[1])
-        marks = marks or CitationMarkers(memory=around.memory and not around.ids)
-        texts = [self._facts_of(cell) for cell in cells]
-        said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
-        claim = Claim(raw, "", said, marks, tuple(url for cell in cells for url in cell.unread))
-        return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, header))
-
-    def computation(self, id_: str) -> ClaimVerdict:
-        def check(checker: Checker, _: list[str]) -> Support:
-            support = checker.computation(id_)
-            return replace(support, evidence=list(dict.fromkeys([id_, *support.evidence])))
-
-        return self._judge(Claim("", "", "", CitationMarkers((id_,))), CitationMarkers(), check)
-
-    def twin(self, sheet: CheckedTable) -> CheckedTable | None:
-        return next((other for other in self.sheets if sheet.repeats(other, self.names)), None)
-
-    def keep(self, sheet: CheckedTable) -> CheckedTable:
-        """The one copy of this table that the answer will hold."""
-        twin = self.twin(sheet)
-        if sheet.rows and not twin:
-            self.sheets.append(sheet)
-        return twin or sheet
-
-    def _judge(
-        self, claim: Claim, around: CitationMarkers, check: Callable[[Checker, list[str]], Support]
-    ) -> ClaimVerdict:
-        if claim.marks.memory:
-            return self._from_memory(claim)
-        known = [each for each in (claim.marks or around).ids if each in self.evidence]
-        support = check(self.checker, known) if self.checker else _NO_PROBLEM
-        if self.checker and support.problems and known and not claim.marks:
-            support = check(self.checker, [])
-        self._marked |= bool(known)
-        self._answered |= bool(support.facts)
-        problems = [
-            *(f"{each} is not an evidence id" for each in claim.marks.ids if each not in self.evidence),
-            *(f"{url} was never read, so it cannot be given or cited" for url in claim.unread),
-            *support.problems,
-        ]
-        if around.memory and not claim.marks and (problems or not support.evidence):
-            return self._from_memory(claim)
-        if problems:
-            self.unsupported += 1
-            self.miscited |= dict.fromkeys(known)
-            self.problems.append(Problem("; ".join(problems) + ".", claim.raw))
-            return ClaimVerdict(flag="unsupported")
-        self.cited |= dict.fromkeys(support.evidence)
-        if support.evidence and claim.text:
-            self.findings.append(Finding(claim.text, list(support.evidence)))
-        return ClaimVerdict(tuple(support.evidence))
-
-    def _facts_of(self, claim: Claim) -> str:
-        """Addresses are checked here, and the names of the answer's own files are not claims."""
-        text = inline.URL.sub("", claim.text)
-        return (self._file_names.sub("", text) if self._file_names.pattern else text).strip()
-
-    def _unknown_in(self, text: str) -> tuple[str, ...]:
-        return tuple(url for url in inline.URL.findall(text) if not self._is_known(url))
-
-    def _is_known(self, url: str) -> bool:
-        return not self.checker or _address(url) in self._read or _address(url) in self._mentioned
-
-    def _from_memory(self, claim: Claim) -> ClaimVerdict:
-        if self.knowledge:
-            self.memory += 1
-            return ClaimVerdict(flag="memory")
-        self.withheld += 1
-        text = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
-        self.problems.append(Problem(text, claim.raw))
-        return ClaimVerdict(withheld=True)
-
-    def _unless_footnote(self, match: re.Match[str]) -> str:
-        several = match["numbers"] and not match["numbers"].isdigit()
-        return match[0] if match["code"] or (several and match[0].strip() in self.seen) else ""
+    def tag(self) -> str:
+        """The placeholder that rendering replaces with the claim's warning or, without one, its citations."""
+        return make_tag(self.flag, self.evidence)
 
 
-def _address(url: str) -> str:
-    return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(url).split("#")[0].casefold()).rstrip("/")
+@dataclass(frozen=True)
+class JudgedClaim:
+    claim: Claim
+    verdict: ClaimVerdict

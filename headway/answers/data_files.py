@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from headway.answers.claims import ClaimChecker
+from headway.answers.claim_checker import ClaimChecker
+from headway.answers.claims import ClaimVerdict, Flag
 from headway.answers.labels import Labels
-from headway.answers.markdown.citation_markers import CitationMarkers, ClaimVerdict, Flag, take_markers
+from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
 from headway.text.sanitize import plain
 
 _COMMENTS = {
@@ -25,9 +26,9 @@ _BARE = re.compile(
 _WITHHELD = object()
 
 
-def is_bare(text: str, audit: ClaimChecker) -> bool:
+def is_bare(text: str, checker: ClaimChecker) -> bool:
     """Whether every line is a value, such as a number or a name, rather than a sentence."""
-    lines = take_markers(text, audit.evidence)[0].split("\n")
+    lines = take_markers(text, checker.evidence)[0].split("\n")
     return all(_BARE.fullmatch(line.strip()) for line in lines if line.strip())
 
 
@@ -58,10 +59,10 @@ class _Flagged:
 class Json:
     """A record that needs a warning gains the key "unverified"; a lone value becomes such a record."""
 
-    def __init__(self, text: str, audit: ClaimChecker, around: CitationMarkers) -> None:
+    def __init__(self, text: str, checker: ClaimChecker, around: CitationMarkers) -> None:
         data = json.loads(text)
         json.dumps(data, allow_nan=False)  # Python reads NaN, which is not JSON
-        self._audit, self._around = audit, around
+        self._checker, self._around = checker, around
         checked = self._check(data, "")
         self._data = None if checked is _WITHHELD else checked
 
@@ -85,12 +86,14 @@ class Json:
             pairs = ((name, self._check(item, f"{key} {name}")) for name, item in value.items())
             return {name: item for name, item in pairs if item is not _WITHHELD}
         said = f"{key.replace('_', ' ').strip()}: {_cell(value)}" if key else _cell(value)
-        return _judged(self._clean(value), self._audit.sentence(self._audit.read_literal(said), self._around))
+        return _judged(
+            self._clean(value), self._checker.sentence(self._checker.read_literal(said), self._around)
+        )
 
     def _record(self, record: dict[str, Any]) -> Any:
         flat = {name: value for name, value in record.items() if not isinstance(value, dict | list)}
-        cells = [self._audit.read_literal(_cell(value)) for value in flat.values()]
-        verdict = self._audit.row(cells, list(flat), self._around, json.dumps(flat, ensure_ascii=False))
+        cells = [self._checker.read_literal(_cell(value)) for value in flat.values()]
+        verdict = self._checker.row(cells, list(flat), self._around, json.dumps(flat, ensure_ascii=False))
         checked = {
             name: self._clean(value) if name in flat else self._check(value, name)
             for name, value in record.items()
@@ -98,7 +101,7 @@ class Json:
         return _judged(checked, verdict)
 
     def _clean(self, value: Any) -> Any:
-        return take_markers(plain(value), self._audit.evidence)[0] if isinstance(value, str) else value
+        return take_markers(plain(value), self._checker.evidence)[0] if isinstance(value, str) else value
 
 
 def _cell(value: Any) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from headway.answers.answer import Answer, AnswerTable, Finding
 from headway.answers.checked_table import CheckedTable, passage_cells
+from headway.answers.claims import ClaimVerdict
 from headway.answers.export.file_names import ANSWER, free_name
 from headway.answers.export.spreadsheet import csv_bytes
 from headway.answers.labels import Labels, labels_for
-from headway.answers.markdown.citation_markers import ClaimVerdict
 from headway.answers.markdown.inline import escape, escape_line
 from headway.answers.markdown.parser import write
 from headway.answers.markdown.source_list import SourceList, noted, with_sources
@@ -50,11 +50,15 @@ def excerpts(
         sources=sources.sources,
         tables=tables,
         findings=[Finding(plain(passage.text), [id_]) for id_, passage in passages.items()],
-        files={ANSWER: text.encode()}
-        | {table.name: csv_bytes(table.columns, table.rows) for table in tables},
         language=language,
         body=body,
     )
+
+
+def export_excerpts(answer: Answer) -> dict[str, bytes]:
+    """The files of an answer made by `excerpts`: answer.md, and each table as CSV."""
+    tables = {table.name: csv_bytes(table.columns, table.rows) for table in answer.tables}
+    return {ANSWER: answer.text.encode()} | tables
 
 
 def _table(

@@ -9,9 +9,10 @@ from functools import reduce
 from operator import or_
 
 from headway.answers.checked_table import CheckedTable
-from headway.answers.claims import Claim, ClaimChecker
+from headway.answers.claim_checker import ClaimChecker
+from headway.answers.claims import Claim, ClaimVerdict
 from headway.answers.labels import Labels
-from headway.answers.markdown.citation_markers import CitationMarkers, ClaimVerdict, sentences, take_markers
+from headway.answers.markdown.citation_markers import CitationMarkers, sentences, take_markers
 from headway.answers.markdown.model_references import with_marks_bracketed, without_bibliography
 from headway.answers.markdown.parser import Block, parse, write
 
@@ -20,47 +21,49 @@ Part = Block | CheckedTable
 _CLOSING = re.compile(r"(?<![.!?:;…])(?:[.:]|[。：]|[!?！？])$")
 
 
-def check_prose(markdown: str, audit: ClaimChecker) -> list[Part]:
+def check_prose(markdown: str, checker: ClaimChecker) -> list[Part]:
     blocks = parse(markdown)
     if len(blocks) == 1 and blocks[0].tag in ("markdown", "md"):
         blocks = parse(blocks[0].text)
-    if audit.checker:
-        blocks = without_bibliography(blocks, audit.evidence)
-    blocks = _with_stray_marks_attached(blocks, audit)
+    if checker.fact_checker:
+        blocks = without_bibliography(blocks, checker.evidence)
+    blocks = _with_stray_marks_attached(blocks, checker)
     parts: list[Part] = []
     heading = lead = CitationMarkers()
     for at, block in enumerate(blocks):
         if block.kind == "heading":
-            heading = lead = CitationMarkers(memory=_marks(block, 0, audit).memory)
-            parts += _heading(block, audit)
+            heading = lead = CitationMarkers(memory=_marks(block, 0, checker).memory)
+            parts += _heading(block, checker)
         elif block.kind == "paragraph":
-            parts += _paragraph(block, audit, lead if block.inside else heading)
+            parts += _paragraph(block, checker, lead if block.inside else heading)
             if not block.inside:
-                lead = CitationMarkers(memory=heading.memory or _marks(block, -1, audit).memory)
+                lead = CitationMarkers(memory=heading.memory or _marks(block, -1, checker).memory)
         elif block.kind == "rule":
             parts.append(block)
         else:
-            before = _marks(blocks[at - 1], -1, audit) if at else CitationMarkers()
-            after = _marks(blocks[at + 1], 0, audit) if blocks[at + 1 : at + 2] else CitationMarkers()
+            before = _marks(blocks[at - 1], -1, checker) if at else CitationMarkers()
+            after = _marks(blocks[at + 1], 0, checker) if blocks[at + 1 : at + 2] else CitationMarkers()
             around = before | after or heading
-            parts += _table(block, audit, around) if block.kind == "table" else _code(block, audit, around)
+            parts += (
+                _table(block, checker, around) if block.kind == "table" else _code(block, checker, around)
+            )
     return parts
 
 
 def check_rows(
-    cells: Sequence[Sequence[Claim]], audit: ClaimChecker, around: CitationMarkers, raws: Sequence[str]
+    cells: Sequence[Sequence[Claim]], checker: ClaimChecker, around: CitationMarkers, raws: Sequence[str]
 ) -> CheckedTable:
     """A table that the model typed, header first. A column that held nothing but marks is left out."""
     header, *rows = cells
     names = [cell.text.strip() for cell in header]
-    around = reduce(or_, (cell.marks for cell in header), CitationMarkers()) or around
+    around = reduce(or_, (cell.markers for cell in header), CitationMarkers()) or around
     kept = [
         at
         for at in range(len(names))
         if any(row[at].text.strip() for row in rows) or not any(row[at].raw for row in rows)
     ] or [0]
     columns, texts = [names[at] for at in kept], [[row[at].text.strip() for at in kept] for row in rows]
-    if twin := audit.twin(CheckedTable(columns, texts, [])):
+    if twin := checker.twin(CheckedTable(columns, texts, [])):
         return twin
     title = Claim(
         raws[0],
@@ -69,20 +72,20 @@ def check_rows(
         CitationMarkers(),
         tuple(url for cell in header for url in cell.unread),
     )
-    caption = audit.title(title, around)
+    caption = checker.title(title, around)
     sheet = CheckedTable(columns, [], [], caption=caption if caption.flag else ClaimVerdict())
     numbered = all(row[0].text.strip(" .") == str(n) for n, row in enumerate(rows, 1))
     skip = int(numbered and len(names) > 1 and len(rows) > 2 and not any(map(str.isdigit, names[0])))
     for row, text, raw in zip(rows, texts, raws[1:], strict=True):
         checked = [replace(row[0], text=""), *row[1:]] if skip else row
-        verdict = audit.row(checked, names, around, raw)
+        verdict = checker.row(checked, names, around, raw)
         if not verdict.withheld:
             sheet.rows.append(text)
             sheet.verdicts.append(verdict)
-    return audit.keep(sheet)
+    return checker.keep(sheet)
 
 
-def check_csv(text: str, audit: ClaimChecker, around: CitationMarkers, delimiter: str) -> CheckedTable:
+def check_csv(text: str, checker: ClaimChecker, around: CitationMarkers, delimiter: str) -> CheckedTable:
     # "[E1, E2]" in an unquoted cell must not be split in two.
     text = re.sub(r"(?<=\d), ?(?=E\d+(?:, ?E\d+){0,50}\])", " ", text)
     rows = [
@@ -90,20 +93,20 @@ def check_csv(text: str, audit: ClaimChecker, around: CitationMarkers, delimiter
     ] or [[""]]
     width = max(map(len, rows))
     cells = [
-        [audit.read_literal(cell) for cell in row + [""] * (width - len(row))]
+        [checker.read_literal(cell) for cell in row + [""] * (width - len(row))]
         for row in with_marks_bracketed(rows)
     ]
-    return check_rows(cells, audit, around, [delimiter.join(row) for row in rows])
+    return check_rows(cells, checker, around, [delimiter.join(row) for row in rows])
 
 
-def check_lines(text: str, audit: ClaimChecker, around: CitationMarkers) -> list[tuple[str, ClaimVerdict]]:
+def check_lines(text: str, checker: ClaimChecker, around: CitationMarkers) -> list[tuple[str, ClaimVerdict]]:
     """Code or bare values, which must keep their exact form."""
-    if not audit.checker:
+    if not checker.fact_checker:
         return [(line, ClaimVerdict()) for line in text.split("\n")]
     lines = []
     for line in text.split("\n"):
-        claim = audit.read_literal(line)
-        verdict = audit.sentence(claim, around) if any(map(str.isalnum, claim.text)) else ClaimVerdict()
+        claim = checker.read_literal(line)
+        verdict = checker.sentence(claim, around) if any(map(str.isalnum, claim.text)) else ClaimVerdict()
         if not verdict.withheld:
             lines.append((claim.text, verdict))
     return lines
@@ -119,13 +122,13 @@ def as_markdown(parts: Sequence[Part], labels: Labels) -> str:
     return write(blocks)
 
 
-def _marks(block: Block, line: int, audit: ClaimChecker) -> CitationMarkers:
+def _marks(block: Block, line: int, checker: ClaimChecker) -> CitationMarkers:
     if block.kind not in ("paragraph", "heading"):
         return CitationMarkers()
-    return take_markers(block.text.split("\n")[line], audit.evidence)[1]
+    return take_markers(block.text.split("\n")[line], checker.evidence)[1]
 
 
-def _with_stray_marks_attached(blocks: Sequence[Block], audit: ClaimChecker) -> list[Block]:
+def _with_stray_marks_attached(blocks: Sequence[Block], checker: ClaimChecker) -> list[Block]:
     """A line of nothing but marks belongs to the line before it, if that has none."""
     result: list[Block] = []
     for block in blocks:
@@ -134,15 +137,15 @@ def _with_stray_marks_attached(blocks: Sequence[Block], audit: ClaimChecker) -> 
             continue
         lines: list[str] = []
         for line in block.text.split("\n"):
-            stray = not take_markers(line, audit.evidence)[0].strip()
-            if stray and lines and not take_markers(lines[-1], audit.evidence)[1]:
+            stray = not take_markers(line, checker.evidence)[0].strip()
+            if stray and lines and not take_markers(lines[-1], checker.evidence)[1]:
                 lines[-1] += f" {line}"
             elif (
                 stray
                 and not lines
                 and result
                 and result[-1].kind == "paragraph"
-                and not _marks(result[-1], -1, audit)
+                and not _marks(result[-1], -1, checker)
             ):
                 result[-1] = replace(result[-1], text=f"{result[-1].text} {line}")
             else:
@@ -151,25 +154,25 @@ def _with_stray_marks_attached(blocks: Sequence[Block], audit: ClaimChecker) -> 
     return result
 
 
-def _heading(block: Block, audit: ClaimChecker) -> list[Part]:
-    claim = audit.read(block.text)
-    verdict = audit.title(claim, CitationMarkers())
+def _heading(block: Block, checker: ClaimChecker) -> list[Part]:
+    claim = checker.read(block.text)
+    verdict = checker.title(claim, CitationMarkers())
     if verdict.withheld or not claim.markdown:
         return []
     return [replace(block, text=f"{claim.markdown} {verdict.tag}".strip())]
 
 
-def _paragraph(block: Block, audit: ClaimChecker, around: CitationMarkers) -> list[Part]:
+def _paragraph(block: Block, checker: ClaimChecker, around: CitationMarkers) -> list[Part]:
     pieces = sentences(block.text)
-    claims = [audit.read(piece) for piece in pieces]
+    claims = [checker.read(piece) for piece in pieces]
     following = []
     for claim in reversed(claims):
-        around = CitationMarkers(memory=claim.marks.memory) if claim.marks else around
+        around = CitationMarkers(memory=claim.markers.memory) if claim.markers else around
         following.append(around)
     text = ""
     for piece, claim, nearby in zip(pieces, claims, reversed(following), strict=True):
         worded = any(map(str.isalnum, claim.text)) or claim.unread
-        verdict = audit.sentence(claim, nearby) if worded else ClaimVerdict()
+        verdict = checker.sentence(claim, nearby) if worded else ClaimVerdict()
         if not verdict.withheld:
             text += _tagged(claim.markdown, verdict) + piece[len(piece.rstrip()) :]
     lines = [line.strip() for line in text.split("\n") if line.strip()]
@@ -184,19 +187,19 @@ def _tagged(sentence: str, verdict: ClaimVerdict) -> str:
     return f"{sentence[:at].rstrip()} {verdict.tag}{sentence[at:]}"
 
 
-def _table(block: Block, audit: ClaimChecker, around: CitationMarkers) -> list[Part]:
-    cells = [[audit.read(cell) for cell in row] for row in with_marks_bracketed(block.cells)]
-    sheet = check_rows(cells, audit, around, block.text.split("\n"))
+def _table(block: Block, checker: ClaimChecker, around: CitationMarkers) -> list[Part]:
+    cells = [[checker.read(cell) for cell in row] for row in with_marks_bracketed(block.cells)]
+    sheet = check_rows(cells, checker, around, block.text.split("\n"))
     return [sheet] if sheet.rows else []
 
 
-def _code(block: Block, audit: ClaimChecker, around: CitationMarkers) -> list[Part]:
-    if not audit.checker:
+def _code(block: Block, checker: ClaimChecker, around: CitationMarkers) -> list[Part]:
+    if not checker.fact_checker:
         return [block]
     if block.tag in ("csv", "tsv") and "\n" in block.text and len(block.text) < csv.field_size_limit():
-        sheet = check_csv(block.text, audit, around, "," if block.tag == "csv" else "\t")
+        sheet = check_csv(block.text, checker, around, "," if block.tag == "csv" else "\t")
         return [sheet] if sheet.rows else []
-    lines = check_lines(block.text, audit, around)
+    lines = check_lines(block.text, checker, around)
     if not lines:
         return []
     cited = ClaimVerdict(tuple(dict.fromkeys(id_ for _, verdict in lines for id_ in verdict.evidence)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from headway.answers.answer import Problem
 from headway.answers.check.phrases import NOT_FOUND
 from headway.answers.checked_table import CheckedTable, fold
-from headway.answers.claims import ClaimChecker
+from headway.answers.claim_checker import ClaimChecker
 from headway.answers.data_files import Json, Lines
 from headway.answers.deliverables import Deliverables, Prose
 from headway.answers.export.file_names import ANSWER, REPORT
@@ -40,31 +40,31 @@ _SAVED = re.compile(
 
 
 def unmet(
-    brief: Brief, contents: Deliverables, audit: ClaimChecker, wanted: Sequence[str], given: str
+    brief: Brief, deliverables: Deliverables, checker: ClaimChecker, wanted: Sequence[str], given: str
 ) -> list[Problem]:
     language = language_code(brief["language"])
-    made = {name.casefold() for name in (*contents.files, ANSWER, REPORT)}
+    made = {name.casefold() for name in (*deliverables.files, ANSWER, REPORT)}
     problems = [
-        *contents.problems,
-        *_length(contents.texts(), brief["words"], language),
-        *_columns(brief["columns"], contents, audit),
-        *_ragged(audit.sheets),
+        *deliverables.problems,
+        *_length(deliverables.texts(), brief["words"], language),
+        *_columns(brief["columns"], deliverables, checker),
+        *_ragged(checker.tables),
         *(
             Problem(f"{name} was asked for and not written.")
             for name in wanted
             if name.casefold() not in made
         ),
-        *_claimed_files(contents, made, audit),
-        *_placeholders(contents, audit),
-        *_evasion(contents, audit, given),
+        *_claimed_files(deliverables, made, checker),
+        *_placeholders(deliverables, checker),
+        *_evasion(deliverables, checker, given),
     ]
-    names = {each: name for name, each in contents.files.items()} | {contents.answer: "The answer"}
-    for text in contents.texts():
+    names = {each: name for name, each in deliverables.files.items()} | {deliverables.answer: "The answer"}
+    for text in deliverables.texts():
         if language and (found := other_language(_words(text, tables=False), language)):
             problems.append(
                 Problem(f'{names[text]} is in "{found}", but "{brief["language"]}" was asked for.')
             )
-        problems += _pasted(names[text], text, audit.evidence, given)
+        problems += _pasted(names[text], text, checker.evidence, given)
     return list(dict.fromkeys(problems))
 
 
@@ -100,12 +100,12 @@ def _length(texts: Sequence[Prose], wanted: int | None, language: str) -> Iterat
         )
 
 
-def _columns(wanted: Sequence[str], contents: Deliverables, audit: ClaimChecker) -> Iterator[Problem]:
-    if not wanted or any(isinstance(each, Json) for each in contents.files.values()):
+def _columns(wanted: Sequence[str], deliverables: Deliverables, checker: ClaimChecker) -> Iterator[Problem]:
+    if not wanted or any(isinstance(each, Json) for each in deliverables.files.values()):
         return
-    if not audit.sheets:
+    if not checker.tables:
         yield Problem(f"A table was asked for, with the columns {', '.join(wanted)}, and there is none.")
-    elif missing := min((_missing(wanted, sheet.columns) for sheet in audit.sheets), key=len):
+    elif missing := min((_missing(wanted, sheet.columns) for sheet in checker.tables), key=len):
         yield Problem(f"The table lacks these columns, under these names: {', '.join(missing)}.")
 
 
@@ -122,43 +122,43 @@ def _alike(name: str, column: str) -> bool:
     return a == b or (len(a) > 1 and a in b) or bool(words[0] & words[1])
 
 
-def _ragged(sheets: Sequence[CheckedTable]) -> Iterator[Problem]:
-    for sheet in sheets:
+def _ragged(tables: Sequence[CheckedTable]) -> Iterator[Problem]:
+    for sheet in tables:
         if len(sheet.columns) > 1 and not sheet.columns[-1]:
             yield Problem(f"{sheet.file} has rows longer than its header. Quote cells that hold a comma.")
 
 
-def _placeholders(contents: Deliverables, audit: ClaimChecker) -> Iterator[Problem]:
-    texts = [_words(text, tables=False) for text in contents.texts()]
-    texts += [cell for sheet in audit.sheets if not sheet.copied for row in sheet.rows for cell in row]
-    for each in contents.files.values():
+def _placeholders(deliverables: Deliverables, checker: ClaimChecker) -> Iterator[Problem]:
+    texts = [_words(text, tables=False) for text in deliverables.texts()]
+    texts += [cell for sheet in checker.tables if not sheet.copied for row in sheet.rows for cell in row]
+    for each in deliverables.files.values():
         if isinstance(each, Lines) and each.suffix in (".txt", ""):  # in code, a TODO is ordinary
             texts += [line for line, _ in each.lines]
     for found in _PLACEHOLDER.findall("\n".join(texts)):
-        if found not in audit.seen:
+        if found not in checker.seen:
             yield Problem(f'"{found}" is a placeholder, not content.', found)
 
 
-def _evasion(contents: Deliverables, audit: ClaimChecker, given: str) -> Iterator[Problem]:
+def _evasion(deliverables: Deliverables, checker: ClaimChecker, given: str) -> Iterator[Problem]:
     """The goal said back, or word that nothing was found, holds no fact on which the check could fail."""
-    if not audit.cited or any(each is not contents.answer for each in contents.files.values()):
+    if not checker.cited or any(each is not deliverables.answer for each in deliverables.files.values()):
         return
-    text = _words(contents.answer, tables=True)
+    text = _words(deliverables.answer, tables=True)
     said = [sentence.strip() for sentence in sentences(text) if sentence.strip()]
     if not said or not all(each.endswith(("?", "？")) or NOT_FOUND.search(each) for each in said):
         return
     added = set(question_terms(text)) - set(terms(given))
-    if added.isdisjoint(terms(" ".join(audit.evidence[id_].text for id_ in audit.cited))):
+    if added.isdisjoint(terms(" ".join(checker.evidence[id_].text for id_ in checker.cited))):
         yield Problem("The answer gives nothing from the sources that it cites.")
 
 
-def _claimed_files(contents: Deliverables, made: set[str], audit: ClaimChecker) -> Iterator[Problem]:
-    read = "\n".join([audit.seen, *(f"{each.title} {each.url}" for each in audit.evidence.values())])
-    for sentence in sentences(contents.answer.raw):
+def _claimed_files(deliverables: Deliverables, made: set[str], checker: ClaimChecker) -> Iterator[Problem]:
+    read = "\n".join([checker.seen, *(f"{each.title} {each.url}" for each in checker.evidence.values())])
+    for sentence in sentences(deliverables.answer.raw):
         if _SAVED.search(sentence):
             for name in _FILE.findall(sentence):
                 if name not in read and not any(
-                    each.endswith(name.casefold()) for each in made | {*contents.renamed}
+                    each.endswith(name.casefold()) for each in made | {*deliverables.renamed}
                 ):
                     yield Problem(
                         f"The answer mentions {name}, but no such file was written.", sentence.strip()

@@ -2,9 +2,10 @@
 
 from dataclasses import asdict, replace
 from datetime import date
+from typing import TYPE_CHECKING
 
 from headway.answers.answer import Answer, Problem
-from headway.answers.excerpts import excerpts
+from headway.answers.excerpts import excerpts, export_excerpts
 from headway.checkpoints.journal import Entry
 from headway.research import budget, prompt_context
 from headway.research.available_tools import find_table
@@ -12,6 +13,9 @@ from headway.research.delivery import deliver
 from headway.research.drafting import draft_of
 from headway.research.node_context import NodeContext
 from headway.state import AFRESH, Halt, State
+
+if TYPE_CHECKING:
+    from headway.answers.judging import Judgement
 
 EXCERPT_CHARS = 6000
 FILE_TOOLS = ("write_file", "read_file")
@@ -27,24 +31,35 @@ def finish(state: State, ctx: NodeContext) -> State:
         halt = budget.out_of("max_calls", ctx)
     update: State = {"drafted": False, "sections": [], "finished": [AFRESH], "halt": halt}
     if direct := [id for entry in ctx.journal.since_last("reply") for id in entry.get("direct", [])]:
-        return update | deliver(state, ctx, _verbatim(ctx, direct))
+        return update | deliver(state, ctx, *_verbatim(ctx, direct))
     if ctx.journal.answer is None:
         assert halt
-        return update | deliver(state, ctx, _handed_over(state, ctx, halt))
+        answer = _handed_over(state, ctx, halt)
+        return update | deliver(state, ctx, answer, export_excerpts(answer))
 
     ctx.announce("Checking the answer")
-    answer, needs_sources = _checked(state, ctx, halt)
-    if answer.problems and not (halt or state["repaired"] or budget.spent(state, ctx)):
-        return update | _send_back(answer.problems, ctx)
+    judgement, needs_sources = _judged(state, ctx)
+    if judgement.problems and not (halt or state["repaired"] or budget.spent(state, ctx)):
+        return update | _send_back(list(judgement.problems), ctx)
+    return update | deliver(state, ctx, *_written_out(judgement, ctx, halt), needs_sources=needs_sources)
+
+
+def _written_out(
+    judgement: "Judgement", ctx: NodeContext, halt: Halt | None
+) -> tuple[Answer, dict[str, bytes]]:
+    from headway.answers.export.file_bytes import export
+    from headway.answers.rendering import render
+
+    answer = render(judgement, notes=_notes(ctx, halt))
     if halt:
         status = "partial" if answer.status == "complete" else answer.status
         cause = "" if answer.status == "complete" else f"{answer.reason} "
         answer = replace(answer, status=status, reason=cause + halt["reason"])
-    return update | deliver(state, ctx, answer, needs_sources=needs_sources)
+    return answer, export(answer, judgement)
 
 
-def _checked(state: State, ctx: NodeContext, halt: Halt | None) -> tuple[Answer, bool]:
-    from headway.answers.compose import compose
+def _judged(state: State, ctx: NodeContext) -> tuple["Judgement", bool]:
+    from headway.answers.judging import judge
 
     assert state["brief"]
     draft, errors = draft_of(ctx)
@@ -56,10 +71,9 @@ def _checked(state: State, ctx: NodeContext, halt: Halt | None) -> tuple[Answer,
     earlier = [past["goal"] for entry in journal.having("earlier") for past in entry["earlier"]]
     given = "\n".join([*earlier, state["goal"], *said, settings.persona, date.today().isoformat()])
     knowledge = settings.knowledge and state["knowledge"]
-    notes = _notes(ctx, halt)
-    answer = compose(draft, brief, journal.evidence, given=given, knowledge=knowledge, notes=notes)
-    problems = [*(Problem(error, "") for error in errors), *answer.problems]
-    return replace(answer, problems=problems), brief["needs_sources"]
+    judgement = judge(draft, brief, journal.evidence, given=given, knowledge=knowledge)
+    problems = (*(Problem(error, "") for error in errors), *judgement.problems)
+    return replace(judgement, problems=problems), brief["needs_sources"]
 
 
 def _send_back(problems: list[Problem], ctx: NodeContext) -> State:
@@ -82,11 +96,12 @@ def _notes(ctx: NodeContext, halt: Halt | None) -> list[str]:
     return notes
 
 
-def _verbatim(ctx: NodeContext, ids: list[str]) -> Answer:
+def _verbatim(ctx: NodeContext, ids: list[str]) -> tuple[Answer, dict[str, bytes]]:
     passages = {id: ctx.journal.evidence[id] for id in ids}
     text = "\n\n".join(passage.text for passage in passages.values())
     cited = excerpts(passages)  # as which it is saved
-    return replace(cited, text=text, status="complete", reason="A tool's result is the answer.")
+    answer = replace(cited, text=text, status="complete", reason="A tool's result is the answer.")
+    return answer, export_excerpts(cited)
 
 
 def _handed_over(state: State, ctx: NodeContext, halt: Halt) -> Answer:

@@ -5,10 +5,12 @@ from headway.research.node_context import NodeContext
 from headway.state import State
 
 
-def deliver(state: State, ctx: NodeContext, answer: Answer, *, needs_sources: bool = True) -> State:
+def deliver(
+    state: State, ctx: NodeContext, answer: Answer, exported: dict[str, bytes], *, needs_sources: bool = True
+) -> State:
     ctx.log(step=ctx.step("finish", f"{answer.status.capitalize()}. {answer.reason}"))
     nothing_to_show = answer.status == "failed" and not ctx.journal.having("call")
-    files = [] if nothing_to_show else _publish(state, ctx, answer)
+    files = [] if nothing_to_show else _publish(state, ctx, answer, exported)
     result = {"answer": answer.to_json(), "files": files, "needs_sources": needs_sources}
     ctx.handle.run_store.put("result", "answer", result)
     _remember(ctx, answer)
@@ -17,11 +19,11 @@ def deliver(state: State, ctx: NodeContext, answer: Answer, *, needs_sources: bo
     )
 
 
-def _publish(state: State, ctx: NodeContext, answer: Answer) -> list[str]:
+def _publish(state: State, ctx: NodeContext, answer: Answer, exported: dict[str, bytes]) -> list[str]:
     from headway.answers.export.report import report
 
     journal = ctx.journal
-    charts = {name: data for name, data in answer.files.items() if name.endswith(".png")}
+    charts = {name: data for name, data in exported.items() if name.endswith(".png")}
     page = report(
         answer,
         goal=state["goal"],
@@ -30,7 +32,7 @@ def _publish(state: State, ctx: NodeContext, answer: Answer) -> list[str]:
         usage=ctx.usage,
         charts=charts,
     )
-    files = answer.files | {"report.html": page.encode()}
+    files = exported | {"report.html": page.encode()}
     if ctx.settings.docx:
         from headway.answers.export.word_document import to_docx
 

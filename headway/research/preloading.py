@@ -17,7 +17,7 @@ def preload(uses_web: bool) -> None:
         if uses_web:
             http.prepare()
         import_module("headway.answers.export.report")
-        import_module("headway.answers.compose")
+        import_module("headway.answers.export.file_bytes")
         import_module("headway.answers.check").Checker({}).claim("Warming up on 1 May.", [])  # its word lists
 
     timer = threading.Timer(AFTER_S, load)

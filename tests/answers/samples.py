@@ -1,12 +1,14 @@
-"""Evidence and a short way to compose against it."""
+"""Evidence and short ways to judge, render and export a draft against it."""
 
 import csv
 import io
 
 from PIL import Image
 
-from headway.answers.compose import compose
 from headway.answers.draft import CopiedTable, Draft
+from headway.answers.export.file_bytes import export
+from headway.answers.judging import judge
+from headway.answers.rendering import render
 from headway.evidence import Passage
 from headway.state import Brief
 
@@ -45,12 +47,23 @@ COPIED = CopiedTable(COLUMNS, FINALS, "E5")
 WON = "Brazil won the 1994 final [E1]."
 
 
-def composed(draft, *, evidence=EVIDENCE, knowledge=True, notes=(), given="Who won?", **wishes):
+def judged(draft, *, evidence=EVIDENCE, knowledge=True, given="Who won?", **wishes):
     brief = Brief(
         **{"language": "en", "words": None, "columns": [], "files": [], "needs_sources": True} | wishes
     )
     draft = Draft(draft) if isinstance(draft, str) else draft
-    return compose(draft, brief, evidence, given=given, knowledge=knowledge, notes=notes)
+    return judge(draft, brief, evidence, given=given, knowledge=knowledge)
+
+
+def answered(draft, *, notes=(), **options):
+    return render(judged(draft, **options), notes=notes)
+
+
+def exported(draft, **options):
+    """The answer and its files."""
+    judgement = judged(draft, **options)
+    answer = render(judgement)
+    return answer, export(answer, judgement)
 
 
 def typed(rows, mark=""):

@@ -14,7 +14,7 @@ from headway.answers.export.report import report
 from headway.errors import HeadwayError
 from headway.state import no_usage
 from headway.text.sanitize import plain
-from tests.answers.samples import COPIED, EVIDENCE, WON, composed
+from tests.answers.samples import COPIED, EVIDENCE, WON, exported
 
 FILES = {"answer.md": b"![Sales](my%20chart.png)", "my chart.png": b"png"}
 
@@ -53,9 +53,9 @@ def test_the_users_files_stay_and_links_follow_a_renamed_chart(out):
 
 def test_the_report_and_the_answer_link_to_a_renamed_table(out):
     (out / "table.csv").write_bytes(b"mine")
-    answer = composed(Draft(WON, tables=[COPIED]))
+    answer, files = exported(Draft(WON, tables=[COPIED]))
     page = report(answer, goal="", evidence=EVIDENCE, steps=[], usage=no_usage(), charts={})
-    paths = Run(out).publish(answer.files | {"report.html": page.encode()})
+    paths = Run(out).publish(files | {"report.html": page.encode()})
     for name in ("answer.md", "report.html"):
         assert b"table-2.csv" in paths[name].read_bytes() and b"table.csv" not in paths[name].read_bytes()
 

@@ -8,7 +8,7 @@ from headway.answers.answer import Answer
 from headway.answers.draft import Chart, Draft
 from headway.answers.export.report import report
 from headway.state import Step, Task, no_usage
-from tests.answers.samples import COPIED, CUP, EVIDENCE, PNG, WON, composed
+from tests.answers.samples import COPIED, CUP, EVIDENCE, PNG, WON, exported
 
 HOSTILE = "<script>document.title='ran'</script><img src=x.png>\x1b[2J"
 USAGE = no_usage() | {"model_calls": 2, "cost_usd": None}
@@ -30,12 +30,10 @@ STEPS = [
 def html(*, page=True):
     evidence = EVIDENCE | {"E3": replace(EVIDENCE["E3"], title=HOSTILE, section=HOSTILE, url="javascript:x")}
     text = f"{WON} France won in 1998 [E2]. Sales reach 4,200 [E3]. It drew 77,777. {HOSTILE}"
-    answer = composed(
+    answer, files = exported(
         Draft(text, tables=[COPIED], charts=[Chart("c.png", "Finals", PNG, "E5")]), evidence=evidence
     )
-    return report(
-        answer, goal=HOSTILE, evidence=evidence, steps=STEPS, usage=USAGE, charts=answer.files, page=page
-    )
+    return report(answer, goal=HOSTILE, evidence=evidence, steps=STEPS, usage=USAGE, charts=files, page=page)
 
 
 @pytest.fixture(scope="module")

@@ -9,36 +9,32 @@ from urllib.parse import unquote
 
 from headway.answers.answer import Answer
 from headway.answers.checked_table import CheckedTable
-from headway.answers.deliverables import DELIMITERS, Content, Deliverables, Figure, Prose
+from headway.answers.deliverables import DELIMITERS, Content, Figure, Prose
 from headway.answers.export.file_names import ANSWER, suffix
 from headway.answers.export.spreadsheet import csv_bytes
+from headway.answers.judging import Judgement
 from headway.answers.labels import labels_for
 from headway.answers.markdown.inline import as_text, code_span
 from headway.answers.markdown.parser import parse, write
-from headway.answers.markdown.source_list import SourceList, with_sources
-from headway.answers.prose import as_markdown
+from headway.answers.rendering import render_file
 from headway.evidence import Evidence
 from headway.state import no_usage
 
 
-def export(
-    answer: Answer, contents: Deliverables, evidence: Evidence, *, banner: str, unbacked: bool
-) -> dict[str, bytes]:
+def export(answer: Answer, judgement: Judgement) -> dict[str, bytes]:
+    """The content of answer.md and of each file that the draft delivers, by file name."""
+    if judgement.status == "failed":
+        return {ANSWER: answer.text.encode()}
+    deliverables, unbacked = judgement.deliverables, judgement.unbacked
     labels = labels_for(answer.language)
-    charts = {figure.file: _picture(figure) for figure in contents.figures}
-
-    def own_document(prose: Prose) -> Answer:
-        body = f"{banner}\n\n{as_markdown(prose.parts, labels)}".lstrip()
-        sources = SourceList(evidence)
-        return replace(answer, text=with_sources(body, sources, labels), body=body, sources=sources.sources)
+    charts = {figure.file: _picture(figure) for figure in deliverables.figures}
 
     def encode(content: Content, ending: str) -> bytes:
         if isinstance(content, Figure):
             return charts[content.file]
         if isinstance(content, Prose):
-            return _document(
-                answer if content is contents.answer else own_document(content), ending, evidence, charts
-            )
+            document = answer if content is deliverables.answer else render_file(content, answer, judgement)
+            return _document(document, ending, judgement.evidence, charts)
         if not isinstance(content, CheckedTable):
             return content.text(labels, unbacked=unbacked).encode(errors="replace")
         table = content.table(labels, unbacked=unbacked)
@@ -48,7 +44,7 @@ def export(
         return (json.dumps(records, ensure_ascii=False, indent=2) + "\n").encode()
 
     return {ANSWER: answer.text.encode()} | {
-        name: encode(each, suffix(name)) for name, each in contents.files.items()
+        name: encode(each, suffix(name)) for name, each in deliverables.files.items()
     }
 
 

@@ -1,13 +1,10 @@
 """Citation marks: reading the model's, however spelt, and carrying ours through Markdown."""
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from headway.answers.markdown.inline import mask
-
-Flag = Literal["", "memory", "unsupported"]
 
 _ID = r"\^?E ?\d{1,6}(?: ?[-–~] ?E?\d{1,6})?(?:†[^\]】\n]{0,40}|,? ?(?:pp?\.|page) ?\d+(?:[-–]\d+)?)?"
 _ITEM = rf"(?:{_ID}|(?:from )?(?:model )?memory)"
@@ -44,19 +41,6 @@ class CitationMarkers:
 
     def __or__(self, other: "CitationMarkers") -> "CitationMarkers":
         return CitationMarkers(tuple(dict.fromkeys(self.ids + other.ids)), self.memory or other.memory)
-
-
-@dataclass(frozen=True)
-class ClaimVerdict:
-    evidence: tuple[str, ...] = ()
-    flag: Flag = ""
-    withheld: bool = False
-
-    @property
-    def tag(self) -> str:
-        """Our mark for the claim: its flag if it has one, else its evidence."""
-        inside = self.flag or ",".join(self.evidence)
-        return f"\ufdd0{inside}\ufdd1" if inside else ""
 
 
 def take_markers(text: str, known: Container[str]) -> tuple[str, CitationMarkers]:
@@ -101,6 +85,12 @@ def sentences(markdown: str) -> list[str]:
         pieces.append(markdown[start:end])
         start = end
     return [*pieces, markdown[start:]] if start < len(markdown) else pieces
+
+
+def make_tag(flag: str, evidence: Sequence[str]) -> str:
+    """A tag that holds the flag or, without one, the evidence ids. It is empty if there is neither."""
+    inside = flag or ",".join(evidence)
+    return f"\ufdd0{inside}\ufdd1" if inside else ""
 
 
 def replace_tags(text: str, cite: Callable[[list[str]], str], flag: Callable[[str], str]) -> str:

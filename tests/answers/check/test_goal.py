@@ -5,8 +5,9 @@ from datetime import date
 import pytest
 
 from headway.answers.check import Checker
-from headway.answers.compose import compose
 from headway.answers.draft import Draft
+from headway.answers.judging import judge
+from headway.answers.rendering import render
 from headway.evidence import Passage
 
 PAY = "name | salary | office\nAlice | 50,000 | Oslo\nBob | 61,500 | Lima\nCarol | 72,250 | Quito"
@@ -28,7 +29,7 @@ def problems(source, goal, reply):
 
 def answer(text, goal, evidence, **draft):
     brief = BRIEF | {"files": list(draft.get("files", ()))}
-    return compose(Draft(text, **draft), brief, evidence, given=goal, knowledge=True)
+    return render(judge(Draft(text, **draft), brief, evidence, given=goal, knowledge=True))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,201 @@
+"""The verdict on each claim of a draft, and the tally from which the answer's status follows."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from urllib.parse import unquote
+
+from headway.answers.check import Checker, Support
+from headway.answers.checked_table import CheckedTable
+from headway.answers.claims import Claim, ClaimVerdict, JudgedClaim
+from headway.answers.export.file_names import suffix
+from headway.answers.markdown import inline
+from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
+from headway.evidence import Evidence
+
+_FOOTNOTE = re.compile(
+    r"(?P<code>`[^`\n]*+`)|(?<![ \t])[ \t]*+\\?[\[【]{1,2}(?:\^\w{1,20}|(?:source |ref\.? ?)?"
+    r"(?P<numbers>[1-9]\d{0,2}(?: ?[-–,] ?[1-9]\d{0,2})*+)"
+    r"(?:, p\. \d+|†[^\]】\n]{0,40})?)\\?[\]】]{1,2}(?!\()",
+    re.I,
+)
+_NO_PROBLEM = Support([], [], 0)
+
+_Check = Callable[[Checker, list[str]], Support]  # checks one claim against the given evidence ids
+
+
+class ClaimChecker:
+    """With no checker, nothing is fact-checked, and only the model's own [memory] marks count."""
+
+    def __init__(
+        self,
+        fact_checker: Checker | None,
+        evidence: Evidence,
+        *,
+        given: str,
+        knowledge: bool,
+        names: Mapping[str, str],
+        file_names: Sequence[str],
+    ) -> None:
+        self.fact_checker, self.evidence, self.knowledge, self.names = (
+            fact_checker,
+            evidence,
+            knowledge,
+            names,
+        )
+        self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
+        self.tables: list[CheckedTable] = []
+        self.claims: list[JudgedClaim] = []
+        self._answered = self._marked = self._guessed = False
+        self.seen = "\n".join(
+            [given, *(each.text for each in evidence.values() if each.form != "computation")]
+        )
+        self._mentioned = {_address(url) for url in inline.URL.findall(self.seen)}
+        self._read: dict[str, list[str]] = {}
+        for id_, passage in evidence.items():
+            self._read.setdefault(_address(passage.url), []).append(id_)
+
+    @property
+    def cited(self) -> list[str]:
+        """The ids of the evidence that supports any claim so far."""
+        return list(dict.fromkeys(id_ for each in self.claims for id_ in each.verdict.evidence))
+
+    @property
+    def cites_nothing(self) -> bool:
+        """Whether code had to pick every source. Among many passages, one has almost any name or figure."""
+        passages = sum(each.form != "computation" for each in self.evidence.values())
+        return self._guessed and not self._marked and passages > 1
+
+    def read(self, markdown: str) -> Claim:
+        """A piece of the model's Markdown. A link to a page that was read counts as citing that page."""
+        rest, marks = take_markers(markdown, self.evidence)
+        unread: list[str] = []
+
+        def unlink(label: str, url: str) -> str:
+            nonlocal marks
+            words = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
+            if not inline.URL.match(url):
+                return words
+            if ids := self._read.get(_address(url)):
+                marks |= CitationMarkers(() if marks.ids else tuple(ids))
+                return words if label else inline.code_span(url)
+            if self._is_known(url):
+                return f"{words} ({inline.code_span(url)})" if words else inline.code_span(url)
+            unread.append(url)
+            return words
+
+        rest = inline.replace_addresses(re.sub(r"<br ?/?>", " ", rest), unlink)
+        if self.fact_checker:
+            rest = _FOOTNOTE.sub(self._unless_footnote, rest)
+        safe = inline.defuse(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
+        text = inline.as_text(safe)
+        return Claim(markdown.strip(), safe, text, marks, (*unread, *self._unknown_in(text)))
+
+    def read_literal(self, text: str) -> Claim:
+        """A line of code or a cell of a data file, in which only citation marks are special."""
+        rest, marks = take_markers(text, self.evidence)
+        return Claim(text.strip(), inline.escape(rest), rest, marks, self._unknown_in(rest), literal=True)
+
+    def sentence(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
+        """`around` holds the marks nearby, which may speak for a claim that has none."""
+
+        def check(checker: Checker, ids: list[str]) -> Support:
+            return checker.claim(self._facts_of(claim), ids, opening=not self._answered)
+
+        verdict = self._judge(claim, around, check)
+        self._guessed |= bool(verdict.evidence) and not claim.literal
+        return verdict
+
+    def title(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
+        """A heading or a header row. It can fail, but it is cited only if the model cited it."""
+
+        def check(checker: Checker, ids: list[str]) -> Support:
+            return replace(checker.claim(self._facts_of(claim), ids, opening=False), facts=0)
+
+        failed = claim.unread or (self.fact_checker and check(self.fact_checker, []).problems)
+        if failed or claim.markers:
+            return self._judge(claim, around, check)
+        return self._record(claim, ClaimVerdict())
+
+    def row(
+        self, cells: Sequence[Claim], header: Sequence[str], around: CitationMarkers, raw: str
+    ) -> ClaimVerdict:
+        """The marks are read from `raw`, as Markdown drops one that follows the last bar."""
+        marks = reduce(or_, (cell.markers for cell in cells), take_markers(raw, self.evidence)[1])
+        marks = marks or CitationMarkers(memory=around.memory and not around.ids)
+        texts = [self._facts_of(cell) for cell in cells]
+        said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
+        claim = Claim(raw, "", said, marks, tuple(url for cell in cells for url in cell.unread))
+        return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, header))
+
+    def computation(self, id_: str) -> ClaimVerdict:
+        def check(checker: Checker, _: list[str]) -> Support:
+            support = checker.computation(id_)
+            return replace(support, evidence=list(dict.fromkeys([id_, *support.evidence])))
+
+        return self._judge(Claim("", "", "", CitationMarkers((id_,))), CitationMarkers(), check)
+
+    def twin(self, sheet: CheckedTable) -> CheckedTable | None:
+        return next((other for other in self.tables if sheet.repeats(other, self.names)), None)
+
+    def keep(self, sheet: CheckedTable) -> CheckedTable:
+        """The one copy of this table that the answer will hold."""
+        twin = self.twin(sheet)
+        if sheet.rows and not twin:
+            self.tables.append(sheet)
+        return twin or sheet
+
+    def _judge(self, claim: Claim, around: CitationMarkers, check: _Check) -> ClaimVerdict:
+        return self._record(claim, self._decide(claim, around, check))
+
+    def _record(self, claim: Claim, verdict: ClaimVerdict) -> ClaimVerdict:
+        self.claims.append(JudgedClaim(claim, verdict))
+        return verdict
+
+    def _decide(self, claim: Claim, around: CitationMarkers, check: _Check) -> ClaimVerdict:
+        """Decide a verdict. The status, the citations and the problems all follow from these verdicts."""
+        if claim.markers.memory:
+            return self._from_memory()
+        known = [each for each in (claim.markers or around).ids if each in self.evidence]
+        support = check(self.fact_checker, known) if self.fact_checker else _NO_PROBLEM
+        if self.fact_checker and support.problems and known and not claim.markers:
+            support = check(self.fact_checker, [])
+        self._marked |= bool(known)
+        self._answered |= bool(support.facts)
+        problems = [
+            *(f"{each} is not an evidence id" for each in claim.markers.ids if each not in self.evidence),
+            *(f"{url} was never read, so it cannot be given or cited" for url in claim.unread),
+            *support.problems,
+        ]
+        if around.memory and not claim.markers and (problems or not support.evidence):
+            return self._from_memory()
+        if problems:
+            return ClaimVerdict(flag="unsupported", problem="; ".join(problems) + ".", miscited=tuple(known))
+        return ClaimVerdict(tuple(support.evidence))
+
+    def _facts_of(self, claim: Claim) -> str:
+        """Addresses are checked here, and the names of the answer's own files are not claims."""
+        text = inline.URL.sub("", claim.text)
+        return (self._file_names.sub("", text) if self._file_names.pattern else text).strip()
+
+    def _unknown_in(self, text: str) -> tuple[str, ...]:
+        return tuple(url for url in inline.URL.findall(text) if not self._is_known(url))
+
+    def _is_known(self, url: str) -> bool:
+        return not self.fact_checker or _address(url) in self._read or _address(url) in self._mentioned
+
+    def _from_memory(self) -> ClaimVerdict:
+        if self.knowledge:
+            return ClaimVerdict(flag="memory")
+        problem = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
+        return ClaimVerdict(withheld=True, problem=problem)
+
+    def _unless_footnote(self, match: re.Match[str]) -> str:
+        several = match["numbers"] and not match["numbers"].isdigit()
+        return match[0] if match["code"] or (several and match[0].strip() in self.seen) else ""
+
+
+def _address(url: str) -> str:
+    return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(url).split("#")[0].casefold()).rstrip("/")
