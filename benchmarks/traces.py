@@ -15,18 +15,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headway.guard.calls import Call
-from headway.guard.limits import STEPWISE, Limits
 from headway.guard.replay import RecordedRun, audit, first_alarm, lines
+from headway.guard.rules import STEPWISE, Limits
 
 RESEARCH = {"fever-react", "hotpotqa-fireact", "hotpotqa-react", "web-magentic"}
 GRID = {
     "lookups": (2, 3),
     "repeats": (3, 4),
     "retries": (3, 4),
-    "echoes": (3, 4, 5),
-    "mistakes": (4, 5, 6),
-    "vain_lookups": (2, 3, 4),
-    "barren": (5, 7, 9),
+    "same_results": (3, 4, 5),
+    "bad_arguments": (4, 5, 6),
+    "empty_lookup_rounds": (2, 3, 4),
+    "empty_rounds": (5, 7, 9),
 }
 TUNING_ALARMS = 1.0  # per cent; under the 1.2 aimed at, to leave a margin for unseen runs
 FOLDS = 5

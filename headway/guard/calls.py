@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from headway.guard.argument_roles import Saved, is_lookup, saved
-from headway.guard.identity import digest, fingerprint
+from headway.guard.identity import FileWrite, digest, file_write, fingerprint, is_lookup
 from headway.state import Kind
 
 SHORTEST_COPY = 20  # characters; shorter files may be alike by chance
@@ -36,8 +35,8 @@ class Call:
         return is_lookup(self.tool, self.args)
 
     @cached_property
-    def saves(self) -> Saved | None:
-        return saved(self.args)
+    def write(self) -> FileWrite | None:
+        return file_write(self.args)
 
     @property
     def ok(self) -> bool:
@@ -56,41 +55,41 @@ class Seen:
     results: set[str] = field(default_factory=set)
     lookups: dict[str, Counter[str]] = field(default_factory=dict)  # fingerprint -> how often each outcome
     others: dict[str, Counter[str]] = field(default_factory=dict)  # the same, since a file last changed
-    echoes: Counter[str] = field(default_factory=Counter)  # how often each outcome, from any call
+    same_results: Counter[str] = field(default_factory=Counter)  # how often each outcome, from any call
     files: dict[str, str] = field(default_factory=dict)  # name -> digest of what was last put there
     first_names: dict[str, str] = field(default_factory=dict)  # digest -> the first file to hold it
 
     def add(self, call: Call) -> None:
         if call.refused:
             return
-        if call.saves and self.changes_a_file(call):
+        if call.write and self.changes_a_file(call):
             self.others.clear()
-            self.files[call.saves.name] = content = digest(call.saves.text)
-            self.first_names.setdefault(content, call.saves.name)
-        self._book(call).setdefault(call.fingerprint, Counter())[call.outcome] += 1
+            self.files[call.write.name] = content = digest(call.write.text)
+            self.first_names.setdefault(content, call.write.name)
+        self._outcomes_by_call(call).setdefault(call.fingerprint, Counter())[call.outcome] += 1
         if call.ok:
             self.results.update(call.results)
-            self.echoes[call.outcome] += 1
+            self.same_results[call.outcome] += 1
 
     def outcomes(self, call: Call) -> Counter[str]:
         """How often this call has ended in each way."""
-        return Counter(self._book(call).get(call.fingerprint, {}))
+        return Counter(self._outcomes_by_call(call).get(call.fingerprint, {}))
 
-    def is_news(self, call: Call) -> bool:
+    def has_new_results(self, call: Call) -> bool:
         return call.ok and not self.results.issuperset(call.results)
 
     def changes_a_file(self, call: Call) -> bool:
         return (
-            call.ok and call.saves is not None and self.files.get(call.saves.name) != digest(call.saves.text)
+            call.ok and call.write is not None and self.files.get(call.write.name) != digest(call.write.text)
         )
 
-    def saved_as(self, call: Call) -> str | None:
-        """The other file that already holds what this call saves."""
-        if call.saves is None or len(call.saves.text) < SHORTEST_COPY:
+    def duplicate_of(self, call: Call) -> str | None:
+        """The other file that already holds what this call write."""
+        if call.write is None or len(call.write.text) < SHORTEST_COPY:
             return None
-        content = digest(call.saves.text)
-        name = self.first_names.get(content, call.saves.name)
-        return name if name != call.saves.name and self.files[name] == content else None
+        content = digest(call.write.text)
+        name = self.first_names.get(content, call.write.name)
+        return name if name != call.write.name and self.files[name] == content else None
 
-    def _book(self, call: Call) -> dict[str, Counter[str]]:
+    def _outcomes_by_call(self, call: Call) -> dict[str, Counter[str]]:
         return self.lookups if call.is_lookup else self.others

@@ -6,8 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from typing_extensions import TypedDict
 
-from headway.guard.argument_roles import hosts
-from headway.guard.identity import fingerprint
+from headway.guard.identity import fingerprint, hosts
 
 MOST_KEPT = 40
 
@@ -88,7 +87,7 @@ def forget(counts: Counts, matches: Callable[[str], bool]) -> Counts:
 
 def bounded(entries: Mapping[str, Value]) -> dict[str, Value]:
     """Failed and repeated calls are forgotten first, then hosts, then the rest; the oldest of each first."""
-    by_worth = sorted(
+    by_priority = sorted(
         entries, key=lambda key: (key.startswith(("tool:", "forbidden:")), key.startswith("host:"))
     )
-    return {key: entries[key] for key in by_worth[-MOST_KEPT:]}
+    return {key: entries[key] for key in by_priority[-MOST_KEPT:]}

@@ -5,9 +5,20 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import SplitResult, urlsplit
 
-from headway.guard.argument_roles import as_url, is_lookup, is_query
+QUERY_NAME = re.compile(r"(?:^|_)(?:q|query|queries|question|search|keywords?|topic)$")
+GENERIC_NAMES = {"input", "tool_input", "__arg1", "text", "term"}
+FORMAL_TOOL = re.compile(r"sql|calc|math|grep|regex|python|shell|bash|exec", re.IGNORECASE)
+FORMAL_TEXT = re.compile(
+    r"""[{}=<>\\^]|\w\(|^[$./]|\|\|
+    |^(?:select\b.*\bfrom|with\b.*\bselect|insert\ into|delete\ from|(?:create|drop|alter)\ table)\b
+    |^(?:select|describe|show\ tables)\b[^a-z]*$""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+FILE_NAME = re.compile(r"(?:^|_)(?:path|file|filename|filepath|name)$")
+CONTENT_NAMES = ("content", "contents", "text", "file_text", "new_str", "new_string", "data")
 
 TRACKING = re.compile(
     r"(?:utm_\w+|\w*clid|[gw]braid|mc_[ce]id|igshid|srsltid|ref_src|_ga|_gl|_hsenc|_hsmi|mkt_tok)(?:=|$)",
@@ -22,8 +33,51 @@ MEANINGFUL_PUNCTUATION = re.compile(
         )""",
     re.VERBOSE,
 )
-ACKNOWLEDGEMENT = 20  # characters; a longer text is a result in its own right
+ACKNOWLEDGEMENT_CHARS = 20  # characters; a longer text is a result in its own right
 DIRECTIONS = {"to", "from", "into", "than", "before", "after", "not", "without"}
+
+
+class FileWrite(NamedTuple):
+    name: str
+    text: str
+
+
+def is_query(tool: str, name: str, text: str) -> bool:
+    """Whether an argument is free text. In doubt it is not: two calls taken for one give a wrong result."""
+    named = QUERY_NAME.search(name.lower()) or (name in GENERIC_NAMES and "search" in tool.lower())
+    return bool(named) and not FORMAL_TOOL.search(tool) and not FORMAL_TEXT.search(text.strip())
+
+
+def as_url(value: object) -> SplitResult | None:
+    if not isinstance(value, str) or not re.fullmatch(r"(?i)https?://[^\n]+", value.strip()):
+        return None
+    try:
+        return urlsplit(value.strip())
+    except ValueError:
+        return None
+
+
+def site(host: str) -> str:
+    return host.lower().removeprefix("www.")
+
+
+def hosts(args: Mapping[str, Any]) -> list[str]:
+    """The sites that a call addresses, each with its port and without."""
+    urls = [url for value in args.values() if (url := as_url(value))]
+    return [site(name) for url in urls for name in (url.netloc.rpartition("@")[2], url.hostname) if name]
+
+
+def is_lookup(tool: str, args: Mapping[str, Any]) -> bool:
+    """Whether the call asks the outside world, whose answer nothing that the run does will change."""
+    texts = ((name, value) for name, value in args.items() if isinstance(value, str))
+    return any(as_url(text) or is_query(tool, name, text) for name, text in texts)
+
+
+def file_write(args: Mapping[str, Any]) -> FileWrite | None:
+    """The file that the call writes to and the text that it puts there, if it does."""
+    name = next((value for key, value in args.items() if FILE_NAME.search(key)), None)
+    text = next((args[key] for key in CONTENT_NAMES if key in args), None)
+    return FileWrite(name, text) if isinstance(name, str) and isinstance(text, str) else None
 
 
 def fingerprint(tool: str, args: Mapping[str, Any]) -> str:
@@ -40,7 +94,7 @@ def digest(text: str) -> str:
 
 def result_digest(tool: str, args: Mapping[str, Any], text: str) -> str:
     """The digest of what a tool said, where "Sent" or "True" is news if said of something else."""
-    if len(text.strip()) <= ACKNOWLEDGEMENT and not is_lookup(tool, args):
+    if len(text.strip()) <= ACKNOWLEDGEMENT_CHARS and not is_lookup(tool, args):
         return digest(fingerprint(tool, args) + text)
     return digest(text)
 

@@ -16,9 +16,8 @@ from typing_extensions import TypedDict
 
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import Counts, no_counts, refusal, withdraw, withdrawn_tools
-from headway.guard.limits import STEPWISE
 from headway.guard.observations import observed
-from headway.guard.rules import judge
+from headway.guard.rules import STEPWISE, judge
 
 REFUSED = "Not run, because the loop guard withdrew it:"
 CHANGE = "Loop guard: {reason} Take a different approach, or answer with what you have."
@@ -54,7 +53,7 @@ class LoopGuardMiddleware(AgentMiddleware[GuardState, Any, Any]):
     state_schema = GuardState
 
     def before_agent(self, state: GuardState, runtime: Runtime[Any]) -> dict[str, Any]:
-        return {"loop_guard": _fresh(state["messages"][-1].id if state["messages"] else None)}
+        return {"loop_guard": _initial_guard(state["messages"][-1].id if state["messages"] else None)}
 
     def before_model(self, state: GuardState, runtime: Runtime[Any]) -> dict[str, Any] | None:
         guard = _guard(state)
@@ -77,43 +76,43 @@ class LoopGuardMiddleware(AgentMiddleware[GuardState, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        return _labelled(request, handler(_narrowed(request)))
+        return _labelled_response(request, handler(_guarded_request(request)))
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        return _labelled(request, await handler(_narrowed(request)))
+        return _labelled_response(request, await handler(_guarded_request(request)))
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
     ) -> ToolResult:
         try:
-            return _refused(request) or handler(request)
+            return _refusal_message(request) or handler(request)
         except Exception as error:
             if _is_control_flow(error):
                 raise
-            return _raised(request.tool_call, error)
+            return _exception_message(request.tool_call, error)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
         try:
-            return _refused(request) or await handler(request)
+            return _refusal_message(request) or await handler(request)
         except Exception as error:
             if _is_control_flow(error):
                 raise
-            return _raised(request.tool_call, error)
+            return _exception_message(request.tool_call, error)
 
 
-def _fresh(since: str | None) -> Guard:
+def _initial_guard(since: str | None) -> Guard:
     return Guard(counts=no_counts(), state="progress", reason="", since=since, judged=None)
 
 
 def _guard(state: Mapping[str, Any]) -> Guard:
     """A thread that was paused before this middleware was added has no record yet."""
-    return state.get("loop_guard") or _fresh(None)
+    return state.get("loop_guard") or _initial_guard(None)
 
 
 def _rounds(messages: Sequence[AnyMessage], since: str | None) -> list[tuple[str | None, list[Call]]]:
@@ -139,7 +138,7 @@ def _call(call: ToolCall, reply: ToolMessage) -> Call:
     return observed(call["name"], call["args"], "\n".join([reply.text, *others]), failed)
 
 
-def _offered(request: ModelRequest[Any]) -> list[BaseTool | dict[str, Any]]:
+def _available_tools(request: ModelRequest[Any]) -> list[BaseTool | dict[str, Any]]:
     dead = withdrawn_tools(_guard(request.state)["counts"])
     return [tool for tool in request.tools if _name(tool) not in dead]
 
@@ -148,41 +147,41 @@ def _name(tool: BaseTool | dict[str, Any]) -> object:
     return tool.get("function", tool).get("name") if isinstance(tool, dict) else tool.name
 
 
-def _is_over(request: ModelRequest[Any]) -> bool:
+def _must_answer(request: ModelRequest[Any]) -> bool:
     guard = _guard(request.state)
-    no_tool_left = bool(request.tools) and not _offered(request)
+    no_tool_left = bool(request.tools) and not _available_tools(request)
     return guard["state"] == "exhausted" or no_tool_left
 
 
-def _narrowed(request: ModelRequest[Any]) -> ModelRequest[Any]:
+def _guarded_request(request: ModelRequest[Any]) -> ModelRequest[Any]:
     guard = _guard(request.state)
-    if _is_over(request):
-        return _told(request, WRITE_UP.format(**guard)).override(tools=[], tool_choice=None)
+    if _must_answer(request):
+        return _with_system_note(request, WRITE_UP.format(**guard)).override(tools=[], tool_choice=None)
     if withdrawn := guard["counts"]["withdrawn"]:
-        request = _told(request, "\n- ".join([WITHDRAWN, *withdrawn.values()]))
+        request = _with_system_note(request, "\n- ".join([WITHDRAWN, *withdrawn.values()]))
     if guard["state"] == "stuck":
-        request = _told(request, CHANGE.format(**guard))
-    if len(offered := _offered(request)) < len(request.tools):
+        request = _with_system_note(request, CHANGE.format(**guard))
+    if len(offered := _available_tools(request)) < len(request.tools):
         request = request.override(tools=offered, tool_choice=None)  # the choice may name a dead tool
     return request
 
 
-def _told(request: ModelRequest[Any], note: str) -> ModelRequest[Any]:
+def _with_system_note(request: ModelRequest[Any], note: str) -> ModelRequest[Any]:
     content = request.system_message.content if request.system_message else ""
     if isinstance(content, str):
         return request.override(system_message=SystemMessage(f"{content}\n\n{note}".lstrip()))
     return request.override(system_message=SystemMessage([*content, {"type": "text", "text": note}]))
 
 
-def _labelled(request: ModelRequest[Any], response: ModelResponse[Any]) -> ModelResponse[Any]:
+def _labelled_response(request: ModelRequest[Any], response: ModelResponse[Any]) -> ModelResponse[Any]:
     """The response as it is, unless it is the last of a run that the tools let down."""
     guard = _guard(request.state)
     counts = guard["counts"]
     reply = next((message for message in response.result if isinstance(message, AIMessage)), AIMessage(""))
     structured = response.structured_response
-    let_down = counts["warnings"] or (counts["barren"] and not counts["found"])
+    tools_failed = counts["warnings"] or (counts["barren"] and not counts["found"])
     answered = structured is not None or not (reply.tool_calls or reply.invalid_tool_calls)
-    if not (_is_over(request) or (let_down and answered)):
+    if not (_must_answer(request) or (tools_failed and answered)):
         return response
     label = (PARTLY_BACKED if counts["found"] else NOT_BACKED).format(**guard)
     text = reply.text.strip() or (NO_ANSWER if structured is None else str(structured))
@@ -200,20 +199,20 @@ def _labelled(request: ModelRequest[Any], response: ModelResponse[Any]) -> Model
     return ModelResponse([answer], structured)
 
 
-def _refused(request: ToolCallRequest) -> ToolMessage | None:
+def _refusal_message(request: ToolCallRequest) -> ToolMessage | None:
     call = request.tool_call
     why = refusal(_guard(request.state)["counts"], call["name"], call["args"])
-    return _failure(call, f"{REFUSED} {why}") if why else None
+    return _error_message(call, f"{REFUSED} {why}") if why else None
 
 
 def _is_control_flow(error: Exception) -> bool:
     return isinstance(error, GraphBubbleUp) or is_invalid_resume(error)
 
 
-def _raised(call: ToolCall, error: Exception) -> ToolMessage:
+def _exception_message(call: ToolCall, error: Exception) -> ToolMessage:
     # HTTP clients quote the whole URL in their errors, key and all.
-    return _failure(call, URL_SECRETS.sub(r"\1…", f"Error: {type(error).__name__}: {error}"))
+    return _error_message(call, URL_SECRETS.sub(r"\1…", f"Error: {type(error).__name__}: {error}"))
 
 
-def _failure(call: ToolCall, text: str) -> ToolMessage:
+def _error_message(call: ToolCall, text: str) -> ToolMessage:
     return ToolMessage(text, name=call["name"], tool_call_id=call["id"], status="error")

@@ -4,13 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from headway.guard.argument_roles import hosts, is_lookup, saved
 from headway.guard.calls import Call
-from headway.guard.identity import digest, result_digest
+from headway.guard.identity import digest, file_write, hosts, is_lookup, result_digest
 from headway.state import Kind
 
-OPENING = 400  # characters; a failure announces itself at the start
-ONE_LINE = 100  # a longer text that mentions an outage is more likely about one
+OPENING_CHARS = 400  # characters; a failure announces itself at the start
+ONE_LINE_CHARS = 100  # a longer text that mentions an outage is more likely about one
 
 ERROR = re.compile(
     r"""\W{0,3}(?:
@@ -37,7 +36,7 @@ def _status(codes: str) -> str:
     return rf"(?:http|status|code|error)\W{{1,3}}(?:{codes})\b"
 
 
-SIGNS: Mapping[Kind, str] = {
+FAILURE_PATTERNS: Mapping[Kind, str] = {
     "throttled": rf"rate.?limit(?!ing)|too many requests|throttled|quota exceeded|{_status('429')}",
     "timed_out": r"timed out|timeout(?:error|exception|:| \d)",
     "blocked": rf"(?:403|:) forbidden|401 unauthorized|access denied|invalid api.key|{_status('40[13]')}",
@@ -48,29 +47,31 @@ SIGNS: Mapping[Kind, str] = {
     ),
 }
 CRASH = re.compile(r"\b(?:Runtime|OS|Import|ModuleNotFound|NotImplemented)Error\b|\bException:")
-OF_THE_SITE = re.compile(rf"connect|unavailable|server error|gateway|resolution|{_status('50[0-4]')}", re.I)
+SITE_FAILURE = re.compile(rf"connect|unavailable|server error|gateway|resolution|{_status('50[0-4]')}", re.I)
 
 
 def observed(tool: str, args: Mapping[str, Any], text: str, error: bool = False) -> Call:
     """A call, judged by the text that it returned. `error` says that it is known to have failed."""
-    opening = text.strip()[:OPENING]
+    opening = text.strip()[:OPENING_CHARS]
     lookup = is_lookup(tool, args)
     failed = error or bool(ERROR.match(opening))
-    if (failed or (lookup and len(opening) <= ONE_LINE)) and (kind := _sign(opening)):
+    if (failed or (lookup and len(opening) <= ONE_LINE_CHARS)) and (kind := _failure_kind(opening)):
         return Call(tool, args, kind, [digest(text)], host=_host(args, kind, opening))
     silent = opening.lower() in ("", "none", "null") and not (lookup or failed)  # many actions say nothing
     if NOTHING.match(opening) and not silent:
         return Call(tool, args, "empty")
     if failed:
         return Call(tool, args, "broken" if CRASH.search(opening) else "bad_arguments", [digest(text)])
-    file = saved(args)
+    file = file_write(args)
     return Call(tool, args, "ok", [digest(file.text) if file else result_digest(tool, args, text)])
 
 
-def _sign(opening: str) -> Kind | None:
-    return next((kind for kind, sign in SIGNS.items() if re.search(sign, opening, re.IGNORECASE)), None)
+def _failure_kind(opening: str) -> Kind | None:
+    return next(
+        (kind for kind, sign in FAILURE_PATTERNS.items() if re.search(sign, opening, re.IGNORECASE)), None
+    )
 
 
 def _host(args: Mapping[str, Any], kind: Kind, opening: str) -> str:
     """The site to blame, unless it is the tool itself that broke."""
-    return next(iter(hosts(args)), "") if kind != "broken" or OF_THE_SITE.search(opening) else ""
+    return next(iter(hosts(args)), "") if kind != "broken" or SITE_FAILURE.search(opening) else ""

@@ -12,9 +12,8 @@ from pydantic import BaseModel, ValidationError
 from headway.errors import UsageError
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import no_counts
-from headway.guard.limits import STEPWISE, Limits
 from headway.guard.observations import observed
-from headway.guard.rules import judge
+from headway.guard.rules import STEPWISE, Limits, judge
 
 REMEDY = (
     "Write one run a line: "

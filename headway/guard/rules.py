@@ -2,19 +2,42 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from headway.guard.argument_roles import hosts, site
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import Counts, Verdict, bounded, forget, is_call
-from headway.guard.limits import PLANNED, Limits
-from headway.guard.repeats import is_draw, repetition, tally
+from headway.guard.identity import hosts, site
 
 # These say something of the tool or host, and so are counted whatever was asked.
 OUTAGES = ("throttled", "blocked", "broken", "timed_out")
 # These say something only of what was asked.
-DEAD_ENDS = {"empty": "found nothing", "not_found": "asks for something that is not there"}
+NO_RESULT = {"empty": "found nothing", "not_found": "asks for something that is not there"}
 
-FAIR_CHANCE = 2  # rounds that a stuck run gets in which to change its strategy
+GRACE_ROUNDS = 2  # rounds that a stuck run gets in which to change its strategy
+
+CALLS_PER_RANDOM_RESULT = 5  # enough for ten tosses of a coin
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each number is the count at which its rule fires."""
+
+    lookups: int = 2  # one query or URL gets the same answer
+    repeats: int = 3  # any other call gets the same result
+    retries: int = 3  # one call fails in the same way
+    same_results: int = 4  # one result comes back, whatever was asked
+    outages: int = 3  # rounds in a row that a tool or host is out; one fewer once the run is stuck
+    bad_arguments: int = 5  # rounds in a row that a tool rejects its arguments
+    empty_lookup_rounds: int = 3  # rounds of look-ups since anything was new; one more before the first find
+    empty_rounds: int = 2  # rounds of any sort since anything was new
+    exhausted: int = 4  # the same, at which a run that was warned and did not change is exhausted
+    nothing_found: int = 3  # the same, warned or not, for a run that has found nothing
+
+
+# Headway's own rounds are planned sets of tasks, made after a look at all that went before.
+PLANNED = Limits()
+# Other agents feel their way a step at a time, and healthy ones stumble more. See benchmarks/traces.py.
+STEPWISE = Limits(repeats=4, retries=4, same_results=5, empty_rounds=7, exhausted=6, nothing_found=6)
 
 
 def judge(
@@ -26,49 +49,51 @@ def judge(
     healthy research. Whatever calls for a change of strategy is in the verdict.
     """
     sent = [call for call in round if not call.refused]
-    outcomes = tally(seen, sent)
-    fruitful = {
+    outcomes = _outcome_counts(seen, sent)
+    productive = {
         call.fingerprint
         for call in sent
-        if seen.is_news(call) or is_draw(call, outcomes[call.fingerprint], limits)
+        if seen.has_new_results(call) or _may_be_random(call, outcomes[call.fingerprint], limits)
     }
-    if any(seen.changes_a_file(call) and not seen.saved_as(call) for call in sent):
+    if any(seen.changes_a_file(call) and not seen.duplicate_of(call) for call in sent):
         counts = forget(counts, is_call)  # they may end differently now
-    counts = _count(counts, round, bool(fruitful))
-    adrift = _is_adrift(counts, limits)
-    dead = _dead_sources(counts, sent, limits.outages - adrift, limits.mistakes)
+    counts = _count(counts, round, bool(productive))
+    stalled = _is_stalled(counts, limits)
+    dead = _failing_sources(counts, sent, limits.outages - stalled, limits.bad_arguments)
     for call in sent:
-        if call.fingerprint not in fruitful and (
-            why := repetition(call, outcomes[call.fingerprint], seen, limits)
+        if call.fingerprint not in productive and (
+            why := _repetition_reason(call, outcomes[call.fingerprint], seen, limits)
         ):
             dead[_key(call)] = why
-    if not fruitful and (adrift or dead):
+    if not productive and (stalled or dead):
         counts["warnings"] += 1
     return counts, _verdict(counts, bounded(dead), limits)
 
 
-def _count(counts: Counts, round: Sequence[Call], fruitful: bool) -> Counts:
+def _count(counts: Counts, round: Sequence[Call], productive: bool) -> Counts:
     sent = [call for call in round if not call.refused]
     return Counts(
-        found=counts["found"] or fruitful,
-        barren=0 if fruitful else counts["barren"] + 1,
-        vain_lookups=0 if fruitful else counts["vain_lookups"] + any(call.is_lookup for call in round),
-        warnings=0 if fruitful else counts["warnings"],
+        found=counts["found"] or productive,
+        barren=0 if productive else counts["barren"] + 1,
+        vain_lookups=0 if productive else counts["vain_lookups"] + any(call.is_lookup for call in round),
+        warnings=0 if productive else counts["warnings"],
         failures=_failures(counts["failures"], sent),
-        withdrawn=bounded(counts["withdrawn"] | _dead_ends(sent)),
+        withdrawn=bounded(counts["withdrawn"] | _empty_lookups(sent)),
     )
 
 
-def _is_adrift(counts: Counts, limits: Limits) -> bool:
-    lookups = limits.vain_lookups + (not counts["found"])  # the first searches have nothing to go on
-    return counts["warnings"] > 0 or counts["barren"] >= limits.barren or counts["vain_lookups"] >= lookups
+def _is_stalled(counts: Counts, limits: Limits) -> bool:
+    lookups = limits.empty_lookup_rounds + (not counts["found"])  # the first searches have nothing to go on
+    return (
+        counts["warnings"] > 0 or counts["barren"] >= limits.empty_rounds or counts["vain_lookups"] >= lookups
+    )
 
 
 def _key(call: Call) -> str:
     return f"{'repeated' if call.ok else 'failed'}:{call.tool}:{call.fingerprint}"
 
 
-def _culprit(call: Call) -> str:
+def _failure_key(call: Call) -> str:
     """The key under which a failure is counted."""
     if call.kind == "bad_arguments":
         return f"arguments:{call.tool}"
@@ -78,7 +103,7 @@ def _culprit(call: Call) -> str:
 def _failures(before: Mapping[str, int], sent: Sequence[Call]) -> dict[str, int]:
     """Calls made side by side meet the same outage, so a round counts once."""
     failures = Counter(before)
-    failures.update(sorted({_culprit(call) for call in sent if call.kind in (*OUTAGES, "bad_arguments")}))
+    failures.update(sorted({_failure_key(call) for call in sent if call.kind in (*OUTAGES, "bad_arguments")}))
     for call in sent:
         if call.ok:
             for key in (f"tool:{call.tool}", f"arguments:{call.tool}"):
@@ -88,25 +113,27 @@ def _failures(before: Mapping[str, int], sent: Sequence[Call]) -> dict[str, int]
     return bounded(failures)
 
 
-def _dead_ends(sent: Sequence[Call]) -> dict[str, str]:
+def _empty_lookups(sent: Sequence[Call]) -> dict[str, str]:
     """Only look-ups: an empty inbox or a missing file may well be there the next time."""
     return {
-        _key(call): f"{call} {DEAD_ENDS[call.kind]}."
+        _key(call): f"{call} {NO_RESULT[call.kind]}."
         for call in sent
-        if call.kind in DEAD_ENDS and call.is_lookup and not call.tool_down
+        if call.kind in NO_RESULT and call.is_lookup and not call.tool_down
     }
 
 
-def _dead_sources(counts: Counts, sent: Sequence[Call], outages: int, mistakes: int) -> dict[str, str]:
+def _failing_sources(
+    counts: Counts, sent: Sequence[Call], outages: int, bad_arguments: int
+) -> dict[str, str]:
     dead = {}
     for call in sent:
-        times = counts["failures"].get(_culprit(call), 0)
+        times = counts["failures"].get(_failure_key(call), 0)
         if call.tool_down:
             dead[f"tool:{call.tool}"] = f"Every provider behind {call.tool!r} is out of use."
         elif call.kind in OUTAGES and times >= outages:
             how = call.kind.replace("_", " ")
-            dead[_culprit(call)] = f"{call.host or call.tool!r} failed {times} times in a row ({how})."
-        elif call.kind == "bad_arguments" and times >= mistakes:
+            dead[_failure_key(call)] = f"{call.host or call.tool!r} failed {times} times in a row ({how})."
+        elif call.kind == "bad_arguments" and times >= bad_arguments:
             dead[f"tool:{call.tool}"] = f"{call.tool!r} rejected {times} calls in a row."
     return dead
 
@@ -114,11 +141,49 @@ def _dead_sources(counts: Counts, sent: Sequence[Call], outages: int, mistakes: 
 def _verdict(counts: Counts, dead: dict[str, str], limits: Limits) -> Verdict:
     barren = counts["barren"]
     lack = "nothing new" if counts["found"] else "no evidence"
-    drought = f"{barren} rounds in a row brought {lack}." if barren > 1 else f"This round brought {lack}."
-    reason = " ".join([drought] * (barren > 0) + list(dead.values())[-3:])
-    empty_handed = not counts["found"] and barren >= limits.empty_handed
-    if empty_handed or (counts["warnings"] > FAIR_CHANCE and barren >= limits.exhausted):
+    no_progress = f"{barren} rounds in a row brought {lack}." if barren > 1 else f"This round brought {lack}."
+    reason = " ".join([no_progress] * (barren > 0) + list(dead.values())[-3:])
+    nothing_found = not counts["found"] and barren >= limits.nothing_found
+    if nothing_found or (counts["warnings"] > GRACE_ROUNDS and barren >= limits.exhausted):
         return Verdict("exhausted", reason, dead)
     if dead or counts["warnings"]:
         return Verdict("stuck", reason, dead)
     return Verdict("progress", reason or "This round made progress.")
+
+
+def _outcome_counts(seen: Seen, sent: Sequence[Call]) -> dict[str, Counter[str]]:
+    """For each call of the round, by fingerprint: how often it has ended in each way, this round included."""
+    outcomes = {call.fingerprint: seen.outcomes(call) for call in sent}
+    for call in sent:
+        outcomes[call.fingerprint][call.outcome] += 1
+    return outcomes
+
+
+def _may_be_random(call: Call, outcomes: Counter[str], limits: Limits) -> bool:
+    """Whether a result seen before may be chance, as when a die shows the same face again."""
+    if not (call.ok and call.results) or call.is_lookup or call.write:
+        return False
+    if len(outcomes) > 1:
+        return outcomes.total() <= CALLS_PER_RANDOM_RESULT * len(outcomes)
+    has_text = any(isinstance(value, str) for value in call.args.values())
+    return not has_text and outcomes.total() <= limits.repeats
+
+
+def _repetition_reason(call: Call, outcomes: Counter[str], seen: Seen, limits: Limits) -> str | None:
+    """Why a call that brought nothing new should not be made again, if it should not."""
+    if call.ok and not call.results:
+        return None  # there is no telling whether it did the same as before
+    times = outcomes[call.outcome]
+    if call.is_lookup and call.kind in ("ok", "empty", "not_found"):
+        limit = limits.lookups
+    else:
+        limit = limits.repeats if call.ok else limits.retries
+    if times >= limit and seen.outcomes(call):
+        return f"{call} ended the same way {times} times."
+    if not call.ok:
+        return None
+    if original := seen.duplicate_of(call):
+        return f"{call} saved again what is in {original!r}."
+    if not call.write and (earlier := seen.same_results[call.outcome]) + 1 >= limits.same_results:
+        return f"{call} returned what {earlier} earlier calls had."
+    return None

@@ -15,7 +15,7 @@ from headway.reading.blocks import tidy
 from headway.reading.document import Document, select
 from headway.reading.file_listing import File, list_files
 from headway.reading.loading import DATA_SUFFIXES, load
-from headway.reading.overview import overview
+from headway.reading.render import overview
 from headway.reading.search_index import Index, Reading, Record, opened
 from headway.reading.table import Table
 from headway.reading.unreadable import Unreadable

@@ -1,17 +1,18 @@
 """A page or file that has been read, and the ways to look into it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 from headway.evidence import Passage
-from headway.reading import paging, selection
-from headway.reading.blocks import Block
+from headway.reading import selection
+from headway.reading.blocks import Block, tidy
 from headway.reading.ranking import Entry
-from headway.reading.render import lay_out
+from headway.reading.render import Chunk, as_excerpt, line, lines_of, part_of
 from headway.reading.table import Table
-from headway.reading.terms import terms
+from headway.reading.terms import fold, terms
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Document:
     @cached_property
     def length(self) -> int:
         """In characters, as `read_on` counts them."""
-        return sum(len(text) for block in self.blocks for text in paging.lines_of(block))
+        return sum(len(text) for block in self.blocks for text in lines_of(block))
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -36,20 +37,20 @@ class Document:
 
     def select(self, question: str, budget: int) -> list[Passage]:
         """All of the document if it fits; else what bears on the question; else its beginning and tables."""
-        return [pick.passage() for pick in selection.from_one(self.entries, question, budget)]
+        return [chunk.passage() for chunk in selection.from_one(self.entries, question, budget)]
 
     def excerpt(self, question: str = "", budget: int = 2000) -> str:
         """The selection as text under its headings, in at most `budget` characters."""
-        return lay_out(selection.from_one(self.entries, question, budget, framed=True))
+        return as_excerpt(selection.from_one(self.entries, question, budget, for_excerpt=True))
 
     def find(self, term: str, budget: int) -> list[Passage]:
         """The first passages and rows that hold the term, in any case."""
-        return [pick.passage() for pick in paging.find(self.blocks, term, budget)]
+        return [chunk.passage() for chunk in _find(self.blocks, term, budget)]
 
     def read_on(self, start: int, budget: int) -> tuple[list[Passage], int | None]:
         """What follows a position, and the position after that (None at the end)."""
-        picks, position = paging.read_on(self.blocks, start, budget)
-        return [pick.passage() for pick in picks], position
+        chunks, position = _read_on(self.blocks, start, budget)
+        return [chunk.passage() for chunk in chunks], position
 
     def to_json(self) -> dict[str, Any]:
         blocks = [
@@ -77,7 +78,86 @@ def select(
 
     `focused` is for a question with a short answer, and leaves out more.
     """
-    picks = selection.from_many(
+    chunks = selection.from_many(
         [document.entries for document in documents], question, budget, focused=focused
     )
-    return [pick.passage() for pick in picks]
+    return [chunk.passage() for chunk in chunks]
+
+
+def _read_on(blocks: Sequence[Block], start: int, budget: int) -> tuple[list[Chunk], int | None]:
+    page = _Page(max(budget, 1))
+    position = 0
+    for block, row, text in _lines(blocks):
+        end = position + len(text)
+        if position < start < end or (start <= position and not page.add(block, row, text)):
+            if page.chunks:
+                return page.chunks, position
+            position = max(position, start)
+            rest = text[position - end :] if text else ""
+            page.add_part(block, rest)
+            if len(rest) > page.budget:
+                return page.chunks, position + page.budget
+        position = end
+    return page.chunks, None
+
+
+def _find(blocks: Sequence[Block], term: str, budget: int) -> list[Chunk]:
+    """Passages and rows that hold the term: as whole words if any do, else inside words."""
+    wanted = fold(tidy(term))
+    if not wanted or budget < 1:
+        return []
+    hits = [
+        (block, row, text, around)
+        for block, row, text in _lines(blocks)
+        if wanted in (around := fold(tidy(f"{_label(block, row)} {text}")))
+    ]
+    word = re.compile(f"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9])")
+    hits = [hit for hit in hits if word.search(hit[3])] or hits
+    page = _Page(budget)
+    for block, row, text, _ in hits:
+        if not page.add(block, row, text):
+            if not page.chunks:
+                page.add_part(block, text[max(0, text.casefold().find(wanted) - budget // 3) :])
+            break
+    return page.chunks
+
+
+def _label(block: Block, row: int) -> str:
+    """A term in a heading or column name is found at the top of each block beneath it."""
+    if row:
+        return ""
+    return f"{block.section} {line(block.columns)}" if isinstance(block, Table) else block.section
+
+
+def _lines(blocks: Sequence[Block]) -> Iterator[tuple[Block, int, str]]:
+    for block in blocks:
+        for row, text in enumerate(lines_of(block)):
+            yield block, row, text
+
+
+class _Page:
+    """Lines in order, with consecutive rows of a table under one header."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self.chunks: list[Chunk] = []
+        self._rows: list[int] = []
+        self._used = 0
+
+    def add(self, block: Block, row: int, text: str) -> bool:
+        continues = bool(self.chunks) and self.chunks[-1].block is block
+        cost = len(text)
+        if isinstance(block, Table):
+            cost += 1 if continues else 1 + len(line(block.columns))
+        if self._used + cost > self.budget:
+            return False
+        self._used += cost
+        if not continues:
+            self._rows = []
+            self.chunks.append(Chunk(block, self._rows))
+        self._rows.append(row)
+        return True
+
+    def add_part(self, block: Block, text: str) -> None:
+        self.chunks.append(part_of(block, text[: self.budget]))
+        self._used += len(text)

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from headway.reading.blocks import Block, tidy
 from headway.reading.document import Document
+from headway.reading.encoding import decode
 from headway.reading.unreadable import Unreadable
 
 DOCUMENT_LIMIT = 200_000_000
@@ -120,9 +121,9 @@ def _read(kind: str, data: bytes, charset: str, title: str, url: str) -> list[Bl
         from headway.reading.formats.docx import read_docx
 
         return read_docx(data, title, url, DOCUMENT_LIMIT)
-    from headway.reading.formats import html, json, markdown, plain_text
+    from headway.reading.formats import html, json, plain_text
 
     if kind == ".html":
-        return html.read_page(plain_text.decode(data, charset, title) if charset else data, title, url)
-    read = {".json": json.read_json, ".md": markdown.read_markdown, ".txt": plain_text.read_text}[kind]
-    return read(plain_text.decode(data, charset, title), title, url)
+        return html.read_page(decode(data, charset, title) if charset else data, title, url)
+    read = {".json": json.read_json, ".md": plain_text.read_markdown, ".txt": plain_text.read_text}[kind]
+    return read(decode(data, charset, title), title, url)

@@ -1,11 +1,13 @@
 """Chosen blocks as passages for the model, or as plain text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from headway.evidence import Passage
 from headway.reading.blocks import Block
 from headway.reading.table import Table
+
+_LONGEST_LINE = 600
 
 
 def line(cells: Sequence[str]) -> str:
@@ -14,6 +16,11 @@ def line(cells: Sequence[str]) -> str:
     if text.count("|") < len(cells) and text.isprintable():
         return text
     return " | ".join(" ".join(cell.split()).replace("|", "¦") for cell in cells)
+
+
+def lines_of(block: Block) -> list[str]:
+    """The text over which positions are counted: a passage, or a table's rows."""
+    return [line(row) or " " for row in block.rows] if isinstance(block, Table) else [block.text]
 
 
 def heading(block: Block) -> str:
@@ -27,7 +34,7 @@ def rows_shown(count: int, table: Table) -> str:
 
 
 @dataclass(frozen=True)
-class Pick:
+class Chunk:
     """A block, and for a table the rows that were chosen."""
 
     block: Block
@@ -58,25 +65,60 @@ class Pick:
         )
 
 
-def part_of(block: Block, text: str) -> Pick:
+def part_of(block: Block, text: str) -> Chunk:
     """Part of a passage or of a row, for a budget that cannot hold the whole of it."""
-    return Pick(Passage(text, block.title, block.url, section=block.section, page=block.page))
+    return Chunk(Passage(text, block.title, block.url, section=block.section, page=block.page))
 
 
-def lay_out(picks: Iterable[Pick]) -> str:
+def as_excerpt(chunks: Iterable[Chunk]) -> str:
     parts = []
     above = ""
-    for pick in picks:
-        here = heading(pick.block)
-        text = pick.text if here == above else here + pick.text
-        if isinstance(pick.block, Table) and len(pick.rows) < pick.block.row_count:
-            text += f"\n({rows_shown(len(pick.rows), pick.block)})"
+    for chunk in chunks:
+        here = heading(chunk.block)
+        text = chunk.text if here == above else here + chunk.text
+        if isinstance(chunk.block, Table) and len(chunk.rows) < chunk.block.row_count:
+            text += f"\n({rows_shown(len(chunk.rows), chunk.block)})"
         parts.append(text)
         above = here
     return "\n\n".join(parts)
 
 
-def frame_size(block: Block) -> int:
-    """The most characters that `lay_out` puts around a block's text."""
+def excerpt_overhead(block: Block) -> int:
+    """The most characters that `as_excerpt` puts around a block's text."""
     note = len(rows_shown(block.row_count, block)) + 3 if isinstance(block, Table) else 0
     return len(heading(block)) + note + 2
+
+
+def overview(count: int, tables: list[tuple[str, Table]], others: list[str], budget: int) -> str:
+    """Data files come first, as the planner cannot write SQL without them. The rest keep a third."""
+    top = f"{count:,} local {'document' if count == 1 else 'documents'}:"
+    names = [f"- {name}" for name in others]
+    room = budget - len(top)
+    kept = min(room // 3, _size(names))
+    lines = list(_within([_outline(name, table) for name, table in tables], room - kept, "tables"))
+    lines += _within(names, room - _size(lines), "documents")
+    return "\n".join([top, *lines])[: max(budget, 0)]
+
+
+def _size(lines: list[str]) -> int:
+    return sum(map(len, lines)) + len(lines)
+
+
+def _outline(name: str, table: Table) -> str:
+    lines = [
+        f"- {name}: table {table.name}, {table.row_count:,} rows",
+        f"  columns: {line(table.columns)}",
+    ]
+    lines += [f"  first row: {line(row)}" for row in table.rows[:1]]
+    return "\n".join(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…" for text in lines)
+
+
+def _within(items: list[str], room: int, noun: str) -> Iterator[str]:
+    """As many as fit, and then how many did not."""
+    for shown, item in enumerate(items):
+        rest = f"- and {len(items) - shown:,} more {noun}"
+        room -= len(item) + 1
+        if room < (0 if shown == len(items) - 1 else len(rest) + 1):
+            yield rest
+            return
+        yield item

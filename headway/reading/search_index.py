@@ -10,8 +10,7 @@ from pathlib import Path
 
 from headway.errors import HeadwayError
 from headway.reading.document import Document
-from headway.reading.paging import lines_of
-from headway.reading.render import line
+from headway.reading.render import line, lines_of
 from headway.reading.table import Table
 from headway.reading.terms import question_terms, terms
 

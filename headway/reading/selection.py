@@ -5,7 +5,7 @@ from itertools import groupby
 
 from headway.reading.blocks import pieces
 from headway.reading.ranking import Entry, Weights, rank, score, score_rows, weigh
-from headway.reading.render import Pick, frame_size, line, part_of
+from headway.reading.render import Chunk, excerpt_overhead, line, part_of
 from headway.reading.table import Table
 
 _SMALL_TABLE = 6_000
@@ -29,16 +29,16 @@ _ANY_ROW = 0.6  # of its table's score: "most", "first" and "next" are answered 
 _NEXT_ROW = 0.6
 _END_ROW = 0.3
 
-Wish = tuple[float, int, int]
+_Candidate = tuple[float, int, int]
 """How much a line is wanted, its entry, and its row (0 for prose)."""
 
 
-class Basket:
+class _Selection:
     """The lines chosen so far, and what is left of the budget."""
 
-    def __init__(self, entries: Sequence[Entry], budget: int, *, framed: bool = False) -> None:
+    def __init__(self, entries: Sequence[Entry], budget: int, *, for_excerpt: bool = False) -> None:
         self._entries = entries
-        self._framed = framed
+        self._for_excerpt = for_excerpt
         self._rows: dict[int, set[int]] = {}
         self.left = budget
 
@@ -49,7 +49,7 @@ class Basket:
         is_table = isinstance(entry.block, Table)
         cost = sum(len(entry.lines[row]) + is_table for row in new)
         if index not in self._rows:
-            cost += frame_size(entry.block) if self._framed else 0
+            cost += excerpt_overhead(entry.block) if self._for_excerpt else 0
             cost += len(line(entry.block.columns)) if isinstance(entry.block, Table) else 0
         if cost > self.left:
             return False
@@ -60,24 +60,26 @@ class Basket:
     def add_whole(self, index: int) -> bool:
         return self.add(index, range(len(self._entries[index].lines)))
 
-    def picks(self) -> list[Pick]:
-        return [Pick(self._entries[index].block, sorted(rows)) for index, rows in sorted(self._rows.items())]
+    def chunks(self) -> list[Chunk]:
+        return [Chunk(self._entries[index].block, sorted(rows)) for index, rows in sorted(self._rows.items())]
 
 
-def from_one(entries: Sequence[Entry], question: str, budget: int, *, framed: bool = False) -> list[Pick]:
+def from_one(
+    entries: Sequence[Entry], question: str, budget: int, *, for_excerpt: bool = False
+) -> list[Chunk]:
     """The whole document if it fits, else what bears on the question, else how it begins."""
     entries = _distinct(entries)
-    basket = Basket(entries, budget, framed=framed)
-    if all(basket.add_whole(index) for index in range(len(entries))):
-        return basket.picks()
+    selection = _Selection(entries, budget, for_excerpt=for_excerpt)
+    if all(selection.add_whole(index) for index in range(len(entries))):
+        return selection.chunks()
     weights = weigh(entries, question)
-    wishes = _wishes(entries, weights) or _opening(entries, budget)
-    return _grant(entries, wishes, question, budget, framed)
+    candidates = _candidates(entries, weights) or _opening(entries, budget)
+    return _fill_budget(entries, candidates, question, budget, for_excerpt)
 
 
 def from_many(
     documents: Sequence[Sequence[Entry]], question: str, budget: int, *, focused: bool
-) -> list[Pick]:
+) -> list[Chunk]:
     """What bears on the question, from those documents that are about it."""
     weights = weigh([entry for document in documents for entry in document], question)
     covered = [_coverage(document, weights) for document in documents]
@@ -91,12 +93,15 @@ def from_many(
     )
     if focused:
         strong = _of_strong_documents(entries, weights)
-        wishes = _wishes(strong, _within_named(strong, weights), _WEAK_IF_FOCUSED)
+        candidates = _candidates(strong, _within_named(strong, weights), _WEAK_IF_FOCUSED)
         budget_in_any_case = int(budget * _SHOWN_IN_ANY_CASE)
-        if sum(strong[index].size for index in {index for _, index, _ in wishes}) > budget_in_any_case / 2:
-            return _grant(strong, wishes, question, budget, framed=False)
+        if (
+            sum(strong[index].size for index in {index for _, index, _ in candidates})
+            > budget_in_any_case / 2
+        ):
+            return _fill_budget(strong, candidates, question, budget, for_excerpt=False)
         budget = budget_in_any_case
-    return _grant(entries, _wishes(entries, weights), question, budget, framed=False)
+    return _fill_budget(entries, _candidates(entries, weights), question, budget, for_excerpt=False)
 
 
 def _of_strong_documents(entries: Sequence[Entry], weights: Weights) -> list[Entry]:
@@ -130,18 +135,20 @@ def _distinct(entries: Iterable[Entry]) -> list[Entry]:
     return list(first.values())
 
 
-def _wishes(entries: Sequence[Entry], weights: Weights, weak: tuple[float, float] = _WEAK) -> list[Wish]:
+def _candidates(
+    entries: Sequence[Entry], weights: Weights, weak: tuple[float, float] = _WEAK
+) -> list[_Candidate]:
     weak_passage, weak_table = weak
     scores = _with_neighbours(entries, score(entries, weights))
     best = max(scores, default=0)
-    wishes: list[Wish] = []
+    candidates: list[_Candidate] = []
     for index, (entry, value) in enumerate(zip(entries, scores, strict=True)):
         if isinstance(entry.block, Table):
             if value > weak_table * best:
-                wishes += [(value * share, index, row) for row, share in _row_shares(entry, weights)]
+                candidates += [(value * share, index, row) for row, share in _row_shares(entry, weights)]
         elif value > weak_passage * best:
-            wishes.append((value, index, 0))
-    return sorted(wishes, key=lambda wish: -wish[0])
+            candidates.append((value, index, 0))
+    return sorted(candidates, key=lambda candidate: -candidate[0])
 
 
 def _with_neighbours(entries: Sequence[Entry], scores: list[float]) -> list[float]:
@@ -177,38 +184,40 @@ def _row_shares(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
             return
 
 
-def _opening(entries: Sequence[Entry], budget: int) -> list[Wish]:
+def _opening(entries: Sequence[Entry], budget: int) -> list[_Candidate]:
     """Half a budget of the first prose, the top of each table, and then the rest in order."""
-    wishes: list[Wish] = []
+    candidates: list[_Candidate] = []
     for index, entry in enumerate(entries):
         if isinstance(entry.block, Table):
             rows = (
                 len(entry.lines) if entry.size <= _SMALL_TABLE else min(len(entry.lines), 10 * _OPENING_ROWS)
             )
-            wishes += [(2 if row < _OPENING_ROWS else 1, index, row) for row in range(rows)]
+            candidates += [(2 if row < _OPENING_ROWS else 1, index, row) for row in range(rows)]
         else:
-            wishes.append((3 if budget > 0 else 1, index, 0))
+            candidates.append((3 if budget > 0 else 1, index, 0))
             budget -= 2 * len(entry.lines[0])
-    return sorted(wishes, key=lambda wish: -wish[0])
+    return sorted(candidates, key=lambda candidate: -candidate[0])
 
 
-def _grant(
-    entries: Sequence[Entry], wishes: list[Wish], question: str, budget: int, framed: bool
-) -> list[Pick]:
-    basket = Basket(entries, budget, framed=framed)
+def _fill_budget(
+    entries: Sequence[Entry], candidates: list[_Candidate], question: str, budget: int, for_excerpt: bool
+) -> list[Chunk]:
+    selection = _Selection(entries, budget, for_excerpt=for_excerpt)
     tried: set[int] = set()
-    for _, index, row in wishes:
-        if index not in tried and entries[index].size <= min(_SMALL_TABLE, _WHOLE_AT_ONCE * basket.left):
-            basket.add_whole(index)
+    for _, index, row in candidates:
+        if index not in tried and entries[index].size <= min(_SMALL_TABLE, _WHOLE_AT_ONCE * selection.left):
+            selection.add_whole(index)
         tried.add(index)
-        basket.add(index, [row])
-    if not (picks := basket.picks()) and wishes:
-        _, index, row = wishes[0]
-        return _best_part(entries[index], row, question, budget - framed * frame_size(entries[index].block))
-    return picks
+        selection.add(index, [row])
+    if not (chunks := selection.chunks()) and candidates:
+        _, index, row = candidates[0]
+        return _best_part(
+            entries[index], row, question, budget - for_excerpt * excerpt_overhead(entries[index].block)
+        )
+    return chunks
 
 
-def _best_part(entry: Entry, row: int, question: str, budget: int) -> list[Pick]:
+def _best_part(entry: Entry, row: int, question: str, budget: int) -> list[Chunk]:
     if budget < 1:
         return []
     parts = list(pieces(entry.lines[row], budget))

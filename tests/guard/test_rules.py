@@ -247,6 +247,6 @@ def test_judging_is_pure_spares_new_evidence_and_ends_any_drought(rounds):
         assert (run.counts, run.seen) == before
         assert verdict.reason
         assert not (verdict.withdraw and verdict.state == "progress")
-        assert not (any(map(run.seen.is_news, round)) and verdict.state == "exhausted")
+        assert not (any(map(run.seen.has_new_results, round)) and verdict.state == "exhausted")
         assert counts["barren"] < 4 or verdict.state == "exhausted"
         run.round(*round)

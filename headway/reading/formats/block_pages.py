@@ -54,7 +54,7 @@ _PLACEHOLDER = re.compile(r"\W*((loading|please wait|redirecting|読み込み中
 
 
 @dataclass(frozen=True)
-class Signs:
+class PageFeatures:
     """What a page's markup shows before its scripts and controls are taken out."""
 
     title: str

@@ -8,7 +8,7 @@ _NEVER_TEXT = (
     "script,style,template,noscript,svg,iframe,canvas,audio,video,select,dialog,rt,rp,annotation,"
     '[hidden]:not([hidden="until-found"])'
 )
-_MAY_BE_CLUTTER = "nav,footer,header,aside,[role],[class]:not(a,td,th,tr,img),div[id],ul[id],table[id]"
+_MAY_BE_BOILERPLATE = "nav,footer,header,aside,[role],[class]:not(a,td,th,tr,img),div[id],ul[id],table[id]"
 _NAVIGATION_ROLES = {
     "navigation",
     "banner",
@@ -47,7 +47,7 @@ def visible(tree: LexborHTMLParser) -> LexborNode:
 def content_of(tree: LexborHTMLParser) -> LexborNode:
     """The visible part of a page that is not its site's navigation or notices."""
     body = _body(tree)
-    _drop(filter(_is_clutter, body.css(_MAY_BE_CLUTTER)), body)
+    _drop(filter(_is_boilerplate, body.css(_MAY_BE_BOILERPLATE)), body)
     _drop(filter(_is_mostly_links, body.css("header ul")), body)
     body = visible(tree)
     mains = body.css('main,[role="main"]')
@@ -78,7 +78,7 @@ def _is_footnote_mark(node: LexborNode) -> bool:
     return node.text().lstrip().startswith("[") or node.css_first('a[href*="#"]') is not None
 
 
-def _is_clutter(node: LexborNode) -> bool:
+def _is_boilerplate(node: LexborNode) -> bool:
     tag, attributes = node.tag, node.attributes
     label = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
     names = label.split()

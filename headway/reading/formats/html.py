@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from headway.reading.blocks import Block, Outline, tidy
 from headway.reading.formats import block_pages, boilerplate
-from headway.reading.formats.html_tables import Grid, read_grid
+from headway.reading.formats.html_tables import HtmlTable, read_table
 from headway.reading.unreadable import Unreadable
 
 _BREAK = "\u2029"  # White space, so inside a cell or heading it becomes a space.
@@ -31,13 +31,13 @@ _HEADINGS = "h1,h2,h3,h4,h5,h6"
 def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
     """A web page's own content. Raises Unreadable for a page that only stands in front of one."""
     tree = _tree(html, title)
-    signs = block_pages.Signs.of(tree)
+    features = block_pages.PageFeatures.of(tree)
     root = boilerplate.content_of(tree)
     heading = root.css_first("h1")
     blocks = _blocks(
-        root, Outline(signs.title or tidy(heading.text() if heading else "") or title, url), False
+        root, Outline(features.title or tidy(heading.text() if heading else "") or title, url), False
     )
-    signs.check(blocks)
+    features.check(blocks)
     return blocks
 
 
@@ -69,9 +69,9 @@ def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> li
     for table in root.css("table"):
         if table.mem_id in inner:
             continue
-        if grid := read_grid(table, first_row_is_header):
+        if grid := read_table(table, first_row_is_header):
             inner.update(node.mem_id for node in table.css("table"))
-            replace(table, partial(_add_grid, outline, grid))
+            replace(table, partial(_add_table, outline, grid))
     for node in root.css("td,th,caption"):  # of the tables that only arrange the page
         node.insert_after(" ")
     for node in root.css("tr"):
@@ -121,7 +121,7 @@ def _number_lists(root: LexborNode) -> None:
             item.insert_before(f"{number}. ")
 
 
-def _add_grid(outline: Outline, grid: Grid) -> None:
+def _add_table(outline: Outline, grid: HtmlTable) -> None:
     outline.table(grid.header, grid.rows, grid.caption)
     for note in grid.notes:
         outline.paragraph(note)

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
 from headway.reading.blocks import tidy
-from headway.reading.formats.pictures import alt_text, flag_columns
 from headway.reading.unreadable import Unreadable
 
 _MOST_COLUMNS = 1000  # HTML's own limit on a span
@@ -18,9 +18,11 @@ _SPREAD = 50  # how many places of the grid each written cell may fill, on avera
 _YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER = re.compile(r"[^\w]{0,2}\d[\d\s.,:/%–-]*")
 
+_FLAGS = '.flagicon img,img.flag,img[src*="/flags/"]'
+
 
 @dataclass(frozen=True)
-class Grid:
+class HtmlTable:
     caption: str
     header: list[str]
     rows: list[list[str]]
@@ -40,7 +42,7 @@ _GAP = _Cell("", False)
 Row = list[_Cell]
 
 
-def read_grid(table: LexborNode, first_row_is_header: bool) -> Grid | None:
+def read_table(table: LexborNode, first_row_is_header: bool) -> HtmlTable | None:
     """None for a table that only arranges the page, whose content is prose."""
     groups = [(part.tag, [tr for tr in part.iter() if tr.tag == "tr"]) for part in table.iter()]
     groups.sort(key=lambda group: group[0] == "tfoot")
@@ -77,7 +79,7 @@ def read_grid(table: LexborNode, first_row_is_header: bool) -> Grid | None:
     ):
         header.append(f"{header[index]} (flag)".lstrip())
         texts = [[*row, flag] for row, flag in zip(texts, flags, strict=True)]
-    return Grid(" ".join(titles[:1]), header, texts, titles[1:] + below)
+    return HtmlTable(" ".join(titles[:1]), header, texts, titles[1:] + below)
 
 
 def _is_layout(table: LexborNode, trs: list[LexborNode]) -> bool:
@@ -229,3 +231,28 @@ def _texts(row: Row) -> list[str]:
         else cell.text
         for i, cell in enumerate(row)
     ]
+
+
+def alt_text(image: LexborNode) -> str:
+    text = tidy(image.attrs.get("alt") or "")
+    return "" if text.lower().endswith((".svg", ".png", ".jpg", ".jpeg", ".gif")) else text
+
+
+def flag_columns(
+    table: LexborNode, cells: list[list[LexborNode | None]], texts: list[list[str]]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each column whose flags mostly say what its text does not, with the countries row by row."""
+    countries: dict[int, dict[str, None]] = {}
+    for image in table.css(_FLAGS):
+        cell = image.parent
+        while cell is not None and cell.tag not in ("td", "th"):
+            cell = cell.parent
+        if cell is not None and (country := alt_text(image)):
+            countries.setdefault(cell.mem_id, {})[country] = None
+    for index in range(len(cells[0]) if countries else 0):
+        flags = [countries.get(cell.mem_id, {}) if (cell := row[index]) else {} for row in cells]
+        untold = [
+            any(name not in row[index] for name in names) for names, row in zip(flags, texts, strict=True)
+        ]
+        if 2 * sum(untold) > sum(map(bool, flags)):
+            yield index, [", ".join(names) for names in flags]

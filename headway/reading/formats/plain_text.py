@@ -3,20 +3,9 @@
 import re
 
 from headway.reading.blocks import Block, Outline
-from headway.reading.encoding import encoding_of
-from headway.reading.unreadable import Unreadable
+from headway.reading.formats.html import read_markup
 
-
-def decode(data: bytes, charset: str, title: str) -> str:
-    """By the charset that the server declared, read as browsers read it, or else by the bytes."""
-    import webencodings
-
-    if declared := webencodings.lookup(charset):
-        return str(webencodings.decode(data, declared)[0])
-    try:
-        return data.decode(encoding_of(data))
-    except UnicodeDecodeError as error:
-        raise Unreadable(f"{title} is not text in any known encoding. Save it as UTF-8.") from error
+_FRONT_MATTER = re.compile(r"\A---\r?\n(\w[\w-]*:.{0,4000}?)\n---\r?\n", re.DOTALL)
 
 
 def read_text(text: str, title: str, url: str) -> list[Block]:
@@ -24,3 +13,12 @@ def read_text(text: str, title: str, url: str) -> list[Block]:
     for paragraph in re.split(r"\n{2,}", "\n".join(line.rstrip() for line in text.splitlines())):
         outline.lines(paragraph)
     return outline.finish()
+
+
+def read_markdown(text: str, title: str, url: str) -> list[Block]:
+    from markdown_it import MarkdownIt
+
+    # Left as it is, front matter would be read as a heading.
+    text = _FRONT_MATTER.sub(lambda found: f"```\n{found[1]}\n```\n", text)
+    markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
+    return read_markup(markup, title, url)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from headway.errors import UsageError
 from headway.reading.data.files import whole_tables
-from headway.reading.formats.plain_text import decode
+from headway.reading.encoding import decode
 from headway.reading.loading import DATA_SUFFIXES
 from headway.reading.unreadable import Unreadable
 from headway.state import checked_goal
