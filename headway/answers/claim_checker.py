@@ -8,8 +8,8 @@ from operator import or_
 from urllib.parse import unquote
 
 from headway.answers.check import Checker, Support
-from headway.answers.checked_table import CheckedTable
 from headway.answers.claims import Claim, ClaimVerdict, JudgedClaim
+from headway.answers.deliverables import CheckedTable
 from headway.answers.export.file_names import suffix
 from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
@@ -27,7 +27,7 @@ _Check = Callable[[Checker, list[str]], Support]  # checks one claim against the
 
 
 class ClaimChecker:
-    """With no checker, nothing is fact-checked, and only the model's own [memory] marks count."""
+    """With no checker, nothing is fact-checked, and only the model's own [memory] markers count."""
 
     def __init__(
         self,
@@ -48,14 +48,14 @@ class ClaimChecker:
         self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
         self.tables: list[CheckedTable] = []
         self.claims: list[JudgedClaim] = []
-        self._answered = self._marked = self._guessed = False
+        self._stated_a_fact = self._model_cited = self._code_cited = False
         self.seen = "\n".join(
             [given, *(each.text for each in evidence.values() if each.form != "computation")]
         )
-        self._mentioned = {_address(url) for url in inline.URL.findall(self.seen)}
+        self._mentioned = {_url_key(url) for url in inline.URL.findall(self.seen)}
         self._read: dict[str, list[str]] = {}
         for id_, passage in evidence.items():
-            self._read.setdefault(_address(passage.url), []).append(id_)
+            self._read.setdefault(_url_key(passage.url), []).append(id_)
 
     @property
     def cited(self) -> list[str]:
@@ -66,46 +66,46 @@ class ClaimChecker:
     def cites_nothing(self) -> bool:
         """Whether code had to pick every source. Among many passages, one has almost any name or figure."""
         passages = sum(each.form != "computation" for each in self.evidence.values())
-        return self._guessed and not self._marked and passages > 1
+        return self._code_cited and not self._model_cited and passages > 1
 
     def read(self, markdown: str) -> Claim:
         """A piece of the model's Markdown. A link to a page that was read counts as citing that page."""
-        rest, marks = take_markers(markdown, self.evidence)
+        rest, markers = take_markers(markdown, self.evidence)
         unread: list[str] = []
 
         def unlink(label: str, url: str) -> str:
-            nonlocal marks
+            nonlocal markers
             words = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
             if not inline.URL.match(url):
                 return words
-            if ids := self._read.get(_address(url)):
-                marks |= CitationMarkers(() if marks.ids else tuple(ids))
+            if ids := self._read.get(_url_key(url)):
+                markers |= CitationMarkers(() if markers.ids else tuple(ids))
                 return words if label else inline.code_span(url)
             if self._is_known(url):
                 return f"{words} ({inline.code_span(url)})" if words else inline.code_span(url)
             unread.append(url)
             return words
 
-        rest = inline.replace_addresses(re.sub(r"<br ?/?>", " ", rest), unlink)
+        rest = inline.replace_links(re.sub(r"<br ?/?>", " ", rest), unlink)
         if self.fact_checker:
             rest = _FOOTNOTE.sub(self._unless_footnote, rest)
-        safe = inline.defuse(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
+        safe = inline.neutralize(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
         text = inline.as_text(safe)
-        return Claim(markdown.strip(), safe, text, marks, (*unread, *self._unknown_in(text)))
+        return Claim(markdown.strip(), safe, text, markers, (*unread, *self._unknown_in(text)))
 
     def read_literal(self, text: str) -> Claim:
-        """A line of code or a cell of a data file, in which only citation marks are special."""
-        rest, marks = take_markers(text, self.evidence)
-        return Claim(text.strip(), inline.escape(rest), rest, marks, self._unknown_in(rest), literal=True)
+        """A line of code or a cell of a data file, in which only citation markers are special."""
+        rest, markers = take_markers(text, self.evidence)
+        return Claim(text.strip(), inline.escape(rest), rest, markers, self._unknown_in(rest), literal=True)
 
     def sentence(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
-        """`around` holds the marks nearby, which may speak for a claim that has none."""
+        """`around` holds the markers nearby, which may speak for a claim that has none."""
 
         def check(checker: Checker, ids: list[str]) -> Support:
-            return checker.claim(self._facts_of(claim), ids, opening=not self._answered)
+            return checker.claim(self._facts_of(claim), ids, opening=not self._stated_a_fact)
 
         verdict = self._judge(claim, around, check)
-        self._guessed |= bool(verdict.evidence) and not claim.literal
+        self._code_cited |= bool(verdict.evidence) and not claim.literal
         return verdict
 
     def title(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
@@ -122,12 +122,12 @@ class ClaimChecker:
     def row(
         self, cells: Sequence[Claim], header: Sequence[str], around: CitationMarkers, raw: str
     ) -> ClaimVerdict:
-        """The marks are read from `raw`, as Markdown drops one that follows the last bar."""
-        marks = reduce(or_, (cell.markers for cell in cells), take_markers(raw, self.evidence)[1])
-        marks = marks or CitationMarkers(memory=around.memory and not around.ids)
+        """The markers are read from `raw`, as Markdown drops one that follows the last bar."""
+        markers = reduce(or_, (cell.markers for cell in cells), take_markers(raw, self.evidence)[1])
+        markers = markers or CitationMarkers(memory=around.memory and not around.ids)
         texts = [self._facts_of(cell) for cell in cells]
         said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
-        claim = Claim(raw, "", said, marks, tuple(url for cell in cells for url in cell.unread))
+        claim = Claim(raw, "", said, markers, tuple(url for cell in cells for url in cell.unread))
         return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, header))
 
     def computation(self, id_: str) -> ClaimVerdict:
@@ -137,15 +137,15 @@ class ClaimChecker:
 
         return self._judge(Claim("", "", "", CitationMarkers((id_,))), CitationMarkers(), check)
 
-    def twin(self, sheet: CheckedTable) -> CheckedTable | None:
-        return next((other for other in self.tables if sheet.repeats(other, self.names)), None)
+    def find_duplicate(self, table: CheckedTable) -> CheckedTable | None:
+        return next((other for other in self.tables if table.repeats(other, self.names)), None)
 
-    def keep(self, sheet: CheckedTable) -> CheckedTable:
+    def add_table(self, table: CheckedTable) -> CheckedTable:
         """The one copy of this table that the answer will hold."""
-        twin = self.twin(sheet)
-        if sheet.rows and not twin:
-            self.tables.append(sheet)
-        return twin or sheet
+        duplicate = self.find_duplicate(table)
+        if table.rows and not duplicate:
+            self.tables.append(table)
+        return duplicate or table
 
     def _judge(self, claim: Claim, around: CitationMarkers, check: _Check) -> ClaimVerdict:
         return self._record(claim, self._decide(claim, around, check))
@@ -162,8 +162,8 @@ class ClaimChecker:
         support = check(self.fact_checker, known) if self.fact_checker else _NO_PROBLEM
         if self.fact_checker and support.problems and known and not claim.markers:
             support = check(self.fact_checker, [])
-        self._marked |= bool(known)
-        self._answered |= bool(support.facts)
+        self._model_cited |= bool(known)
+        self._stated_a_fact |= bool(support.facts)
         problems = [
             *(f"{each} is not an evidence id" for each in claim.markers.ids if each not in self.evidence),
             *(f"{url} was never read, so it cannot be given or cited" for url in claim.unread),
@@ -184,7 +184,7 @@ class ClaimChecker:
         return tuple(url for url in inline.URL.findall(text) if not self._is_known(url))
 
     def _is_known(self, url: str) -> bool:
-        return not self.fact_checker or _address(url) in self._read or _address(url) in self._mentioned
+        return not self.fact_checker or _url_key(url) in self._read or _url_key(url) in self._mentioned
 
     def _from_memory(self) -> ClaimVerdict:
         if self.knowledge:
@@ -197,5 +197,5 @@ class ClaimChecker:
         return match[0] if match["code"] or (several and match[0].strip() in self.seen) else ""
 
 
-def _address(url: str) -> str:
+def _url_key(url: str) -> str:
     return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(url).split("#")[0].casefold()).rstrip("/")

@@ -1,197 +1,114 @@
-"""Everything that a draft delivers, checked, under the file names that it will have."""
+"""The checked content of an answer and of its files: prose, tables, charts, lines of data and JSON."""
 
-import csv
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from typing import Any
 
-from headway.answers.answer import Problem
-from headway.answers.checked_table import CheckedTable
-from headway.answers.claim_checker import ClaimChecker
-from headway.answers.claims import Claim, ClaimVerdict
-from headway.answers.data_files import Json, Lines, is_bare
-from headway.answers.draft import Chart, CopiedTable, Draft
-from headway.answers.export.file_names import ANSWER, REPORT, free_name, safe_name, suffix
-from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
-from headway.answers.prose import Part, check_csv, check_lines, check_prose
-from headway.text.sanitize import one_line, plain
+from headway.answers.answer import AnswerTable, Problem
+from headway.answers.claims import ClaimVerdict, Flag
+from headway.answers.draft import Chart
+from headway.answers.labels import Labels
+from headway.answers.markdown.parser import Block
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
-PROSE = {".md", ".markdown", ".txt", ".docx", ".html", ".htm", ""}
-_BINARY = {".pdf", ".xlsx", ".xls", ".pptx", ".doc", ".png", ".jpg", ".jpeg", ".gif", ".zip"}
-_FENCED = re.compile(r"\s*+```\w*+\n(.*)\n```\s*+", re.S)
+
+_SAME_CELLS = 0.75  # the share of each typed column that must be in a copied table for the two to be the same
+
+
+@dataclass(eq=False)
+class CheckedTable:
+    """A table with a verdict on each row."""
+
+    columns: list[str]
+    rows: list[list[str]]
+    verdicts: list[ClaimVerdict]  # one for each row
+    copied: bool = False  # whether code copied it from its source, rather than the model typing it
+    caption: ClaimVerdict = field(default_factory=ClaimVerdict)  # the verdict on the table as a whole
+    file: str = ""
+
+    def as_answer_table(self, labels: Labels, *, unbacked: bool = False) -> AnswerTable:
+        """The table as users get it, with an extra column if any row needs a warning."""
+        flags = [each.flag or self.caption.flag or ("memory" if unbacked else "") for each in self.verdicts]
+        if not any(flags):
+            return AnswerTable(self.file, self.columns, self.rows)
+        note = labels.note if labels.note not in self.columns else f"{labels.note} (unverified)"
+        rows = [[*row, flag and getattr(labels, flag)] for row, flag in zip(self.rows, flags, strict=True)]
+        return AnswerTable(self.file, [*self.columns, note], rows)
+
+    def repeats(self, other: "CheckedTable", names: Mapping[str, str]) -> bool:
+        """Whether this duplicates `other`. A typed table may differ a little from a copied one."""
+        if len(self.rows) != len(other.rows):
+            return False
+        if self.copied or not other.copied:
+            return sorted(self.rows) == sorted(other.rows)
+        theirs = [{fold(cell) for cell in column} for column in zip(*other.rows, strict=True)]
+        for column in zip(*self.rows, strict=True):
+            spellings = [{fold(cell), fold(names.get(cell, cell))} for cell in column]
+            best = max(sum(bool(cell & cells) for cell in spellings) for cells in theirs)
+            if best < _SAME_CELLS * len(column):
+                return False
+        return True
+
+
+Part = Block | CheckedTable
 
 
 @dataclass(eq=False)
 class Prose:
+    """A text as a list of blocks and tables. In a block, each claim is followed by the tag of its verdict."""
+
     parts: list[Part]
-    raw: str
+    raw: str  # as the model wrote it
 
 
 @dataclass(eq=False)
-class Figure:
-    png: bytes
-    title: str
+class CheckedChart:
+    chart: Chart
+    title: str  # without Markdown or citation markers
     verdict: ClaimVerdict
     file: str = ""
 
 
-Content = Prose | CheckedTable | Figure | Lines | Json
+@dataclass(eq=False)
+class CheckedLines:
+    """Code or bare values, with a verdict on each line."""
+
+    lines: list[tuple[str, ClaimVerdict]]
+    suffix: str  # of the file's name, which decides how a comment is written
+
+
+@dataclass(frozen=True)
+class Flagged:
+    """A value or record of a JSON file that needs a warning."""
+
+    value: Any
+    flag: Flag
+
+
+@dataclass(eq=False)
+class CheckedJson:
+    data: Any  # JSON values, with `Flagged` around those that need a warning
+
+
+Content = Prose | CheckedTable | CheckedChart | CheckedLines | CheckedJson
 
 
 @dataclass
 class Deliverables:
+    """Everything that a draft delivers, under the file names that it will have."""
+
     answer: Prose
     tables: list[CheckedTable] = field(default_factory=list)
-    figures: list[Figure] = field(default_factory=list)
+    charts: list[CheckedChart] = field(default_factory=list)
     files: dict[str, Content] = field(default_factory=dict)
-    renamed: dict[str, str] = field(default_factory=dict)  # the model's name for a file, to the one it got
-    problems: list[Problem] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # maps the model's name for a file to its real name
+    problems: list[Problem] = field(default_factory=list)  # why a table or a file could not be made
 
     def texts(self) -> list[Prose]:
-        return list(
-            dict.fromkeys([self.answer, *(each for each in self.files.values() if isinstance(each, Prose))])
-        )
+        """The answer and each distinct prose file."""
+        files = (each for each in self.files.values() if isinstance(each, Prose))
+        return list(dict.fromkeys([self.answer, *files]))
 
 
-def check_deliverables(draft: Draft, wanted: list[str], checker: ClaimChecker) -> Deliverables:
-    text = plain(draft.text)
-    named: list[tuple[str, Content]] = [
-        (table.file, _copied(table, checker)) for table in draft.tables if table.rows
-    ]
-    deliverables = Deliverables(Prose(check_prose(text, checker), text))
-    if not all(table.rows for table in draft.tables):
-        deliverables.problems.append(Problem("A table's query returned no rows."))
-    for chart in draft.charts:
-        figure = next((each for each in deliverables.figures if each.png == chart.png), None)
-        if not figure:
-            deliverables.figures.append(figure := _figure(chart, checker))
-        named.append((chart.file, figure))
-    named += _written(draft, deliverables, checker)
-    deliverables.answer.parts += [each for _, each in named if isinstance(each, CheckedTable)]
-    deliverables.tables = checker.tables
-    _name(deliverables, [*named, *(("", sheet) for sheet in checker.tables)], wanted)
-    return deliverables
-
-
-def _copied(table: CopiedTable, checker: ClaimChecker) -> CheckedTable:
-    columns = [one_line(name) for name in table.columns]
-    header = " | ".join(columns)
-    verdict = _computed(table.evidence, Claim(header, "", header, CitationMarkers()), checker)
-    rows = [[plain(cell) for cell in row] for row in table.rows]
-    return checker.keep(
-        CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), copied=True, caption=verdict)
-    )
-
-
-def _figure(chart: Chart, checker: ClaimChecker) -> Figure:
-    title = checker.read(one_line(chart.title))
-    return Figure(chart.png, title.text, _computed(chart.evidence, title, checker))
-
-
-def _computed(id_: str, title: Claim, checker: ClaimChecker) -> ClaimVerdict:
-    verdict, titled = checker.computation(id_), checker.title(title, CitationMarkers())
-    return titled if titled.flag else verdict
-
-
-def _written(draft: Draft, deliverables: Deliverables, checker: ClaimChecker) -> list[tuple[str, Content]]:
-    marks = take_markers(deliverables.answer.raw, checker.evidence)[1]
-    around = CitationMarkers(memory=marks.memory and not marks.ids)
-    checked: dict[tuple[str, str], Content | str] = {}
-    named: list[tuple[str, Content]] = []
-    for name, written in draft.files.items():
-        ending, text = suffix(safe_name(name)), plain(written or "").strip("\n")
-        if written is None or (ending in PROSE and text.strip() == deliverables.answer.raw.strip()):
-            text = deliverables.answer.raw.strip()
-            content = (
-                deliverables.answer if ending in PROSE else checker.tables[0] if checker.tables else None
-            )
-            if content and _fits(content, ending) and not (ending == ".txt" and is_bare(text, checker)):
-                named.append((name, content))
-                continue
-            if ending in DELIMITERS or ending in _BINARY:
-                continue
-        key = (ending, text)
-        if key not in checked:
-            checked[key] = _check_file(ending, text, checker, around)
-        result = checked[key]
-        if isinstance(result, str):
-            deliverables.problems.append(Problem(f"{safe_name(name)} was not written: {result}"))
-        else:
-            named.append((name, result))
-    return named
-
-
-def _check_file(ending: str, text: str, checker: ClaimChecker, around: CitationMarkers) -> Content | str:
-    """The file's checked content, or the reason that there is none."""
-    empty = "it has no content."
-    if ending in _BINARY:
-        return f"a {ending} file cannot be made from text. Use .md, .txt, .docx, .html, .csv or .json."
-    markup = ending in (".html", ".htm") and text.lstrip().startswith("<")
-    if markup and checker.fact_checker:
-        return "give its content as Markdown, from which the page is made."
-    if ending in PROSE and not markup and not (ending in (".txt", "") and is_bare(text, checker)):
-        parts = check_prose(text, checker)
-        return Prose(parts, text) if parts else empty
-    text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
-    try:
-        if ending in DELIMITERS:
-            sheet = check_csv(text, checker, around, DELIMITERS[ending])
-            return sheet if sheet.rows else "it needs a header and at least one row."
-        if ending == ".json":
-            return Json(text, checker, around)
-    except (ValueError, RecursionError, csv.Error) as error:
-        return f"it is not valid {ending[1:].upper()} ({error})."
-    lines = check_lines(text, checker, around)
-    return Lines(lines, ending) if any(line.strip() for line, _ in lines) else empty
-
-
-def _name(deliverables: Deliverables, named: list[tuple[str, Content]], wanted: list[str]) -> None:
-    """Give each wanted name its content, and then one name to each content that has none."""
-    proposals = [(_proposal(name, content), content) for name, content in named]
-    files = deliverables.files
-    _grant([name for name in wanted if name.casefold() not in (ANSWER, REPORT)], proposals, deliverables)
-    for (asked, _), (proposed, content) in zip(named, proposals, strict=True):
-        if content is deliverables.answer and proposed.casefold() in (ANSWER, REPORT):
-            continue
-        granted = [name for name, each in files.items() if each is content]
-        name = granted[0] if granted else free_name(proposed, [*files, ANSWER, REPORT])
-        files[name] = content
-        if isinstance(content, CheckedTable | Figure):
-            content.file = name
-        if asked and asked not in files:
-            deliverables.renamed[asked] = name
-
-
-def _grant(wanted: list[str], proposals: list[tuple[str, Content]], deliverables: Deliverables) -> None:
-    """A wanted name goes to what the model gave that name, or else to the likeliest content of its kind."""
-    files = deliverables.files
-    by_name = {proposed.casefold(): content for proposed, content in reversed(proposals)}
-    files |= {name: by_name[name.casefold()] for name in wanted if name.casefold() in by_name}
-
-    def unlikely(content: Content) -> float:
-        if isinstance(content, Prose):
-            return 1 / (2 + len(content.raw))  # an essay rather than the line that says it was saved
-        return content in files.values()
-
-    for name in (name for name in wanted if name not in files):
-        offers = [*proposals, (ANSWER, deliverables.answer)]
-        fitting = [
-            each for offered, each in offers if suffix(offered) == suffix(name) or _fits(each, suffix(name))
-        ]
-        if fitting:
-            files[name] = min(fitting, key=unlikely)
-
-
-def _proposal(name: str, content: Content) -> str:
-    default = "table.csv" if isinstance(content, CheckedTable) else "chart.png"
-    safe = safe_name(name or default)
-    if isinstance(content, CheckedTable | Figure) and not _fits(content, suffix(safe)):
-        return PurePosixPath(safe).stem + suffix(default)
-    return safe
-
-
-def _fits(content: Content, ending: str) -> bool:
-    if isinstance(content, CheckedTable):
-        return ending in DELIMITERS or ending == ".json"
-    return ending == ".png" if isinstance(content, Figure) else isinstance(content, Prose) and ending in PROSE
+def fold(cell: str) -> str:
+    return "".join(filter(str.isalnum, cell.casefold()))

@@ -1,6 +1,9 @@
 """An answer as the model gave it, before any check."""
 
 from dataclasses import dataclass, field
+from typing import Literal
+
+ChartKind = Literal["bar", "line", "scatter"]
 
 
 @dataclass(frozen=True)
@@ -15,9 +18,13 @@ class CopiedTable:
 
 @dataclass(frozen=True)
 class Chart:
+    """A chart of the result of the model's SELECT. It is drawn only when the answer is exported."""
+
     file: str
     title: str
-    png: bytes
+    kind: ChartKind
+    columns: list[str]
+    rows: list[list[str]]
     evidence: str  # the id of the computation that it draws
 
 

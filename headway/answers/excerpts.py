@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from headway.answers.answer import Answer, AnswerTable, Finding
-from headway.answers.checked_table import CheckedTable, passage_cells
 from headway.answers.claims import ClaimVerdict
+from headway.answers.deliverables import CheckedTable
 from headway.answers.export.file_names import ANSWER, free_name
 from headway.answers.export.spreadsheet import csv_bytes
 from headway.answers.labels import Labels, labels_for
 from headway.answers.markdown.inline import escape, escape_line
-from headway.answers.markdown.parser import write
-from headway.answers.markdown.source_list import SourceList, noted, with_sources
+from headway.answers.markdown.source_list import SourceList, with_sources
+from headway.answers.markdown.writer import write_notes, write_parts
 from headway.evidence import Evidence
-from headway.reading.render import rows_shown
+from headway.reading.render import passage_cells, rows_shown
 from headway.reading.table import Table
 from headway.text.language import language_of
 from headway.text.sanitize import plain
@@ -40,7 +40,7 @@ def excerpts(
         else:
             lines = plain(passage.text).strip().split("\n")
             sections.append("\n".join(f"> {escape_line(line)}".rstrip() for line in lines) + f" {cited.tag}")
-    body = "\n\n".join(filter(None, [*sections, noted(notes, labels)]))
+    body = "\n\n".join(filter(None, [*sections, write_notes(notes, labels)]))
     sources = SourceList(evidence)
     text = with_sources(body, sources, labels)
     return Answer(
@@ -66,9 +66,9 @@ def _table(
 ) -> tuple[str, AnswerTable | None]:
     """The rows that matched are shown. A file holds every row, or there is no file."""
     columns, *rows = cells
-    sheet = CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), True, cited, name)
+    table = CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), True, cited, name)
     if whole is None or whole.row_count <= len(rows):
-        return write(sheet.blocks(labels)), sheet.table(labels)
-    sheet.file = "" if whole.path else name  # a large data file is the user's own, and stays where it is
-    text = f"{rows_shown(len(rows), whole)}:\n\n{write(sheet.blocks(labels))}"
+        return write_parts([table], labels), table.as_answer_table(labels)
+    table.file = "" if whole.path else name  # a large data file is the user's own, and stays where it is
+    text = f"{rows_shown(len(rows), whole)}:\n\n{write_parts([table], labels)}"
     return text, None if whole.path else AnswerTable(name, whole.columns, whole.rows)

@@ -8,12 +8,15 @@ from headway.answers.answer import AnswerStatus, Problem
 from headway.answers.check import Checker
 from headway.answers.claim_checker import ClaimChecker
 from headway.answers.claims import JudgedClaim
-from headway.answers.deliverables import Deliverables, check_deliverables
+from headway.answers.deliverables import (
+    Deliverables,
+    Part,
+)
 from headway.answers.draft import Draft
 from headway.answers.export.file_names import safe_name
+from headway.answers.file_checks import check_deliverables
 from headway.answers.markdown.citation_markers import take_markers
 from headway.answers.markdown.parser import Block
-from headway.answers.prose import Part
 from headway.answers.requirements import length, unmet
 from headway.evidence import Evidence
 from headway.state import Brief
@@ -68,12 +71,12 @@ def judge(draft: Draft, brief: Brief, evidence: Evidence, *, given: str, knowled
     deliverables = check_deliverables(draft, wanted, checker)
     language = language_code(brief["language"]) or language_of(draft.text or given)
     gaps = [text for gap in draft.gaps if (text := checker.read(one_line(gap)).text)]
-    faults = unmet(brief, deliverables, checker, wanted, given)
-    status, reason, objection = _status(deliverables, checker, gaps, faults, language)
+    shortfalls = unmet(brief, deliverables, checker, wanted, given)
+    status, reason, advice = _status(deliverables, checker, gaps, shortfalls, language)
     problems = [
         *(Problem(each.verdict.problem, each.claim.raw) for each in checker.claims if each.verdict.problem),
-        *([Problem(objection)] if objection else []),
-        *faults,
+        *([Problem(advice)] if advice else []),
+        *shortfalls,
     ]
     return Judgement(
         status=status,
@@ -82,7 +85,7 @@ def judge(draft: Draft, brief: Brief, evidence: Evidence, *, given: str, knowled
         claims=tuple(checker.claims),
         deliverables=deliverables,
         gaps=tuple(gaps),
-        unmet=tuple(fault.text for fault in faults),
+        unmet=tuple(shortfall.text for shortfall in shortfalls),
         language=language,
         fact_checked=fact_checked,
         evidence=evidence,
@@ -100,7 +103,7 @@ def _status(
     deliverables: Deliverables,
     checker: ClaimChecker,
     gaps: Sequence[str],
-    faults: Sequence[Problem],
+    shortfalls: Sequence[Problem],
     language: str,
 ) -> tuple[AnswerStatus, str, str]:
     """The status, its reason, and what to tell the model if no single claim is to blame."""
@@ -110,7 +113,7 @@ def _status(
     withheld = sum(each.withheld for each in verdicts)
     missing = "; ".join(gap.rstrip(".。") for gap in gaps) + "."
     alone = all(each is deliverables.answer for each in deliverables.files.values())
-    empty = alone and not checker.cited and not any(map(_says_something, deliverables.answer.parts))
+    empty = alone and not checker.cited and not any(map(_has_content, deliverables.answer.parts))
     has_problems = unsupported or withheld
     uncited = "" if has_problems or not checker.evidence else "The answer cites no evidence. Cite it as [E1]."
     has_claims = checker.cited or unsupported or memory or not checker.fact_checker
@@ -123,27 +126,27 @@ def _status(
         return "failed", "No source backs an answer, and the model's memory is not allowed.", uncited
     if not checker.fact_checker:
         reason = "The goal needed no sources, so the answer was not fact-checked"
-        return "unverified", f"{reason}; {faults[0].text}" if faults else f"{reason}.", ""
+        return "unverified", f"{reason}; {shortfalls[0].text}" if shortfalls else f"{reason}.", ""
     if not checker.cited and not any(each.miscited for each in verdicts):
         reason = "No source backs the answer; it comes from the model's memory."
         return "unverified", reason, "" if memory else uncited
-    shortfalls = [
+    reasons = [
         "The model cited no source, so code picked them" if checker.cites_nothing else "",
-        _claims(unsupported, "could not be found in the sources"),
-        _claims(memory, "came from the model's memory"),
-        _claims(withheld, "from the model's memory had to be left out"),
-        *(fault.text.rstrip(".") for fault in faults[:1]),
+        _count_of_claims(unsupported, "could not be found in the sources"),
+        _count_of_claims(memory, "came from the model's memory"),
+        _count_of_claims(withheld, "from the model's memory had to be left out"),
+        *(shortfall.text.rstrip(".") for shortfall in shortfalls[:1]),
         f"not found or not done: {missing[:-1]}" if gaps else "",
     ]
-    if any(shortfalls):
-        reason = "; ".join(filter(None, shortfalls))
+    if any(reasons):
+        reason = "; ".join(filter(None, reasons))
         return "partial", re.sub("^not ", "Not ", reason) + ".", uncited if checker.cites_nothing else ""
     return "complete", "The brief is met and every check passed.", ""
 
 
-def _says_something(part: Part) -> bool:
+def _has_content(part: Part) -> bool:
     return not isinstance(part, Block) or (part.kind != "heading" and bool(part.text.strip(" .…-*_\n")))
 
 
-def _claims(count: int, what: str) -> str:
+def _count_of_claims(count: int, what: str) -> str:
     return f"{count} claim{'s' * (count > 1)} {what}" if count else ""

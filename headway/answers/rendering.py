@@ -6,13 +6,16 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from headway.answers.answer import Answer, Finding
-from headway.answers.deliverables import Deliverables, Prose
+from headway.answers.deliverables import (
+    Deliverables,
+    Prose,
+)
 from headway.answers.export.file_names import suffix
 from headway.answers.judging import Judgement
 from headway.answers.labels import Labels, labels_for
-from headway.answers.markdown.inline import defuse, escape_line, label
-from headway.answers.markdown.source_list import SourceList, noted, with_sources
-from headway.answers.prose import as_markdown
+from headway.answers.markdown.inline import escape_line, label, neutralize
+from headway.answers.markdown.source_list import SourceList, with_sources
+from headway.answers.markdown.writer import write_notes, write_parts
 
 
 def render(judgement: Judgement, *, notes: Sequence[str] = ()) -> Answer:
@@ -23,17 +26,19 @@ def render(judgement: Judgement, *, notes: Sequence[str] = ()) -> Answer:
     )
     if judgement.status == "failed":
         gaps = _gap_list(judgement.gaps or [judgement.reason], labels)
-        body = _join(f"**{labels.nothing}**", gaps, noted(notes, labels))
+        body = _join(f"**{labels.nothing}**", gaps, write_notes(notes, labels))
         return replace(answer, text=with_sources(body, sources, labels), body=body)
 
     body = _join(
         _banner(judgement, labels),
         _main_text(judgement.deliverables, labels),
         _gap_list([*judgement.gaps, *judgement.unmet], labels),
-        noted(notes, labels),
+        write_notes(notes, labels),
     )
     text = with_sources(body, sources, labels, also=_sources_to_list(judgement))
-    tables = [each.table(labels, unbacked=judgement.unbacked) for each in judgement.deliverables.tables]
+    tables = [
+        each.as_answer_table(labels, unbacked=judgement.unbacked) for each in judgement.deliverables.tables
+    ]
     findings = [
         Finding(each.claim.text, list(each.verdict.evidence))
         for each in judgement.claims
@@ -45,7 +50,7 @@ def render(judgement: Judgement, *, notes: Sequence[str] = ()) -> Answer:
 def render_file(prose: Prose, answer: Answer, judgement: Judgement) -> Answer:
     """Render a prose file that accompanies the answer. It has a source list of its own."""
     labels, sources = labels_for(judgement.language), SourceList(judgement.evidence)
-    body = _join(_banner(judgement, labels), as_markdown(prose.parts, labels)).lstrip()
+    body = _join(_banner(judgement, labels), write_parts(prose.parts, labels)).lstrip()
     return replace(answer, text=with_sources(body, sources, labels), body=body, sources=sources.sources)
 
 
@@ -56,13 +61,13 @@ def _banner(judgement: Judgement, labels: Labels) -> str:
 
 
 def _main_text(deliverables: Deliverables, labels: Labels) -> str:
-    text = as_markdown(deliverables.answer.parts, labels)
+    text = write_parts(deliverables.answer.parts, labels)
     if renamed := {asked: name for asked, name in deliverables.renamed.items() if suffix(asked)}:
         mention = rf"(?<![A-Za-z0-9_./-])(?:{'|'.join(map(re.escape, renamed))})(?![A-Za-z0-9])"
-        text = re.sub(mention, lambda match: defuse(renamed[match[0]]), text)
+        text = re.sub(mention, lambda match: neutralize(renamed[match[0]]), text)
     charts = (
         f"![{label(each.title)}]({quote(each.file)})\n{escape_line(each.title)} {each.verdict.tag}"
-        for each in deliverables.figures
+        for each in deliverables.charts
     )
     return _join(text, *charts)
 

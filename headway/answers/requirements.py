@@ -5,10 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from headway.answers.answer import Problem
 from headway.answers.check.phrases import NOT_FOUND
-from headway.answers.checked_table import CheckedTable, fold
 from headway.answers.claim_checker import ClaimChecker
-from headway.answers.data_files import Json, Lines
-from headway.answers.deliverables import Deliverables, Prose
+from headway.answers.deliverables import (
+    CheckedJson,
+    CheckedLines,
+    CheckedTable,
+    Deliverables,
+    Prose,
+    fold,
+)
 from headway.answers.export.file_names import ANSWER, REPORT
 from headway.answers.markdown.citation_markers import replace_tags, sentences
 from headway.answers.markdown.inline import as_text
@@ -48,7 +53,7 @@ def unmet(
         *deliverables.problems,
         *_length(deliverables.texts(), brief["words"], language),
         *_columns(brief["columns"], deliverables, checker),
-        *_ragged(checker.tables),
+        *_ragged_rows(checker.tables),
         *(
             Problem(f"{name} was asked for and not written.")
             for name in wanted
@@ -56,7 +61,7 @@ def unmet(
         ),
         *_claimed_files(deliverables, made, checker),
         *_placeholders(deliverables, checker),
-        *_evasion(deliverables, checker, given),
+        *_empty_answer(deliverables, checker, given),
     ]
     names = {each: name for name, each in deliverables.files.items()} | {deliverables.answer: "The answer"}
     for text in deliverables.texts():
@@ -64,7 +69,7 @@ def unmet(
             problems.append(
                 Problem(f'{names[text]} is in "{found}", but "{brief["language"]}" was asked for.')
             )
-        problems += _pasted(names[text], text, checker.evidence, given)
+        problems += _pasted_output(names[text], text, checker.evidence, given)
     return list(dict.fromkeys(problems))
 
 
@@ -101,11 +106,11 @@ def _length(texts: Sequence[Prose], wanted: int | None, language: str) -> Iterat
 
 
 def _columns(wanted: Sequence[str], deliverables: Deliverables, checker: ClaimChecker) -> Iterator[Problem]:
-    if not wanted or any(isinstance(each, Json) for each in deliverables.files.values()):
+    if not wanted or any(isinstance(each, CheckedJson) for each in deliverables.files.values()):
         return
     if not checker.tables:
         yield Problem(f"A table was asked for, with the columns {', '.join(wanted)}, and there is none.")
-    elif missing := min((_missing(wanted, sheet.columns) for sheet in checker.tables), key=len):
+    elif missing := min((_missing(wanted, table.columns) for table in checker.tables), key=len):
         yield Problem(f"The table lacks these columns, under these names: {', '.join(missing)}.")
 
 
@@ -122,24 +127,24 @@ def _alike(name: str, column: str) -> bool:
     return a == b or (len(a) > 1 and a in b) or bool(words[0] & words[1])
 
 
-def _ragged(tables: Sequence[CheckedTable]) -> Iterator[Problem]:
-    for sheet in tables:
-        if len(sheet.columns) > 1 and not sheet.columns[-1]:
-            yield Problem(f"{sheet.file} has rows longer than its header. Quote cells that hold a comma.")
+def _ragged_rows(tables: Sequence[CheckedTable]) -> Iterator[Problem]:
+    for table in tables:
+        if len(table.columns) > 1 and not table.columns[-1]:
+            yield Problem(f"{table.file} has rows longer than its header. Quote cells that hold a comma.")
 
 
 def _placeholders(deliverables: Deliverables, checker: ClaimChecker) -> Iterator[Problem]:
     texts = [_words(text, tables=False) for text in deliverables.texts()]
-    texts += [cell for sheet in checker.tables if not sheet.copied for row in sheet.rows for cell in row]
+    texts += [cell for table in checker.tables if not table.copied for row in table.rows for cell in row]
     for each in deliverables.files.values():
-        if isinstance(each, Lines) and each.suffix in (".txt", ""):  # in code, a TODO is ordinary
+        if isinstance(each, CheckedLines) and each.suffix in (".txt", ""):  # in code, a TODO is ordinary
             texts += [line for line, _ in each.lines]
     for found in _PLACEHOLDER.findall("\n".join(texts)):
         if found not in checker.seen:
             yield Problem(f'"{found}" is a placeholder, not content.', found)
 
 
-def _evasion(deliverables: Deliverables, checker: ClaimChecker, given: str) -> Iterator[Problem]:
+def _empty_answer(deliverables: Deliverables, checker: ClaimChecker, given: str) -> Iterator[Problem]:
     """The goal said back, or word that nothing was found, holds no fact on which the check could fail."""
     if not checker.cited or any(each is not deliverables.answer for each in deliverables.files.values()):
         return
@@ -165,7 +170,7 @@ def _claimed_files(deliverables: Deliverables, made: set[str], checker: ClaimChe
                     )
 
 
-def _pasted(what: str, text: Prose, evidence: Evidence, given: str) -> Iterator[Problem]:
+def _pasted_output(what: str, text: Prose, evidence: Evidence, given: str) -> Iterator[Problem]:
     raw = re.sub(r"^```\w*|```$", "", text.raw.strip()).strip()
     if re.match(r"""\[?\s*\{\s*["']""", raw) and raw.endswith(("}", "]")) and "json" not in given.casefold():
         yield Problem(f"{what} is raw JSON, where prose was asked for.")

@@ -1,11 +1,13 @@
 """Chosen blocks as passages for the model, or as plain text."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from headway.evidence import Passage
 from headway.reading.blocks import Block
 from headway.reading.table import Table
+from headway.text.sanitize import plain
 
 _LONGEST_LINE = 600
 
@@ -16,6 +18,17 @@ def line(cells: Sequence[str]) -> str:
     if text.count("|") < len(cells) and text.isprintable():
         return text
     return " | ".join(" ".join(cell.split()).replace("|", "¦") for cell in cells)
+
+
+def passage_cells(passage: Passage) -> list[list[str]]:
+    """The header and rows of a passage that is laid out as a table. It is empty for any other passage."""
+    if passage.form not in ("table", "computation"):
+        return []
+    lines = [line for line in plain(passage.text).split("\n") if line.strip()]
+    rows = [[cell.strip() for cell in re.split(r"(?<!\S)\|(?!\S)", line)] for line in lines]
+    if len(rows) < 2 or max(map(len, rows)) > len(rows[0]) or (passage.form != "table" and len(rows[0]) < 2):
+        return []
+    return [row + [""] * (len(rows[0]) - len(row)) for row in rows]
 
 
 def lines_of(block: Block) -> list[str]:

@@ -1,4 +1,4 @@
-"""From the model's answer to a draft: its SQL and sums are run, its charts drawn, its sections joined."""
+"""From the model's answer to a draft: its SQL and sums are run, its charts checked, its sections joined."""
 
 from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.checkpoints.journal import to_stored
@@ -27,12 +27,12 @@ def draft_of(ctx: NodeContext) -> tuple[Draft, list[str]]:
         except QueryError as error:
             errors.append(f"The table's SQL failed: {error}")
     for chart in answer.charts[:MOST_QUERIES]:
-        from headway.answers.export.charts import draw
+        from headway.answers.export.charts import check_chart
 
         try:
             selection, id = _select(chart.sql, ctx)
-            png = draw(chart.kind, selection.columns, selection.rows, chart.title)
-            charts.append(Chart(chart.file, chart.title, png, id))
+            check_chart(chart.kind, selection.columns, selection.rows)
+            charts.append(Chart(chart.file, chart.title, chart.kind, selection.columns, selection.rows, id))
         except QueryError as error:
             errors.append(f"The chart could not be drawn: {error}")
     for expression in answer.calculations[:MOST_CALCULATIONS]:

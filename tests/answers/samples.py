@@ -3,9 +3,7 @@
 import csv
 import io
 
-from PIL import Image
-
-from headway.answers.draft import CopiedTable, Draft
+from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.answers.export.file_bytes import export
 from headway.answers.judging import judge
 from headway.answers.rendering import render
@@ -44,6 +42,7 @@ EVIDENCE = {
     ),
 }
 COPIED = CopiedTable(COLUMNS, FINALS, "E5")
+CHART = Chart("c.png", "Finals", "bar", ["Winner", "Year"], [[row[1], row[0]] for row in FINALS], "E5")
 WON = "Brazil won the 1994 final [E1]."
 
 
@@ -73,12 +72,3 @@ def typed(rows, mark=""):
 
 def read_csv(content, delimiter=","):
     return list(csv.reader(io.StringIO(content.decode("utf-8-sig")), delimiter=delimiter))
-
-
-def _png():
-    out = io.BytesIO()
-    Image.new("RGB", (600, 300), "steelblue").save(out, "PNG")
-    return out.getvalue()
-
-
-PNG = _png()

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from matplotlib import font_manager, image
 
-from headway.answers.export.charts import draw
+from headway.answers.export.charts import check_chart, draw
 from headway.reading.data.sql import QueryError
 
 ROWS = [["Jan", "9000"], ["Feb", "10000"], ["Mar", "500"]]
@@ -73,4 +73,4 @@ def test_a_line_through_repeated_points_is_refused():
 )
 def test_what_cannot_be_drawn_is_explained(columns, rows, message):
     with pytest.raises(QueryError, match=message):
-        draw("bar", columns, rows, "")
+        check_chart("bar", columns, rows)

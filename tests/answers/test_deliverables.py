@@ -6,17 +6,17 @@ import docx
 import pytest
 
 from headway.answers.answer import AnswerTable
-from headway.answers.draft import Chart, CopiedTable, Draft
+from headway.answers.draft import CopiedTable, Draft
 from headway.answers.excerpts import excerpts, export_excerpts
 from headway.answers.export.spreadsheet import csv_bytes
 from headway.evidence import Passage
 from tests.answers.samples import (
+    CHART,
     COLUMNS,
     COPIED,
     CUP,
     EVIDENCE,
     FINALS,
-    PNG,
     WON,
     answered,
     exported,
@@ -32,7 +32,7 @@ def complaints(answer):
 
 
 def test_code_gives_each_wanted_file_its_content():
-    draft = Draft(WON, tables=[COPIED], charts=[Chart("", "Finals", PNG, "E5")])
+    draft = Draft(WON, tables=[COPIED], charts=[replace(CHART, file="")])
     wanted = ["cup.tsv", "cup.txt", "cup.md", "cup.docx", "cup.html", "cup.png"]
     answer, files = exported(draft, files=wanted)
     assert (answer.status, sorted(files)) == ("complete", sorted(["answer.md", *wanted]))

@@ -1,16 +1,18 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
 from headway.answers.answer import Problem
-from headway.answers.draft import Chart, Draft
+from headway.answers.draft import Draft
 from tests.answers.samples import (
+    CHART,
     COPIED,
     CUP,
     EVIDENCE,
     FINALS,
-    PNG,
     WON,
     answered,
     exported,
@@ -180,10 +182,8 @@ def test_a_row_mixed_from_two_rows_is_marked_in_the_text_and_the_csv():
 
 def test_a_guess_passed_through_sql_marks_every_row():
     evidence = EVIDENCE | {"E5": replace(EVIDENCE["E5"], typed=["77777"])}
-    answer, files = exported(
-        Draft(WON, tables=[COPIED], charts=[Chart("c.png", "", PNG, "E5")]), evidence=evidence
-    )
-    assert answer.status == "partial" and files["c.png"] != PNG
+    answer, files = exported(Draft(WON, tables=[COPIED], charts=[CHART]), evidence=evidence)
+    assert answer.status == "partial" and files["c.png"] != exported(Draft(WON, charts=[CHART]))[1]["c.png"]
     assert {row[-1] for row in answer.tables[0].rows} == {MARKED}
 
 
@@ -268,3 +268,13 @@ def test_a_gap_makes_a_sourced_answer_partial():
     answer = answered(Draft(WON, gaps=["The referee"]))
     assert (answer.status, answer.problems) == ("partial", [])
     assert "## Gaps\n\n- The referee" in answer.text
+
+
+def test_judging_loads_none_of_the_libraries_that_make_files():
+    code = (
+        "import sys; from headway.answers.draft import Draft; from tests.answers import samples as s; "
+        "judgement = s.judged(Draft(s.WON, charts=[s.CHART]), files=['a.docx', 'a.html']); "
+        "print(*sorted(judgement.deliverables.files), *({'matplotlib', 'docx', 'jinja2'} & set(sys.modules)))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["a.docx", "a.html", "c.png"]

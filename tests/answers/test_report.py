@@ -5,10 +5,10 @@ import pypdfium2
 import pytest
 
 from headway.answers.answer import Answer
-from headway.answers.draft import Chart, Draft
+from headway.answers.draft import Draft
 from headway.answers.export.report import report
 from headway.state import Step, Task, no_usage
-from tests.answers.samples import COPIED, CUP, EVIDENCE, PNG, WON, exported
+from tests.answers.samples import CHART, COPIED, CUP, EVIDENCE, WON, exported
 
 HOSTILE = "<script>document.title='ran'</script><img src=x.png>\x1b[2J"
 USAGE = no_usage() | {"model_calls": 2, "cost_usd": None}
@@ -30,9 +30,7 @@ STEPS = [
 def html(*, page=True):
     evidence = EVIDENCE | {"E3": replace(EVIDENCE["E3"], title=HOSTILE, section=HOSTILE, url="javascript:x")}
     text = f"{WON} France won in 1998 [E2]. Sales reach 4,200 [E3]. It drew 77,777. {HOSTILE}"
-    answer, files = exported(
-        Draft(text, tables=[COPIED], charts=[Chart("c.png", "Finals", PNG, "E5")]), evidence=evidence
-    )
+    answer, files = exported(Draft(text, tables=[COPIED], charts=[CHART]), evidence=evidence)
     return report(answer, goal=HOSTILE, evidence=evidence, steps=STEPS, usage=USAGE, charts=files, page=page)
 
 
@@ -78,7 +76,7 @@ def test_nothing_runs_and_nothing_is_fetched(tab, page):
     tab.on("request", lambda request: requests.append(request.url))
     tab.set_content(html(page=page))
     assert (requests, tab.locator("script, a[href^=javascript]").count()) == ([], 0)
-    assert tab.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)") == [600]
+    assert tab.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)") == [1170]
     assert "\x1b" not in tab.content()
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Literal
 
+from headway.answers.draft import ChartKind
 from headway.reading.data.ingest.type_inference import ColumnType, type_of, value_in
 from headway.reading.data.sql import QueryError
 
@@ -39,19 +40,18 @@ class Series:
         return _short(f"{self.name} ({unit})" if unit and unit not in self.name.lower() else self.name)
 
 
-def draw(
-    kind: Literal["bar", "line", "scatter"], columns: list[str], rows: list[list[str]], title: str
-) -> bytes:
-    """The first column is x, and each other column of numbers is a series."""
+def check_chart(kind: ChartKind, columns: list[str], rows: list[list[str]]) -> None:
+    """Raise QueryError, with advice for the model, if `draw` would refuse these rows."""
+    _checked_series(kind, columns, rows)
+
+
+def draw(kind: ChartKind, columns: list[str], rows: list[list[str]], title: str) -> bytes:
+    """Draw a chart as PNG. The first column is x, and each other column of numbers is a series."""
     import matplotlib
     from matplotlib.figure import Figure
 
-    if not rows:
-        raise QueryError("The query gave no rows, so there is nothing to chart.")
+    x, series = _checked_series(kind, columns, rows)
     labels = [row[0] for row in rows]
-    x, *others = (_series(name, [row[i] for row in rows]) for i, name in enumerate(columns))
-    series = [one for one in others if one]
-    _check(kind, columns, labels, series)
     with _drawing:
         families = _families(title + "".join(columns + labels))
     style = {
@@ -79,6 +79,19 @@ def draw(
         png = io.BytesIO()
         figure.savefig(png, format="png")
     return png.getvalue()
+
+
+def with_warning(png: bytes, warning: str) -> bytes:
+    """The chart with a strip added above it that shows the warning."""
+    from PIL import Image, ImageDraw, ImageOps
+
+    chart = Image.open(io.BytesIO(png)).convert("RGB")
+    size = max(chart.width // 50, 10)
+    extended = ImageOps.expand(chart, (0, 2 * size, 0, 0), fill="#ffe9b8")
+    ImageDraw.Draw(extended).text((size, size), warning, fill="#6b4200", font_size=size, anchor="lm")
+    out = io.BytesIO()
+    extended.save(out, "PNG")
+    return out.getvalue()
 
 
 def _families(text: str) -> list[str]:
@@ -112,7 +125,15 @@ def _series(name: str, cells: list[str]) -> Series | None:
     return Series(name, column, [value if abs(value) < 1e100 else math.nan for value in values])
 
 
-def _check(kind: str, columns: list[str], labels: list[str], series: list[Series]) -> None:
+def _checked_series(
+    kind: ChartKind, columns: list[str], rows: list[list[str]]
+) -> tuple[Series | None, list[Series]]:
+    """The x values, if they are numbers, and the series to draw."""
+    if not rows:
+        raise QueryError("The query gave no rows, so there is nothing to chart.")
+    labels = [row[0] for row in rows]
+    x, *others = (_series(name, [row[i] for row in rows]) for i, name in enumerate(columns))
+    series = [one for one in others if one]
     if not series:
         raise QueryError(
             f"A chart needs x first, then a column of numbers. The query gave: {', '.join(columns)}."
@@ -123,6 +144,7 @@ def _check(kind: str, columns: list[str], labels: list[str], series: list[Series
         raise QueryError(f"A line needs one row for each {columns[0]}. Group by it, with a column a series.")
     if kind == "bar" and len(labels) * len(series) > MOST_BARS:
         raise QueryError(f"A chart can show {MOST_BARS} bars. Group the rows, add a LIMIT, or draw a line.")
+    return x, series
 
 
 def _bars(axes: "Axes", name: str, labels: list[str], series: list[Series]) -> None:

@@ -1,24 +1,41 @@
 """The bytes of each file, in the format that its name promises."""
 
-import io
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 from urllib.parse import unquote
 
 from headway.answers.answer import Answer
-from headway.answers.checked_table import CheckedTable
-from headway.answers.deliverables import DELIMITERS, Content, Figure, Prose
+from headway.answers.deliverables import (
+    DELIMITERS,
+    CheckedChart,
+    CheckedJson,
+    CheckedLines,
+    Content,
+    Flagged,
+    Prose,
+)
 from headway.answers.export.file_names import ANSWER, suffix
 from headway.answers.export.spreadsheet import csv_bytes
 from headway.answers.judging import Judgement
-from headway.answers.labels import labels_for
+from headway.answers.labels import Labels, labels_for
 from headway.answers.markdown.inline import as_text, code_span
-from headway.answers.markdown.parser import parse, write
+from headway.answers.markdown.parser import parse
+from headway.answers.markdown.writer import write_blocks
 from headway.answers.rendering import render_file
 from headway.evidence import Evidence
 from headway.state import no_usage
+
+_COMMENTS = {
+    **dict.fromkeys([".py", ".sh", ".r", ".rb", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".ps1"], "# {}"),
+    **dict.fromkeys(
+        [".js", ".ts", ".java", ".c", ".h", ".cpp", ".cs", ".go", ".rs", ".css", ".sql"], "/* {} */"
+    ),
+    **dict.fromkeys([".xml", ".svg"], "<!-- {} -->"),
+    **dict.fromkeys([".tex", ".bib"], "% {}"),
+}
 
 
 def export(answer: Answer, judgement: Judgement) -> dict[str, bytes]:
@@ -27,17 +44,19 @@ def export(answer: Answer, judgement: Judgement) -> dict[str, bytes]:
         return {ANSWER: answer.text.encode()}
     deliverables, unbacked = judgement.deliverables, judgement.unbacked
     labels = labels_for(answer.language)
-    charts = {figure.file: _picture(figure) for figure in deliverables.figures}
+    charts = {chart.file: _png(chart) for chart in deliverables.charts}
 
     def encode(content: Content, ending: str) -> bytes:
-        if isinstance(content, Figure):
+        if isinstance(content, CheckedChart):
             return charts[content.file]
         if isinstance(content, Prose):
             document = answer if content is deliverables.answer else render_file(content, answer, judgement)
             return _document(document, ending, judgement.evidence, charts)
-        if not isinstance(content, CheckedTable):
-            return content.text(labels, unbacked=unbacked).encode(errors="replace")
-        table = content.table(labels, unbacked=unbacked)
+        if isinstance(content, CheckedLines):
+            return _lines_text(content, labels, unbacked=unbacked).encode(errors="replace")
+        if isinstance(content, CheckedJson):
+            return _json_text(content, labels, unbacked=unbacked).encode(errors="replace")
+        table = content.as_answer_table(labels, unbacked=unbacked)
         if ending in DELIMITERS:
             return csv_bytes(table.columns, table.rows, DELIMITERS[ending])
         records = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
@@ -48,20 +67,41 @@ def export(answer: Answer, judgement: Judgement) -> dict[str, bytes]:
     }
 
 
-def _picture(figure: Figure) -> bytes:
-    """A chart travels without the answer, so a warning is drawn into it: in English, which needs no font."""
-    if not figure.verdict.flag:
-        return figure.png
-    from PIL import Image, ImageDraw, ImageOps
+def _png(checked: CheckedChart) -> bytes:
+    """A chart may be passed on without the answer, so any warning is drawn into it."""
+    from headway.answers.export.charts import draw, with_warning
 
-    chart = Image.open(io.BytesIO(figure.png)).convert("RGB")
-    size = max(chart.width // 50, 10)
-    marked = ImageOps.expand(chart, (0, 2 * size, 0, 0), fill="#ffe9b8")
-    warning = getattr(labels_for("en"), figure.verdict.flag)
-    ImageDraw.Draw(marked).text((size, size), warning, fill="#6b4200", font_size=size, anchor="lm")
-    out = io.BytesIO()
-    marked.save(out, "PNG")
-    return out.getvalue()
+    chart, flag = checked.chart, checked.verdict.flag
+    png = draw(chart.kind, chart.columns, chart.rows, chart.title)
+    # The warning is in English, since the default font has no other scripts.
+    return with_warning(png, getattr(labels_for("en"), flag)) if flag else png
+
+
+def _lines_text(content: CheckedLines, labels: Labels, *, unbacked: bool) -> str:
+    """Code stays valid: its warnings are comments at the end, as one on the line might fall in a string."""
+    comment = _COMMENTS.get(content.suffix)
+    out, warnings = [], []
+    for number, (line, verdict) in enumerate(content.lines, 1):
+        label = getattr(labels, verdict.flag) if verdict.flag else ""
+        out.append(f"{line}  [{label}]" if label and not comment else line)
+        if label and comment:
+            warnings.append(f"line {number}: {label}")
+    if unbacked:
+        warnings.append(labels.unbacked)
+    return "\n".join([*out, *map((comment or "[{}]").format, warnings)]) + "\n"
+
+
+def _json_text(content: CheckedJson, labels: Labels, *, unbacked: bool) -> str:
+    """A record that needs a warning gains the key "unverified". A single value is wrapped in a record."""
+
+    def labelled(item: Flagged) -> dict[str, Any]:
+        record = item.value if isinstance(item.value, dict) else {"value": item.value}
+        return {**record, "unverified": getattr(labels, item.flag)}
+
+    text = json.dumps(content.data, ensure_ascii=False, indent=2, default=labelled)
+    if unbacked and '"unverified":' not in text:
+        text = json.dumps(labelled(Flagged(content.data, "memory")), ensure_ascii=False, indent=2)
+    return text + "\n"
 
 
 def _document(answer: Answer, ending: str, evidence: Evidence, charts: Mapping[str, bytes]) -> bytes:
@@ -96,4 +136,4 @@ def _plain_text(answer: Answer) -> str:
         blocks.append(
             replace(block, kind=kind, text=text, cells=[list(map(strip, row)) for row in block.cells])
         )
-    return write(blocks) + "\n"
+    return write_blocks(blocks) + "\n"

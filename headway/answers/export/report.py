@@ -12,13 +12,13 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from headway.answers.answer import Answer
-from headway.answers.checked_table import passage_cells
 from headway.answers.labels import labels_for
 from headway.answers.markdown.citation_markers import replace_tags
 from headway.answers.markdown.inline import link_target
 from headway.answers.markdown.parser import parser
 from headway.answers.markdown.source_list import SourceList, details
 from headway.evidence import Evidence
+from headway.reading.render import passage_cells
 from headway.state import Step, Usage
 from headway.text.sanitize import plain
 

@@ -1,4 +1,4 @@
-"""Citation marks: reading the model's, however spelt, and carrying ours through Markdown."""
+"""Citation markers: reading the model's, however spelt, and carrying ours through Markdown."""
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -9,7 +9,7 @@ from headway.answers.markdown.inline import mask
 _ID = r"\^?E ?\d{1,6}(?: ?[-–~] ?E?\d{1,6})?(?:†[^\]】\n]{0,40}|,? ?(?:pp?\.|page) ?\d+(?:[-–]\d+)?)?"
 _ITEM = rf"(?:{_ID}|(?:from )?(?:model )?memory)"
 _ITEMS = rf" ?(?:(?:sources?|see|evidence):? )?{_ITEM}(?:(?:[,;，、&/ ]|and){{1,6}}{_ITEM})*+ ?"
-_MARK = re.compile(
+_MARKER = re.compile(
     rf"(?<![ \t])[ \t]*+(?P<tick>`?)(?:\\?[\[【［〔]{{1,2}}(?P<square>{_ITEMS})\\?[\]】］〕]{{1,2}}"
     rf"(?:\((?:https?:|#)(?:[^\s()]|\([^\s()]*+\))*+\))?|[(（](?P<round>{_ITEMS})[)）])(?P=tick)"
     r"(?:[,;，、](?= ?[\[【]E\d))?|(?P<code>`[^`\n]++`)",
@@ -44,7 +44,7 @@ class CitationMarkers:
 
 
 def take_markers(text: str, known: Container[str]) -> tuple[str, CitationMarkers]:
-    """The text without the model's marks, and what they said."""
+    """The text without the model's markers, and what they said."""
     found = CitationMarkers()
 
     def take(match: re.Match[str]) -> str:
@@ -57,7 +57,7 @@ def take_markers(text: str, known: Container[str]) -> tuple[str, CitationMarkers
         around = text[max(match.start() - 1, 0) : match.start()] + text[match.end() : match.end() + 1]
         return " " if re.fullmatch("[A-Za-z0-9]{2}", around) else ""
 
-    rest = _MARK.sub(take, text)
+    rest = _MARKER.sub(take, text)
     return _EMPTIED.sub("", rest) if found else rest, found
 
 
@@ -70,7 +70,7 @@ def _ids(items: str) -> Iterator[str]:
 
 def sentences(markdown: str) -> list[str]:
     """Pieces that join up to the text again. A mark after a full stop stays with the sentence before it."""
-    masked = mask(_MARK.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown))
+    masked = mask(_MARKER.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown))
     pieces: list[str] = []
     start = 0
     for stop in _STOP.finditer(masked):

@@ -16,8 +16,8 @@ _URL = rf"(?:(?:https?|ftp|file)://|(?<![\w.])www\.)(?:{_URL_PART}|\({_URL_PART}
 # What would start raw HTML, a link, a link's definition or a fence, or pass for one of our citations.
 _ACTIVE = r"<(?=[A-Za-z/!?])|(?<=\])[(:]|\[(?=\s*\d+(?:,\s+p\.\s+\d+)?\s*\])|`|~(?=~~)"
 
-_ADDRESSES = re.compile(rf"\\.|{_CODE}|{_LINK}|<(?P<enclosed>{_URL})>|(?P<url>{_URL})", re.I)
-_RISKS = re.compile(rf"(?P<kept>\\.|{_CODE})|{_ACTIVE}")
+_LINKS = re.compile(rf"\\.|{_CODE}|{_LINK}|<(?P<enclosed>{_URL})>|(?P<url>{_URL})", re.I)
+_KEPT_OR_ACTIVE = re.compile(rf"(?P<kept>\\.|{_CODE})|{_ACTIVE}")
 _SPECIAL = re.compile(rf"{_ACTIVE}|[\\*]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|&(?=#?\w+;)")
 _BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#+(?: |$)|>|[-+] |[-=|: ]+$))")
 _UNBROKEN = re.compile(rf"{_CODE}|{_LINK}|“[^“”\n]{{1,400}}(?=[^“”\n]”)|「[^「」\n]{{1,400}}」")
@@ -40,12 +40,12 @@ def label(text: str) -> str:
     return re.sub(r"(\\.)|[\[\]]", lambda match: match[1] or f"\\{match[0]}", escape(text))
 
 
-def defuse(markdown: str) -> str:
+def neutralize(markdown: str) -> str:
     """The model's Markdown with only its emphasis and code left working."""
-    return _RISKS.sub(lambda match: match["kept"] or f"\\{match[0]}", markdown)
+    return _KEPT_OR_ACTIVE.sub(lambda match: match["kept"] or f"\\{match[0]}", markdown)
 
 
-def replace_addresses(markdown: str, replace: Callable[[str, str], str]) -> str:
+def replace_links(markdown: str, replace: Callable[[str, str], str]) -> str:
     """Drop images, and put `replace(label, url)` for each link and bare URL outside code."""
 
     def one(match: re.Match[str]) -> str:
@@ -56,7 +56,7 @@ def replace_addresses(markdown: str, replace: Callable[[str, str], str]) -> str:
         url = match["enclosed"] or match["url"]
         return replace("", url) if url else match[0]
 
-    return _ADDRESSES.sub(one, markdown)
+    return _LINKS.sub(one, markdown)
 
 
 def mask(markdown: str) -> str:

@@ -18,16 +18,16 @@ _TITLES = (
     "参考文献|参考资料|参考資料|参考来源|资料来源|数据来源|來源|参考|参照|情報源|참고 ?문헌|참고 ?자료|참고"
 )
 _ENTRY = re.compile(r"\\?[\[【]\^?E?\d+\\?[\]】]")
-_BARE = re.compile(r"E\d+(?:[-–,; ]+E\d+)*|memory")
+_BARE_MARKER = re.compile(r"E\d+(?:[-–,; ]+E\d+)*|memory")
 _DEFINITION = re.compile(r"\[\^\w+\]:")
 
 
-def with_marks_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:
+def with_markers_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:
     """In a table's "Source" column, a bare "E2" is a mark."""
     columns = {at for at, name in enumerate(rows[0]) if _title().fullmatch(name.strip())}
     return [
         [
-            f"[{cell.strip()}]" if at in columns and _BARE.fullmatch(cell.strip()) else cell
+            f"[{cell.strip()}]" if at in columns and _BARE_MARKER.fullmatch(cell.strip()) else cell
             for at, cell in enumerate(row)
         ]
         for row in rows
@@ -35,7 +35,7 @@ def with_marks_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:
 
 
 def without_bibliography(blocks: Sequence[Block], evidence: Evidence) -> list[Block]:
-    """The marks of a closing "Source: [E1]" line stay, as they may be all that cites the table above it."""
+    """The markers of a closing "Source: [E1]" line stay, as they may be all that cites the table above it."""
     kept: list[Block] = []
     listing = False
     for at, block in enumerate(blocks):
@@ -48,7 +48,7 @@ def without_bibliography(blocks: Sequence[Block], evidence: Evidence) -> list[Bl
             start = None if block.inside else _start_of_list(lines, following, evidence, first=not kept)
             listing = start is not None
             block = replace(
-                block, text="\n".join(_marks_alone(line, evidence) for line in lines[:start]).strip()
+                block, text="\n".join(_markers_alone(line, evidence) for line in lines[:start]).strip()
             )
         if block.text or block.kind == "rule":
             kept.append(block)
@@ -74,8 +74,8 @@ def _start_of_list(lines: list[str], following: str, evidence: Evidence, *, firs
 
 def _is_claim(line: str, evidence: Evidence) -> bool:
     """A section on the sources of iron is not a bibliography: it cites pages rather than naming them."""
-    text, marks = take_markers(line, evidence)
-    passages = [evidence[each] for each in marks.ids if each in evidence]
+    text, markers = take_markers(line, evidence)
+    passages = [evidence[each] for each in markers.ids if each in evidence]
     named = any(each.title and each.title.casefold() in text.casefold() for each in passages)
     return bool(passages and text.strip()) and not (named or URL.search(text) or _ENTRY.match(line))
 
@@ -84,10 +84,10 @@ def _is_entry(block: Block) -> bool:
     return block.kind == "paragraph" and bool(_ENTRY.match(block.text) or URL.search(block.text))
 
 
-def _marks_alone(line: str, evidence: Evidence) -> str:
-    """Just its marks, if the line is "Source:" and a reference rather than, say, where a river rises."""
+def _markers_alone(line: str, evidence: Evidence) -> str:
+    """Just its markers, if the line is "Source:" and a reference rather than, say, where a river rises."""
     title = _title().fullmatch(line)
-    text, marks = take_markers(title["rest"] or "", evidence) if title else ("", CitationMarkers())
-    if URL.search(text) or _ENTRY.search(text) or (marks and not any(map(str.isalnum, text))):
-        return "".join(f"[{each}]" for each in marks.ids + ("memory",) * marks.memory)
+    text, markers = take_markers(title["rest"] or "", evidence) if title else ("", CitationMarkers())
+    if URL.search(text) or _ENTRY.search(text) or (markers and not any(map(str.isalnum, text))):
+        return "".join(f"[{each}]" for each in markers.ids + ("memory",) * markers.memory)
     return line

@@ -82,45 +82,6 @@ def _table(tokens: Iterator[Token], lines: Sequence[str], inside: tuple[Containe
     return [table, Block("paragraph", caption, inside=inside)] if caption else [table]
 
 
-def write(blocks: Sequence[Block]) -> str:
-    lines: list[str] = []
-    before: tuple[Container, ...] = ()
-    for block in blocks:
-        shared = sum(a is b for a, b in zip(before, block.inside, strict=False))
-        opened = block.inside[shared:]
-        if lines and not (opened and _in_list(before) and _in_list(opened[:1])):
-            lines.append(_indent(block.inside[:shared]).rstrip())
-        first = _indent(block.inside[:shared]) + "".join(container.marker for container in opened)
-        for at, line in enumerate(_lines(block)):
-            prefix = _indent(block.inside) if at else first
-            lines.append(prefix + line if line else prefix.rstrip())
-        before = block.inside
-    return "\n".join(lines)
-
-
-def _in_list(inside: tuple[Container, ...]) -> bool:
-    return bool(inside) and inside[-1].marker != "> "
-
-
-def _indent(inside: tuple[Container, ...]) -> str:
-    return "".join("> " if each.marker == "> " else " " * len(each.marker) for each in inside)
-
-
-def _lines(block: Block) -> list[str]:
-    match block.kind:
-        case "heading":
-            return [f"{block.tag} {block.text}"]
-        case "code":
-            fence = backticks(block.text, at_least=3)
-            return [fence + block.tag, *block.text.split("\n"), fence]
-        case "table":
-            rows = [block.cells[0], ["---"] * len(block.cells[0]), *block.cells[1:]]
-            return ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
-        case "rule":
-            return ["---"]
-    return block.text.split("\n")
-
-
 def backticks(code: str, at_least: int = 1) -> str:
     """A run of backticks that nothing in the code can close."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -121,11 +121,6 @@ def with_sources(body: str, sources: SourceList, labels: Labels, also: Sequence[
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def noted(notes: Sequence[str], labels: Labels) -> str:
-    """What code has to say about the run, such as which sources were down."""
-    return "\n>\n".join(f"> **{labels.note}:** {escape(note)}" for note in dict.fromkeys(notes) if note)
-
-
 def details(source: Source, labels: Labels) -> list[str]:
     """What follows a source's title: where it is, the pages cited, when it was read, and how much of it."""
     parts = [

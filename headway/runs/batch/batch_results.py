@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from headway.answers.answer import AnswerTable
-from headway.answers.checked_table import fold
+from headway.answers.deliverables import fold
 from headway.answers.labels import labels_for
 from headway.runs.run import Run
 

@@ -1,4 +1,4 @@
-"""Checking a Markdown text block by block, and putting our marks where the model's were."""
+"""Checking a Markdown text block by block, and putting our markers where the model's were."""
 
 import csv
 import io
@@ -8,15 +8,12 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
-from headway.answers.checked_table import CheckedTable
 from headway.answers.claim_checker import ClaimChecker
 from headway.answers.claims import Claim, ClaimVerdict
-from headway.answers.labels import Labels
+from headway.answers.deliverables import CheckedTable, Part
 from headway.answers.markdown.citation_markers import CitationMarkers, sentences, take_markers
-from headway.answers.markdown.model_references import with_marks_bracketed, without_bibliography
-from headway.answers.markdown.parser import Block, parse, write
-
-Part = Block | CheckedTable
+from headway.answers.markdown.model_references import with_markers_bracketed, without_bibliography
+from headway.answers.markdown.parser import Block, parse
 
 _CLOSING = re.compile(r"(?<![.!?:;…])(?:[.:]|[。：]|[!?！？])$")
 
@@ -27,22 +24,22 @@ def check_prose(markdown: str, checker: ClaimChecker) -> list[Part]:
         blocks = parse(blocks[0].text)
     if checker.fact_checker:
         blocks = without_bibliography(blocks, checker.evidence)
-    blocks = _with_stray_marks_attached(blocks, checker)
+    blocks = _with_stray_markers_attached(blocks, checker)
     parts: list[Part] = []
     heading = lead = CitationMarkers()
     for at, block in enumerate(blocks):
         if block.kind == "heading":
-            heading = lead = CitationMarkers(memory=_marks(block, 0, checker).memory)
+            heading = lead = CitationMarkers(memory=_markers(block, 0, checker).memory)
             parts += _heading(block, checker)
         elif block.kind == "paragraph":
             parts += _paragraph(block, checker, lead if block.inside else heading)
             if not block.inside:
-                lead = CitationMarkers(memory=heading.memory or _marks(block, -1, checker).memory)
+                lead = CitationMarkers(memory=heading.memory or _markers(block, -1, checker).memory)
         elif block.kind == "rule":
             parts.append(block)
         else:
-            before = _marks(blocks[at - 1], -1, checker) if at else CitationMarkers()
-            after = _marks(blocks[at + 1], 0, checker) if blocks[at + 1 : at + 2] else CitationMarkers()
+            before = _markers(blocks[at - 1], -1, checker) if at else CitationMarkers()
+            after = _markers(blocks[at + 1], 0, checker) if blocks[at + 1 : at + 2] else CitationMarkers()
             around = before | after or heading
             parts += (
                 _table(block, checker, around) if block.kind == "table" else _code(block, checker, around)
@@ -53,7 +50,7 @@ def check_prose(markdown: str, checker: ClaimChecker) -> list[Part]:
 def check_rows(
     cells: Sequence[Sequence[Claim]], checker: ClaimChecker, around: CitationMarkers, raws: Sequence[str]
 ) -> CheckedTable:
-    """A table that the model typed, header first. A column that held nothing but marks is left out."""
+    """A table that the model typed, header first. A column that held nothing but markers is left out."""
     header, *rows = cells
     names = [cell.text.strip() for cell in header]
     around = reduce(or_, (cell.markers for cell in header), CitationMarkers()) or around
@@ -63,8 +60,8 @@ def check_rows(
         if any(row[at].text.strip() for row in rows) or not any(row[at].raw for row in rows)
     ] or [0]
     columns, texts = [names[at] for at in kept], [[row[at].text.strip() for at in kept] for row in rows]
-    if twin := checker.twin(CheckedTable(columns, texts, [])):
-        return twin
+    if duplicate := checker.find_duplicate(CheckedTable(columns, texts, [])):
+        return duplicate
     title = Claim(
         raws[0],
         "",
@@ -73,16 +70,16 @@ def check_rows(
         tuple(url for cell in header for url in cell.unread),
     )
     caption = checker.title(title, around)
-    sheet = CheckedTable(columns, [], [], caption=caption if caption.flag else ClaimVerdict())
+    table = CheckedTable(columns, [], [], caption=caption if caption.flag else ClaimVerdict())
     numbered = all(row[0].text.strip(" .") == str(n) for n, row in enumerate(rows, 1))
     skip = int(numbered and len(names) > 1 and len(rows) > 2 and not any(map(str.isdigit, names[0])))
     for row, text, raw in zip(rows, texts, raws[1:], strict=True):
         checked = [replace(row[0], text=""), *row[1:]] if skip else row
         verdict = checker.row(checked, names, around, raw)
         if not verdict.withheld:
-            sheet.rows.append(text)
-            sheet.verdicts.append(verdict)
-    return checker.keep(sheet)
+            table.rows.append(text)
+            table.verdicts.append(verdict)
+    return checker.add_table(table)
 
 
 def check_csv(text: str, checker: ClaimChecker, around: CitationMarkers, delimiter: str) -> CheckedTable:
@@ -94,7 +91,7 @@ def check_csv(text: str, checker: ClaimChecker, around: CitationMarkers, delimit
     width = max(map(len, rows))
     cells = [
         [checker.read_literal(cell) for cell in row + [""] * (width - len(row))]
-        for row in with_marks_bracketed(rows)
+        for row in with_markers_bracketed(rows)
     ]
     return check_rows(cells, checker, around, [delimiter.join(row) for row in rows])
 
@@ -112,24 +109,14 @@ def check_lines(text: str, checker: ClaimChecker, around: CitationMarkers) -> li
     return lines
 
 
-def as_markdown(parts: Sequence[Part], labels: Labels) -> str:
-    blocks: list[Block] = []
-    for at, part in enumerate(parts):
-        if isinstance(part, Block):
-            blocks.append(part)
-        elif part not in parts[:at]:
-            blocks += part.blocks(labels)
-    return write(blocks)
-
-
-def _marks(block: Block, line: int, checker: ClaimChecker) -> CitationMarkers:
+def _markers(block: Block, line: int, checker: ClaimChecker) -> CitationMarkers:
     if block.kind not in ("paragraph", "heading"):
         return CitationMarkers()
     return take_markers(block.text.split("\n")[line], checker.evidence)[1]
 
 
-def _with_stray_marks_attached(blocks: Sequence[Block], checker: ClaimChecker) -> list[Block]:
-    """A line of nothing but marks belongs to the line before it, if that has none."""
+def _with_stray_markers_attached(blocks: Sequence[Block], checker: ClaimChecker) -> list[Block]:
+    """A line of nothing but markers belongs to the line before it, if that has none."""
     result: list[Block] = []
     for block in blocks:
         if block.kind != "paragraph":
@@ -145,7 +132,7 @@ def _with_stray_marks_attached(blocks: Sequence[Block], checker: ClaimChecker) -
                 and not lines
                 and result
                 and result[-1].kind == "paragraph"
-                and not _marks(result[-1], -1, checker)
+                and not _markers(result[-1], -1, checker)
             ):
                 result[-1] = replace(result[-1], text=f"{result[-1].text} {line}")
             else:
@@ -188,17 +175,17 @@ def _tagged(sentence: str, verdict: ClaimVerdict) -> str:
 
 
 def _table(block: Block, checker: ClaimChecker, around: CitationMarkers) -> list[Part]:
-    cells = [[checker.read(cell) for cell in row] for row in with_marks_bracketed(block.cells)]
-    sheet = check_rows(cells, checker, around, block.text.split("\n"))
-    return [sheet] if sheet.rows else []
+    cells = [[checker.read(cell) for cell in row] for row in with_markers_bracketed(block.cells)]
+    table = check_rows(cells, checker, around, block.text.split("\n"))
+    return [table] if table.rows else []
 
 
 def _code(block: Block, checker: ClaimChecker, around: CitationMarkers) -> list[Part]:
     if not checker.fact_checker:
         return [block]
     if block.tag in ("csv", "tsv") and "\n" in block.text and len(block.text) < csv.field_size_limit():
-        sheet = check_csv(block.text, checker, around, "," if block.tag == "csv" else "\t")
-        return [sheet] if sheet.rows else []
+        table = check_csv(block.text, checker, around, "," if block.tag == "csv" else "\t")
+        return [table] if table.rows else []
     lines = check_lines(block.text, checker, around)
     if not lines:
         return []

@@ -1,0 +1,252 @@
+"""Checks everything that a draft delivers, and decides the name of each file."""
+
+import csv
+import json
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from headway.answers.answer import Problem
+from headway.answers.claim_checker import ClaimChecker
+from headway.answers.claims import Claim, ClaimVerdict
+from headway.answers.deliverables import (
+    DELIMITERS,
+    CheckedChart,
+    CheckedJson,
+    CheckedLines,
+    CheckedTable,
+    Content,
+    Deliverables,
+    Flagged,
+    Prose,
+)
+from headway.answers.draft import Chart, CopiedTable, Draft
+from headway.answers.export.file_names import ANSWER, REPORT, free_name, safe_name, suffix
+from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
+from headway.answers.prose_checks import check_csv, check_lines, check_prose
+from headway.text.sanitize import one_line, plain
+
+_PROSE = {".md", ".markdown", ".txt", ".docx", ".html", ".htm", ""}
+_BINARY = {".pdf", ".xlsx", ".xls", ".pptx", ".doc", ".png", ".jpg", ".jpeg", ".gif", ".zip"}
+_FENCED = re.compile(r"\s*+```\w*+\n(.*)\n```\s*+", re.S)
+_BARE_VALUE = re.compile(
+    r"[-+\d\s.,:;%/]++|"
+    r"(?![#>|]|[-*] |\d+[.)] )(?:[!-~]{1,200}|[^\s。]{1,16}(?: [^\s。]{1,16}){0,2})(?<![.!?])"
+)
+_WITHHELD = object()  # stands for a JSON value that is left out
+
+
+def check_deliverables(draft: Draft, wanted: list[str], checker: ClaimChecker) -> Deliverables:
+    text = plain(draft.text)
+    named: list[tuple[str, Content]] = [
+        (table.file, _check_copied_table(table, checker)) for table in draft.tables if table.rows
+    ]
+    deliverables = Deliverables(Prose(check_prose(text, checker), text))
+    if not all(table.rows for table in draft.tables):
+        deliverables.problems.append(Problem("A table's query returned no rows."))
+    for chart in draft.charts:
+        checked = next((each for each in deliverables.charts if _look_alike(each.chart, chart)), None)
+        if not checked:
+            deliverables.charts.append(checked := _check_chart(chart, checker))
+        named.append((chart.file, checked))
+    named += _check_written_files(draft, deliverables, checker)
+    deliverables.answer.parts += [each for _, each in named if isinstance(each, CheckedTable)]
+    deliverables.tables = checker.tables
+    _assign_names(deliverables, [*named, *(("", table) for table in checker.tables)], wanted)
+    return deliverables
+
+
+def _check_copied_table(table: CopiedTable, checker: ClaimChecker) -> CheckedTable:
+    columns = [one_line(name) for name in table.columns]
+    header = " | ".join(columns)
+    verdict = _check_computation(table.evidence, Claim(header, "", header, CitationMarkers()), checker)
+    rows = [[plain(cell) for cell in row] for row in table.rows]
+    return checker.add_table(
+        CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), copied=True, caption=verdict)
+    )
+
+
+def _check_chart(chart: Chart, checker: ClaimChecker) -> CheckedChart:
+    title = checker.read(one_line(chart.title))
+    return CheckedChart(chart, title.text, _check_computation(chart.evidence, title, checker))
+
+
+def _look_alike(a: Chart, b: Chart) -> bool:
+    return (a.kind, a.title, a.columns, a.rows) == (b.kind, b.title, b.columns, b.rows)
+
+
+def _check_computation(id_: str, title: Claim, checker: ClaimChecker) -> ClaimVerdict:
+    verdict, titled = checker.computation(id_), checker.title(title, CitationMarkers())
+    return titled if titled.flag else verdict
+
+
+def _check_written_files(
+    draft: Draft, deliverables: Deliverables, checker: ClaimChecker
+) -> list[tuple[str, Content]]:
+    markers = take_markers(deliverables.answer.raw, checker.evidence)[1]
+    around = CitationMarkers(memory=markers.memory and not markers.ids)
+    checked: dict[tuple[str, str], Content | str] = {}
+    named: list[tuple[str, Content]] = []
+    for name, written in draft.files.items():
+        ending, text = suffix(safe_name(name)), plain(written or "").strip("\n")
+        if written is None or (ending in _PROSE and text.strip() == deliverables.answer.raw.strip()):
+            text = deliverables.answer.raw.strip()
+            content = (
+                deliverables.answer if ending in _PROSE else checker.tables[0] if checker.tables else None
+            )
+            if (
+                content
+                and _fits(content, ending)
+                and not (ending == ".txt" and _is_bare_values(text, checker))
+            ):
+                named.append((name, content))
+                continue
+            if ending in DELIMITERS or ending in _BINARY:
+                continue
+        key = (ending, text)
+        if key not in checked:
+            checked[key] = _check_file(ending, text, checker, around)
+        result = checked[key]
+        if isinstance(result, str):
+            deliverables.problems.append(Problem(f"{safe_name(name)} was not written: {result}"))
+        else:
+            named.append((name, result))
+    return named
+
+
+def _check_file(ending: str, text: str, checker: ClaimChecker, around: CitationMarkers) -> Content | str:
+    """The file's checked content, or the reason that there is none."""
+    empty = "it has no content."
+    if ending in _BINARY:
+        return f"a {ending} file cannot be made from text. Use .md, .txt, .docx, .html, .csv or .json."
+    markup = ending in (".html", ".htm") and text.lstrip().startswith("<")
+    if markup and checker.fact_checker:
+        return "give its content as Markdown, from which the page is made."
+    if ending in _PROSE and not markup and not (ending in (".txt", "") and _is_bare_values(text, checker)):
+        parts = check_prose(text, checker)
+        return Prose(parts, text) if parts else empty
+    text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    try:
+        if ending in DELIMITERS:
+            table = check_csv(text, checker, around, DELIMITERS[ending])
+            return table if table.rows else "it needs a header and at least one row."
+        if ending == ".json":
+            return _check_json(text, checker, around)
+    except (ValueError, RecursionError, csv.Error) as error:
+        return f"it is not valid {ending[1:].upper()} ({error})."
+    lines = check_lines(text, checker, around)
+    return CheckedLines(lines, ending) if any(line.strip() for line, _ in lines) else empty
+
+
+def _is_bare_values(text: str, checker: ClaimChecker) -> bool:
+    """Whether every line is a value, such as a number or a name, rather than a sentence."""
+    lines = take_markers(text, checker.evidence)[0].split("\n")
+    return all(_BARE_VALUE.fullmatch(line.strip()) for line in lines if line.strip())
+
+
+def _check_json(text: str, checker: ClaimChecker, around: CitationMarkers) -> CheckedJson:
+    data = json.loads(text)
+    json.dumps(data, allow_nan=False)  # Python accepts NaN, which is not valid JSON.
+    checked = _JsonChecker(checker, around).check(data, "")
+    return CheckedJson(None if checked is _WITHHELD else checked)
+
+
+class _JsonChecker:
+    """Checks each object in an array as a table row, and each other value as a sentence."""
+
+    def __init__(self, checker: ClaimChecker, around: CitationMarkers) -> None:
+        self._checker, self._around = checker, around
+
+    def check(self, value: Any, key: str, *, listed: bool = False) -> Any:
+        if isinstance(value, list):
+            items = (self.check(item, key, listed=True) for item in value)
+            return [item for item in items if item is not _WITHHELD]
+        if isinstance(value, dict) and listed:
+            return self._record(value)
+        if isinstance(value, dict):
+            pairs = ((name, self.check(item, f"{key} {name}")) for name, item in value.items())
+            return {name: item for name, item in pairs if item is not _WITHHELD}
+        said = f"{key.replace('_', ' ').strip()}: {_cell(value)}" if key else _cell(value)
+        return _judged(
+            self._clean(value), self._checker.sentence(self._checker.read_literal(said), self._around)
+        )
+
+    def _record(self, record: dict[str, Any]) -> Any:
+        flat = {name: value for name, value in record.items() if not isinstance(value, dict | list)}
+        cells = [self._checker.read_literal(_cell(value)) for value in flat.values()]
+        verdict = self._checker.row(cells, list(flat), self._around, json.dumps(flat, ensure_ascii=False))
+        checked = {
+            name: self._clean(value) if name in flat else self.check(value, name)
+            for name, value in record.items()
+        }
+        return _judged(checked, verdict)
+
+    def _clean(self, value: Any) -> Any:
+        return take_markers(plain(value), self._checker.evidence)[0] if isinstance(value, str) else value
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None or isinstance(value, bool) else plain(str(value))
+
+
+def _judged(value: Any, verdict: ClaimVerdict) -> Any:
+    return _WITHHELD if verdict.withheld else Flagged(value, verdict.flag) if verdict.flag else value
+
+
+def _assign_names(deliverables: Deliverables, named: list[tuple[str, Content]], wanted: list[str]) -> None:
+    """Give each wanted name its content, and then one name to each content that has none."""
+    proposals = [(_proposed_name(name, content), content) for name, content in named]
+    files = deliverables.files
+    _assign_wanted_names(
+        [name for name in wanted if name.casefold() not in (ANSWER, REPORT)], proposals, deliverables
+    )
+    for (asked, _), (proposed, content) in zip(named, proposals, strict=True):
+        if content is deliverables.answer and proposed.casefold() in (ANSWER, REPORT):
+            continue
+        granted = [name for name, each in files.items() if each is content]
+        name = granted[0] if granted else free_name(proposed, [*files, ANSWER, REPORT])
+        files[name] = content
+        if isinstance(content, CheckedTable | CheckedChart):
+            content.file = name
+        if asked and asked not in files:
+            deliverables.renamed[asked] = name
+
+
+def _assign_wanted_names(
+    wanted: list[str], proposals: list[tuple[str, Content]], deliverables: Deliverables
+) -> None:
+    """A wanted name goes to what the model gave that name, or else to the likeliest content of its kind."""
+    files = deliverables.files
+    by_name = {proposed.casefold(): content for proposed, content in reversed(proposals)}
+    files |= {name: by_name[name.casefold()] for name in wanted if name.casefold() in by_name}
+
+    def unlikely(content: Content) -> float:
+        if isinstance(content, Prose):
+            return 1 / (2 + len(content.raw))  # an essay rather than the line that says it was saved
+        return content in files.values()
+
+    for name in (name for name in wanted if name not in files):
+        offers = [*proposals, (ANSWER, deliverables.answer)]
+        fitting = [
+            each for offered, each in offers if suffix(offered) == suffix(name) or _fits(each, suffix(name))
+        ]
+        if fitting:
+            files[name] = min(fitting, key=unlikely)
+
+
+def _proposed_name(name: str, content: Content) -> str:
+    default = "table.csv" if isinstance(content, CheckedTable) else "chart.png"
+    safe = safe_name(name or default)
+    if isinstance(content, CheckedTable | CheckedChart) and not _fits(content, suffix(safe)):
+        return PurePosixPath(safe).stem + suffix(default)
+    return safe
+
+
+def _fits(content: Content, ending: str) -> bool:
+    if isinstance(content, CheckedTable):
+        return ending in DELIMITERS or ending == ".json"
+    return (
+        ending == ".png"
+        if isinstance(content, CheckedChart)
+        else isinstance(content, Prose) and ending in _PROSE
+    )

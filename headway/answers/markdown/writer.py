@@ -1,0 +1,83 @@
+"""Writes blocks, checked tables and notes as Markdown."""
+
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from headway.answers.deliverables import CheckedTable, Part
+from headway.answers.labels import Labels
+from headway.answers.markdown.inline import code_span, escape
+from headway.answers.markdown.parser import Block, Container, backticks
+
+_MOST_ROWS_SHOWN_WHOLE = 60
+_ROWS_SHOWN_OF_LONGER = 25
+
+
+def write_parts(parts: Sequence[Part], labels: Labels) -> str:
+    """The Markdown of a checked text. A table that occurs in it twice is written once."""
+    blocks: list[Block] = []
+    for at, part in enumerate(parts):
+        if isinstance(part, Block):
+            blocks.append(part)
+        elif part not in parts[:at]:
+            blocks += _table_blocks(part, labels)
+    return write_blocks(blocks)
+
+
+def write_notes(notes: Sequence[str], labels: Labels) -> str:
+    """A block quotation of remarks about the run, such as which sources were down."""
+    return "\n>\n".join(f"> **{labels.note}:** {escape(note)}" for note in dict.fromkeys(notes) if note)
+
+
+def write_blocks(blocks: Sequence[Block]) -> str:
+    """The inverse of `parser.parse`."""
+    lines: list[str] = []
+    before: tuple[Container, ...] = ()
+    for block in blocks:
+        shared = sum(a is b for a, b in zip(before, block.inside, strict=False))
+        opened = block.inside[shared:]
+        if lines and not (opened and _in_list(before) and _in_list(opened[:1])):
+            lines.append(_indent(block.inside[:shared]).rstrip())
+        first = _indent(block.inside[:shared]) + "".join(container.marker for container in opened)
+        for at, line in enumerate(_lines(block)):
+            prefix = _indent(block.inside) if at else first
+            lines.append(prefix + line if line else prefix.rstrip())
+        before = block.inside
+    return "\n".join(lines)
+
+
+def _table_blocks(table: CheckedTable, labels: Labels) -> list[Block]:
+    """The table and a caption that links to its file. Of a long table, only the first rows are shown."""
+    total = len(table.rows)
+    count = total if total <= _MOST_ROWS_SHOWN_WHOLE or not table.file else _ROWS_SHOWN_OF_LONGER
+    cells = [[escape(cell) for cell in row] for row in (table.columns, *table.rows[:count])]
+    for row, verdict in zip(cells[1:], table.verdicts, strict=False):
+        if verdict.flag or not table.copied:
+            row[-1] = f"{row[-1]} {verdict.tag}".strip()
+    link = f"[{code_span(table.file)}]({quote(table.file)})" if table.file else ""
+    if count < total:
+        link = labels.rows.format(shown=count, total=f"{total:,}", file=link)
+    caption = f"{link} {table.caption.tag}".strip()
+    return [Block("table", cells=cells), *([Block("paragraph", caption)] if caption else [])]
+
+
+def _in_list(inside: tuple[Container, ...]) -> bool:
+    return bool(inside) and inside[-1].marker != "> "
+
+
+def _indent(inside: tuple[Container, ...]) -> str:
+    return "".join("> " if each.marker == "> " else " " * len(each.marker) for each in inside)
+
+
+def _lines(block: Block) -> list[str]:
+    match block.kind:
+        case "heading":
+            return [f"{block.tag} {block.text}"]
+        case "code":
+            fence = backticks(block.text, at_least=3)
+            return [fence + block.tag, *block.text.split("\n"), fence]
+        case "table":
+            rows = [block.cells[0], ["---"] * len(block.cells[0]), *block.cells[1:]]
+            return ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
+        case "rule":
+            return ["---"]
+    return block.text.split("\n")
