@@ -14,16 +14,16 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_starting = threading.Lock()
+_loop_lock = threading.Lock()
 _loops: list[asyncio.AbstractEventLoop] = []
 
 
 class Stopped(BaseException):
-    """The run was told to stop while this work was in flight. Like Ctrl-C, it is not a failure."""
+    """Raised in work that a stop request cancelled. Like KeyboardInterrupt, it is not a failure."""
 
 
 class Stop:
-    """Cancels all the work that one run has in flight, from any thread."""
+    """A run's cancellation token. Any thread may call `request` to cancel the run's pending coroutines."""
 
     def __init__(self) -> None:
         self.requested = False
@@ -36,7 +36,7 @@ class Stop:
 
 
 def loop() -> asyncio.AbstractEventLoop:
-    with _starting:
+    with _loop_lock:
         if not _loops:
             _loops.append(asyncio.new_event_loop())
             threading.Thread(target=_loops[0].run_forever, name="headway-loop", daemon=True).start()
@@ -60,7 +60,7 @@ def wait(work: Coroutine[Any, Any, T], stop: Stop | None = None) -> T:
 
 
 async def in_thread(work: Callable[..., T], *args: Any) -> T:
-    """Like `asyncio.to_thread`, but work that never returns holds up neither a deadline nor the exit."""
+    """Like `asyncio.to_thread`, but on a daemon thread, so work that hangs blocks no timeout or exit."""
     future: Future[T] = Future()
     context = contextvars.copy_context()
 
@@ -69,7 +69,7 @@ async def in_thread(work: Callable[..., T], *args: Any) -> T:
             return
         try:
             future.set_result(context.run(work, *args))
-        except BaseException as error:  # noqa: BLE001 - handed to whoever awaits it
+        except BaseException as error:  # noqa: BLE001 - raised again in the awaiting task
             with suppress(RuntimeError):
                 future.set_exception(error)
 

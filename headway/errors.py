@@ -5,10 +5,10 @@ from types import ModuleType
 
 
 class HeadwayError(Exception):
-    """Something stands in the way of the request; nothing was lost."""
+    """The request could not be carried out. Work that was already saved is intact."""
 
     exit_code = 1
-    run_id: str | None = None  # of the run that it stopped, which can be resumed
+    run_id: str | None = None  # The run that this error stopped, which can be resumed.
 
 
 class UsageError(HeadwayError, ValueError):

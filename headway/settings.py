@@ -1,4 +1,4 @@
-"""Every setting, defined once: each is a keyword, a flag and a HEADWAY_* variable."""
+"""Defines every setting once. Each is a Python keyword, a flag and a HEADWAY_* variable."""
 
 import difflib
 import os
@@ -45,7 +45,7 @@ Paths = Annotated[list[Path], NoDecode, BeforeValidator(_split_paths)]
 
 
 def _setting(default: Any, text: str, *, also: str = "", **limits: Any) -> Any:
-    """A field; `also` is the service's own customary variable, which is read after HEADWAY_`also`."""
+    """Define a setting. `also` is the service's usual variable, which is read if HEADWAY_`also` is unset."""
     alias = AliasChoices(f"HEADWAY_{also}", also) if also else None
     return Field(default, description=text, validation_alias=alias, **limits)
 
@@ -140,7 +140,7 @@ class Settings(BaseSettings):
     @field_validator("home", "out", "mcp", "docs")
     @classmethod
     def _absolute(cls, value: Path | list[Path] | None) -> Path | list[Path] | None:
-        """A run may be resumed from another folder."""
+        """Make paths absolute, since a run may be resumed from another folder."""
         if isinstance(value, list):
             return [path.expanduser().resolve() for path in value]
         return value and value.expanduser().resolve()
@@ -170,7 +170,7 @@ class Settings(BaseSettings):
         return text
 
     def storable(self) -> dict[str, Any]:
-        """The settings that a run keeps: what was set, less keys and addresses that hold a password."""
+        """The settings to store with a run: those that were set, except keys and URLs with a password."""
         values = self.model_dump(mode="json", exclude_unset=True, exclude={"home", *KEYS})
         private = [name for name, url in values.items() if name.endswith("_url") and "@" in (url or "")]
         return {name: value for name, value in values.items() if name not in private}
@@ -186,12 +186,12 @@ def flag(name: str) -> str:
 
 
 def variable(name: str) -> str:
-    """A service's own customary variable where there is one."""
+    """The name of a setting's variable, which is the service's usual one if it has one."""
     return name.upper() if Settings.model_fields[name].validation_alias else f"HEADWAY_{name.upper()}"
 
 
 def read_settings(given: Mapping[str, Any]) -> Settings:
-    """The given settings, over the environment's, over the defaults."""
+    """Validate the settings. Given values override variables, which override .env and the defaults."""
     for name in given.keys() - Settings.model_fields.keys():
         close = difflib.get_close_matches(name, Settings.model_fields, n=1)
         remedy = f"Did you mean '{close[0]}'?" if close else "`headway run --help` lists them."
@@ -199,8 +199,8 @@ def read_settings(given: Mapping[str, Any]) -> Settings:
     try:
         return Settings(**given)
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0]).lower().removeprefix("headway_")
-        shown = "" if name in KEYS or "@" in str(fault["input"]) else f" to {str(fault['input'])[:80]!r}"
-        why = fault["msg"].removeprefix("Value error, ")
+        problem = error.errors()[0]
+        name = str(problem["loc"][0]).lower().removeprefix("headway_")
+        shown = "" if name in KEYS or "@" in str(problem["input"]) else f" to {str(problem['input'])[:80]!r}"
+        why = problem["msg"].removeprefix("Value error, ")
         raise UsageError(f"{flag(name)} ({variable(name)}) cannot be set{shown}: {why}.") from None

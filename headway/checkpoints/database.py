@@ -1,4 +1,4 @@
-"""The SQLite file: its format version, its transactions, and what to say when it cannot be used."""
+"""The connection to headway.db, with its format version, transactions and error messages."""
 
 import json
 import sqlite3
@@ -22,7 +22,7 @@ class Database:
         self.home = home
         self.path = home / "headway.db"
         self.lock = threading.RLock()
-        with self.explained():
+        with self.translate_errors():
             home.mkdir(parents=True, exist_ok=True, mode=0o700)
             self.connection = sqlite3.connect(
                 self.path, timeout=BUSY_MS / 1000, check_same_thread=False, isolation_level=None
@@ -41,8 +41,8 @@ class Database:
                 raise sqlite3.DatabaseError("it was not made by Headway")
             self.connection.execute("PRAGMA synchronous = NORMAL")
 
-    def stamp(self) -> None:
-        """Make a new file Headway's. The caller holds the set-up lock."""
+    def initialize(self) -> None:
+        """Set the page size, format version and journal mode of a new file, under the set-up lock."""
         self.connection.executescript(
             # A round's evidence is a few kilobytes, which would leave much of a smaller page unused.
             "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; "
@@ -50,7 +50,7 @@ class Database:
         )
 
     @contextmanager
-    def explained(self) -> Generator[None]:
+    def translate_errors(self) -> Generator[None]:
         try:
             yield
         except (OSError, sqlite3.OperationalError) as error:
@@ -66,7 +66,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Generator[sqlite3.Cursor]:
-        with self.lock, self.explained(), self.connection:
+        with self.lock, self.translate_errors(), self.connection:
             cursor = self.connection.execute("BEGIN")
             try:
                 yield cursor
@@ -84,7 +84,7 @@ class Database:
 
     def trim(self) -> None:
         """Give free pages and the write-ahead log back to the disk, unless another process is using them."""
-        with self.lock, self.explained():
+        with self.lock, self.translate_errors():
             self.connection.executescript("PRAGMA incremental_vacuum; PRAGMA busy_timeout = 0")
             try:
                 self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()

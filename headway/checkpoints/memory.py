@@ -21,13 +21,13 @@ from headway.checkpoints.run_store import EVERYTHING
 from headway.evidence import Passage, text_size
 from headway.reading.terms import question_terms
 
-MOST_FINDINGS = 20
+MAX_FINDINGS = 20
 _BATCH = 500
 _RECALLED = "Recalled from an earlier run"
 
-# Models differ in how alike they find unrelated texts, so closeness is measured above these.
+# Models differ in how similar they rate unrelated texts, so similarity is measured relative to these.
 _UNRELATED = ["A violin has four strings.", "Rinse the rice before cooking it.", "The parcel arrived late."]
-_CLOSE = 0.4
+_MIN_SIMILARITY = 0.4
 
 Finding = dict[str, Any]
 
@@ -42,21 +42,21 @@ class Memory:
     def remember(
         self, run_id: str, findings: Sequence[tuple[str, Sequence[Passage]]], docs: Sequence[Path]
     ) -> None:
-        """Keep verified claims with the passages that back them. Doing it twice changes nothing."""
+        """Keep verified claims with the passages that back them. The call is idempotent."""
         backed = [(claim, passages) for claim, passages in findings if claim.strip() and passages]
         run, given = _digest(run_id), _resolved(docs)
         vectors = self._vectors([claim for claim, _ in backed])
         writes = []
         for (claim, passages), vector in zip(backed, vectors, strict=True):
-            # As escaped JSON text, since Postgres refuses a NUL and both stores a lone surrogate.
-            bodies = [json.dumps(asdict(_as_kept(passage))) for passage in passages]
+            # Stored as escaped JSON, since Postgres refuses NUL, and both stores refuse a lone surrogate.
+            bodies = [json.dumps(asdict(_for_storage(passage))) for passage in passages]
             keys = [_digest(run, body) for body in bodies]
             for key, body in zip(keys, bodies, strict=True):
                 writes.append(PutOp(self._passages, key, {"run": run, "body": body}, index=False))
             finding = {
                 "run": run,
                 "terms": " ".join(question_terms(" ".join([claim, *(p.title for p in passages)]))),
-                "needs": json.dumps(_needs(passages, given)),
+                "needs": json.dumps(_required_paths(passages, given)),
                 "passages": keys,
                 "read_at": max(passage.read_at for passage in passages),
             }
@@ -64,7 +64,7 @@ class Memory:
         _write(self._store, writes)
 
     def recall(self, goal: str, docs: Sequence[Path], budget: int) -> list[Passage]:
-        """The passages behind the findings that bear on the goal, best first, within `budget` characters."""
+        """The passages behind the findings that match the goal, best first, within `budget` characters."""
         findings = [item.value for item in self._store.search(self._findings, limit=EVERYTHING)]
         given = _resolved(docs)
         needs = {finding["needs"] for finding in findings}
@@ -80,12 +80,12 @@ class Memory:
     def _relevant(self, goal: str, findings: list[Finding]) -> list[Finding]:
         wanted = set(question_terms(goal))
         scores = [_overlap(wanted, finding["terms"].split()) for finding in findings]
-        for at, closeness in self._closeness(goal, findings).items():
-            scores[at] += closeness if closeness >= _CLOSE else 0
+        for at, similarity in self._similarity(goal, findings).items():
+            scores[at] += similarity if similarity >= _MIN_SIMILARITY else 0
         floor = max(scores, default=0) / 2
         kept = [at for at, score in enumerate(scores) if score and score >= floor]
         kept.sort(key=lambda at: (round(scores[at], 3), findings[at]["read_at"]), reverse=True)
-        return [findings[at] for at in kept[:MOST_FINDINGS]]
+        return [findings[at] for at in kept[:MAX_FINDINGS]]
 
     def _read(self, finding: Finding) -> list[Passage]:
         items: list[Any] = self._store.batch([GetOp(self._passages, key) for key in finding["passages"]])
@@ -97,22 +97,22 @@ class Memory:
     def _vectors(self, claims: list[str]) -> list[dict[str, str]]:
         if self._embeddings is None or not claims:
             return [{} for _ in claims]
-        rows = _unit(self._embeddings.embed_documents(claims)).astype("<f2")
+        rows = _normalized(self._embeddings.embed_documents(claims)).astype("<f2")
         model = _model_of(self._embeddings, rows.shape[1])
         return [{"model": model, "vector": base64.b64encode(row.tobytes()).decode()} for row in rows]
 
-    def _closeness(self, goal: str, findings: list[Finding]) -> dict[int, float]:
+    def _similarity(self, goal: str, findings: list[Finding]) -> dict[int, float]:
         """For each finding with a vector from the same model: 0 if unrelated to the goal, up to 1."""
         if self._embeddings is None or not findings:
             return {}
         import numpy as np
 
-        query = _unit([self._embeddings.embed_query(goal)])[0]
+        query = _normalized([self._embeddings.embed_query(goal)])[0]
         model = _model_of(self._embeddings, len(query))
         usable = [at for at, finding in enumerate(findings) if finding.get("model") == model]
         packed = b"".join(base64.b64decode(findings[at]["vector"]) for at in usable)
         cosines = np.frombuffer(packed, "<f2").reshape(-1, len(query)).astype("f4") @ query
-        chance = np.median(_unit(self._embeddings.embed_documents(_UNRELATED)) @ query).clip(0, 0.99)
+        chance = np.median(_normalized(self._embeddings.embed_documents(_UNRELATED)) @ query).clip(0, 0.99)
         return dict(zip(usable, ((cosines - chance) / (1 - chance)).tolist(), strict=True))
 
 
@@ -139,7 +139,7 @@ def _overlap(wanted: set[str], words: list[str]) -> float:
     return shared / len(wanted) if shared and (half_of_the_goal or much_of_the_finding) else 0.0
 
 
-def _unit(vectors: list[list[float]]) -> Any:
+def _normalized(vectors: list[list[float]]) -> Any:
     import numpy as np
 
     rows = np.array(vectors, "f4")
@@ -161,15 +161,15 @@ def _covers(given: list[Path], path: Path) -> bool:
     return any(path.is_relative_to(folder) for folder in given)
 
 
-def _needs(passages: Sequence[Passage], given: list[Path]) -> list[str]:
+def _required_paths(passages: Sequence[Passage], given: list[Path]) -> list[str]:
     """The paths that a later run must be given: all of this run's, since any may have shaped the claim."""
     urls = [url for passage in passages for url in (passage.url, *(url for _, url in passage.inputs))]
     cited = _resolved(Path(url2pathname(urlsplit(url).path)) for url in urls if url.startswith("file:"))
     return sorted({str(path) for path in [*given, *(path for path in cited if not _covers(given, path))]})
 
 
-def _as_kept(passage: Passage) -> Passage:
-    """The passage without what held only in its run: its table, and the note that it was recalled."""
+def _for_storage(passage: Passage) -> Passage:
+    """The passage without its table name and its "recalled" note, which apply only within one run."""
     about = passage.about.partition("\n")[2] if passage.about.startswith(_RECALLED) else passage.about
     return replace(passage, table="", about="" if passage.table else about)
 

@@ -1,4 +1,4 @@
-"""Which files Headway has written, by path and hash: those it may replace, and may never cite."""
+"""Records the paths and hashes of the files that Headway wrote. It may replace them, and never cites them."""
 
 import hashlib
 import uuid
@@ -18,7 +18,7 @@ Written = dict[str, list[str]]
 
 
 def ledger(store: "BaseStore", writer: str) -> tuple[Written, Callable[[Written], None]]:
-    """What one run or batch has written so far, and the function that records more."""
+    """Return the hashes of what a run or batch has written, by path, and a function that saves them."""
 
     def remember(written: Written) -> None:
         store.put(
@@ -30,7 +30,7 @@ def ledger(store: "BaseStore", writer: str) -> tuple[Written, Callable[[Written]
 
 
 def release(store: "BaseStore", writer: str) -> None:
-    """A deleted run's files are still no evidence, but no later run of its name may replace them."""
+    """Detach a deleted run's files: they are still never cited, but no later run may replace them."""
     written, _ = ledger(store, writer)
     if remaining := {path: hashes for path, hashes in written.items() if Path(path).exists()}:
         store.put(PUBLISHED, str(uuid.uuid4()), remaining, index=False)
@@ -38,7 +38,7 @@ def release(store: "BaseStore", writer: str) -> None:
 
 
 def own_files(store: "BaseStore") -> Callable[[str], bool]:
-    """A test of whether a file is one that Headway wrote and that nobody has edited since."""
+    """Return a test of whether a file is one that Headway wrote and that nobody has edited since."""
     known: Written = {}
     for item in store.search(PUBLISHED, limit=EVERYTHING):
         for path, hashes in item.value.items():

@@ -1,4 +1,4 @@
-"""The saver and the store, on one database."""
+"""Opens LangGraph's checkpoint saver and store on Headway's SQLite database."""
 
 import asyncio
 import sqlite3
@@ -15,7 +15,7 @@ from headway.checkpoints.saver import Saver
 
 
 class Store(SqliteStore):
-    """LangGraph's SQLite store, fit for both `invoke` and `ainvoke`."""
+    """LangGraph's SQLite store, usable from both `invoke` and `ainvoke`."""
 
     def __init__(self, database: Database) -> None:
         super().__init__(database.connection)
@@ -35,14 +35,14 @@ class Storage:
         self.database = Database(home)
         self.saver = Saver(self.database)
         self.store = Store(self.database)
-        with self.database.explained(), FileLock(home / "setup.lock"):
+        with self.database.translate_errors(), FileLock(home / "setup.lock", mode=0o600):
             if not self.database.version:
-                self.database.stamp()
+                self.database.initialize()
             self.saver.setup()
             self._set_up_store()
 
     def _set_up_store(self) -> None:
-        """LangGraph's own set-up is not atomic: killed halfway, it fails at every later start."""
+        """Apply the store's migrations in a transaction. LangGraph's `setup` cannot recover from a kill."""
         with self.database.transaction() as cursor:
             cursor.execute("CREATE TABLE IF NOT EXISTS store_migrations (v INTEGER PRIMARY KEY)")
         with self.database.transaction() as cursor:

@@ -1,1 +1,1 @@
-"""The commands, one to a file."""
+"""The command line: the entry point, the commands, and their shared options and output."""

@@ -1,4 +1,4 @@
-"""The `headway` command. Only the command that is asked for is loaded, so that quick ones stay quick."""
+"""The `headway` command. It imports only the module of the requested command, to start quickly."""
 
 import atexit
 import gc
@@ -27,6 +27,14 @@ COMMANDS = {
     "serve": "Serve Headway to a team, on Postgres and Redis.",
     "doctor": "Check what is configured and what answers.",
 }
+MODULES = {
+    "run_commands": ("run", "resume", "follow-up", "fork"),
+    "history_commands": ("runs", "show", "delete"),
+    "inspect_commands": ("read", "audit"),
+    "batch_command": ("batch",),
+    "server_commands": ("studio", "serve"),
+    "setup_commands": ("doctor",),
+}
 
 
 def _version(wanted: bool) -> None:
@@ -37,30 +45,32 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _top(
+def _global_options(
     version: bool = typer.Option(False, "--version", callback=_version, help="Show the version."),
 ) -> None:
     """A research agent that never spins, never passes off a guess as a source, and never loses work."""
 
 
 def _load(name: str) -> Callable[..., None]:
-    module = name.replace("-", "_")
-    command: Callable[..., None] = getattr(import_module(f"headway.cli.{module}"), module)
+    (module,) = (module for module, names in MODULES.items() if name in names)
+    command: Callable[..., None] = getattr(import_module(f"headway.cli.{module}"), name.replace("-", "_"))
     return command
 
 
-def application(asked: str) -> typer.Typer:
+def application(requested: str) -> typer.Typer:
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
     )
-    app.callback()(_top)
+    app.callback()(_global_options)
     for name, summary in COMMANDS.items():
-        app.command(name, help=summary, short_help=summary)(_load(name) if name == asked else lambda: None)
+        app.command(name, help=summary, short_help=summary)(
+            _load(name) if name == requested else lambda: None
+        )
     return app
 
 
 def main() -> None:
-    # The process is ours: look for garbage seldom, and not at all in the half second that it takes at exit.
+    # Collect garbage seldom, and skip the collection at exit, which takes half a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

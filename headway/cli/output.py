@@ -1,4 +1,4 @@
-"""Results go to standard output, and all else to standard error."""
+"""Prints results to standard output, and messages to standard error."""
 
 import json
 import shlex
@@ -18,16 +18,16 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False))
 
 
-def tell(text: str) -> None:
+def print_message(text: str) -> None:
     from headway.text.sanitize import plain
 
     print(plain(text), file=sys.stderr)
 
 
 def report_error(error: HeadwayError, *, as_json: bool) -> None:
-    tell(f"Error: {error}")
+    print_message(f"Error: {error}")
     if error.run_id:
-        tell(f"Then go on with: headway resume {shlex.quote(error.run_id)}")
+        print_message(f"Then go on with: headway resume {shlex.quote(error.run_id)}")
     if as_json:
         from headway.state import no_usage
 
@@ -35,7 +35,7 @@ def report_error(error: HeadwayError, *, as_json: bool) -> None:
         print_json({"id": error.run_id, "status": "failed", "reason": str(error)} | nothing)
 
 
-def conclude(work: Callable[[], "Run"], as_json: bool) -> NoReturn:
+def run_and_exit(work: Callable[[], "Run"], as_json: bool) -> NoReturn:
     """Do the work, print its run, and exit with the code of its status."""
     from headway.agent import Interrupted
     from headway.runs.formatting import spend
@@ -48,14 +48,14 @@ def conclude(work: Callable[[], "Run"], as_json: bool) -> NoReturn:
         print_json(run.to_json())
     elif run.answer and (run.status != "failed" or run.sources):
         _print_answer(run.answer)
-    tell(f"\n{run.status}: {run.reason}")
-    tell(f"Spent {spend(run.usage)}.")
+    print_message(f"\n{run.status}: {run.reason}")
+    print_message(f"Spent {spend(run.usage)}.")
     if run.files:
-        tell(f"Saved in {run.files[0].parent}: {', '.join(path.name for path in run.files)}")
+        print_message(f"Saved in {run.files[0].parent}: {', '.join(path.name for path in run.files)}")
     if run.question:
-        tell(f"\n{run.question['text']}")
+        print_message(f"\n{run.question['text']}")
     if run.status in ("waiting", "interrupted") or run.cut_short:
-        tell(f"Resume with: {run.resume_command}")
+        print_message(f"Resume with: {run.resume_command}")
     raise typer.Exit(run.exit_code)
 
 

@@ -16,7 +16,7 @@ from headway.reading.document import Document, select
 from headway.reading.file_listing import File, list_files
 from headway.reading.loading import DATA_SUFFIXES, load
 from headway.reading.render import overview
-from headway.reading.search_index import Index, Reading, Record, opened
+from headway.reading.search_index import Index, IndexedFile, ParsedFile, open_index
 from headway.reading.table import Table
 from headway.reading.unreadable import Unreadable
 
@@ -54,7 +54,7 @@ class Corpus:
         """The passages that bear on the question, and the documents that they come from."""
         snapshot = self._snapshot()
         numbers: dict[int, list[int]] = {}
-        with opened(self._index) as index:
+        with open_index(self._index) as index:
             for file, blocks in index.search(question, snapshot.files, _MOST_PARTS):
                 numbers.setdefault(file, []).extend(blocks)
             documents = {
@@ -80,7 +80,7 @@ class Corpus:
         if file in snapshot.problems:
             raise Unreadable(snapshot.problems[file])
         number = next(number for number, listed in snapshot.files.items() if listed is file)
-        with opened(self._index) as index:
+        with open_index(self._index) as index:
             document = snapshot.data.get(number) or index.document(number)
         if document is None:
             raise Unreadable(f"{file.name} is no longer among the documents.", "not_found")
@@ -114,7 +114,7 @@ class Corpus:
             for url, file in listed.items()
             if file.path in named or not (file.path.startswith(own) or self._leave_out(file.path))
         }
-        with opened(self._index) as index:
+        with open_index(self._index) as index:
             records = {url: record for root in self._roots for url, record in index.records(root).items()}
             # What is hidden here may be another run's to read, so only what has left the disk is dropped.
             index.remove(
@@ -155,7 +155,7 @@ class Corpus:
 def forget(index: Path, keep: Sequence[Path]) -> None:
     """Drop all indexed text that is not under `keep`, and free its space."""
     if index.exists():
-        with opened(index) as shared:
+        with open_index(index) as shared:
             shared.keep_only(_resolved(keep))
 
 
@@ -168,16 +168,16 @@ def _path(url: str) -> Path:
     return Path(path if os.name == "posix" else path.lstrip("/"))
 
 
-def _index_files(files: list[File], index: Index) -> dict[str, Record]:
+def _index_files(files: list[File], index: Index) -> dict[str, IndexedFile]:
     """Saved as it goes, so that an interrupted run has not read them in vain."""
-    records: dict[str, Record] = {}
-    batch: list[Reading] = []
+    records: dict[str, IndexedFile] = {}
+    batch: list[ParsedFile] = []
     saved = time.monotonic()
     for file in files:
         try:
-            batch.append(Reading.of(load(file.path), file.url, file.stamp, file.name))
+            batch.append(ParsedFile.of(load(file.path), file.url, file.stamp, file.name))
         except Unreadable as error:
-            batch.append(Reading(file.url, file.stamp, problem=tidy(str(error))))
+            batch.append(ParsedFile(file.url, file.stamp, problem=tidy(str(error))))
         if file is files[-1] or time.monotonic() - saved > _SAVE_SECONDS:
             records |= index.put(batch)
             batch, saved = [], time.monotonic()

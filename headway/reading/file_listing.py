@@ -1,4 +1,4 @@
-"""Which files the paths given with --docs stand for."""
+"""Lists the files at and under the paths given with --docs."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,7 @@ from urllib.parse import quote_from_bytes
 
 from headway.reading.blocks import tidy
 
-# Raised whenever documents are cut or tokenised differently, so that they are indexed again.
+# Increase this whenever documents are cut or tokenised differently, so that they are indexed again.
 _READER_VERSION = 1
 _HIDDEN = (".", "~$", "__MACOSX", "__pycache__")  # ~$ marks the lock file of an open Office document.
 
@@ -22,7 +22,7 @@ class File:
 
 
 def list_files(roots: Sequence[Path], notify: Callable[[str], None]) -> dict[str, File]:
-    """By URL, every ordinary file that is given, or is under a given folder and not hidden."""
+    """List, by URL, each given file and each regular file that is under a given folder and not hidden."""
     files: dict[str, File] = {}
     for root in roots:
         if root.is_file():

@@ -16,8 +16,8 @@ from headway.reading.terms import question_terms, terms
 
 _PART_CHARS = 4000
 _BLOCK_BITS = 32
-_MOST_TERMS = 200
-_PATIENCE = 120  # seconds to wait for another process's write
+_MAX_TERMS = 200
+_TIMEOUT_S = 120  # seconds to wait for another process's write
 
 # A row of `parts` is a run of blocks. Its rowid holds the file's id and the number of its first block.
 # Its terms are the ranker's own, and the ascii tokenizer only splits them at the spaces.
@@ -31,15 +31,15 @@ CREATE VIRTUAL TABLE IF NOT EXISTS parts USING fts5(terms, size UNINDEXED, token
 
 
 @dataclass(frozen=True)
-class Record:
+class IndexedFile:
     id: int
     stamp: str  # changes whenever the file does
     problem: str  # why the file cannot be read, if it cannot
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A file made ready for the index, so that no other process waits while it is parsed."""
+class ParsedFile:
+    """A file that is ready to be inserted. Parsing comes first, so that the write lock is held briefly."""
 
     url: str
     stamp: str
@@ -48,7 +48,7 @@ class Reading:
     parts: Sequence[tuple[int, int, str]] = ()  # first block, number of blocks, terms
 
     @classmethod
-    def of(cls, document: Document, url: str, stamp: str, name: str) -> "Reading":
+    def of(cls, document: Document, url: str, stamp: str, name: str) -> "ParsedFile":
         stored = json.dumps(document.to_json())
         return cls(url, stamp, json=stored, parts=list(_parts(document, name)))
 
@@ -57,32 +57,32 @@ class Index:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def records(self, root: Path) -> dict[str, Record]:
-        """By URL, what is held of this file, or of the files under this folder."""
+    def records(self, root: Path) -> dict[str, IndexedFile]:
+        """The indexed files at or under a path, by URL."""
         url = root.as_uri().removesuffix("/")
         rows = self._db.execute(
             "SELECT url, id, stamp, problem FROM files WHERE url = ? OR url BETWEEN ? AND ?",
             (url, f"{url}/", f"{url}/\x7f"),
         )
-        return {url: Record(*rest) for url, *rest in rows}
+        return {url: IndexedFile(*rest) for url, *rest in rows}
 
-    def put(self, readings: Iterable[Reading]) -> dict[str, Record]:
+    def put(self, files: Iterable[ParsedFile]) -> dict[str, IndexedFile]:
         records = {}
         with self._db:
-            for reading in readings:
+            for parsed in files:
                 [(file,)] = self._db.execute(
                     "INSERT INTO files (url, stamp, problem) VALUES (?, ?, ?) ON CONFLICT (url)"
                     " DO UPDATE SET stamp = excluded.stamp, problem = excluded.problem RETURNING id",
-                    (reading.url, reading.stamp, reading.problem),
+                    (parsed.url, parsed.stamp, parsed.problem),
                 )
                 self._clear(file)
-                if reading.json:
-                    self._db.execute("INSERT INTO documents VALUES (?, ?)", (file, reading.json))
+                if parsed.json:
+                    self._db.execute("INSERT INTO documents VALUES (?, ?)", (file, parsed.json))
                 self._db.executemany(
                     "INSERT INTO parts (rowid, size, terms) VALUES (?, ?, ?)",
-                    [((file << _BLOCK_BITS) + first, size, text) for first, size, text in reading.parts],
+                    [((file << _BLOCK_BITS) + first, size, text) for first, size, text in parsed.parts],
                 )
-                records[reading.url] = Record(file, reading.stamp, reading.problem)
+                records[parsed.url] = IndexedFile(file, parsed.stamp, parsed.problem)
         return records
 
     def remove(self, files: Iterable[int]) -> None:
@@ -106,7 +106,7 @@ class Index:
 
     def search(self, question: str, among: Container[int], limit: int) -> Iterator[tuple[int, range]]:
         """The best parts of these files, best first, each as a file and a range of its blocks."""
-        query = " OR ".join(f'"{term}"' for term in question_terms(question)[:_MOST_TERMS])
+        query = " OR ".join(f'"{term}"' for term in question_terms(question)[:_MAX_TERMS])
         if not query:
             return
         hits = self._db.execute("SELECT rowid FROM parts WHERE parts MATCH ? ORDER BY bm25(parts)", (query,))
@@ -125,13 +125,13 @@ class Index:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Index]:
-    """The index on a connection of its own, so that any thread may use it."""
+def open_index(path: Path) -> Iterator[Index]:
+    """Open the index on a new connection, so that any thread may use it."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():  # Closing any descriptor of a file in use would drop SQLite's locks on it.
             path.touch(mode=0o600)
-        with closing(sqlite3.connect(path, timeout=_PATIENCE, isolation_level="IMMEDIATE")) as connection:
+        with closing(sqlite3.connect(path, timeout=_TIMEOUT_S, isolation_level="IMMEDIATE")) as connection:
             _prepare(connection)
             yield Index(connection)
     except (sqlite3.Error, OSError) as error:
@@ -142,7 +142,7 @@ def opened(path: Path) -> Iterator[Index]:
 
 
 def _prepare(connection: sqlite3.Connection) -> None:
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT_S
     while True:
         try:
             connection.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}")

@@ -1,1 +1,1 @@
-"""Runs from the outside: starting, watching, resuming, forking, showing and deleting them."""
+"""The life cycle of a run: starting, watching, resuming, forking, showing and deleting it."""

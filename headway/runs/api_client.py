@@ -1,4 +1,4 @@
-"""Requests to a Headway server, and its refusals as Headway's own errors."""
+"""The HTTP client for `headway serve`. It turns error responses into Headway's exceptions."""
 
 import time
 from functools import cache
@@ -10,20 +10,20 @@ from headway.errors import HeadwayError, UsageError
 from headway.runs.client_settings import token_of
 from headway.settings import Settings
 
-PATIENCE_S = 15.0
-RETRY_S = 0.5
+RETRY_FOR_S = 15.0
+RETRY_DELAY_S = 0.5
 
 
 class Unreachable(HeadwayError):
-    pass
+    """The server did not respond."""
 
 
 class NotSent(Unreachable):
-    pass
+    """No connection was made, so the server cannot have received the request."""
 
 
 class NoSuchRun(UsageError):
-    pass
+    """The server has no run of that name."""
 
 
 @cache
@@ -33,26 +33,26 @@ def _client() -> httpx.Client:
 
 class ApiClient:
     def __init__(self, settings: Settings) -> None:
-        self.url = _checked((settings.server or "").rstrip("/"))
+        self.url = _validated_url((settings.server or "").rstrip("/"))
         self._token = token_of(settings, "Set it to the server's token.")
-        self._answered = time.monotonic()
+        self._last_response_at = time.monotonic()
 
     def post(self, path: str, **body: Any) -> Any:
-        """Sent only once, as it may have had its effect."""
+        """Send a POST. It is not retried, since the server may already have acted on it."""
         return self._json(self._send("POST", path, json=body))
 
     def get(self, path: str, **query: str) -> Any:
         return self._json(self.download(path, **query))
 
     def download(self, path: str, **query: str) -> httpx.Response:
-        """Outlasts a restart, or a load balancer's move to another worker."""
+        """Send a GET, retrying long enough for a server to restart or a load balancer to switch."""
         while True:
             try:
                 return self._send("GET", path, params=query)
             except Unreachable:
-                if time.monotonic() > self._answered + PATIENCE_S:
+                if time.monotonic() > self._last_response_at + RETRY_FOR_S:
                     raise
-                time.sleep(RETRY_S)
+                time.sleep(RETRY_DELAY_S)
 
     def _send(self, method: str, path: str, **parts: Any) -> httpx.Response:
         headers = {"Authorization": f"Bearer {self._token}"}
@@ -65,13 +65,13 @@ class ApiClient:
         status = response.status_code
         if status >= 500 and response.headers.get("content-type") != "application/json":
             raise self._unreachable(f"HTTP {status}")
-        self._answered = time.monotonic()
+        self._last_response_at = time.monotonic()
         if response.is_success:
             return response
-        said = self._json(response).get("error")
-        if not isinstance(said, str):
-            raise self._foreign(response)
-        raise (NoSuchRun if status == 404 else UsageError if status < 500 else HeadwayError)(said)
+        message = self._json(response).get("error")
+        if not isinstance(message, str):
+            raise self._not_a_headway_server(response)
+        raise (NoSuchRun if status == 404 else UsageError if status < 500 else HeadwayError)(message)
 
     def _json(self, response: httpx.Response) -> dict[str, Any]:
         try:
@@ -79,19 +79,19 @@ class ApiClient:
         except ValueError:
             body = None
         if not isinstance(body, dict):
-            raise self._foreign(response)
+            raise self._not_a_headway_server(response)
         return body
 
     def _unreachable(self, cause: str, kind: type[Unreachable] = Unreachable) -> Unreachable:
         return kind(f"No answer from {self.url} ({cause}). Check that `headway serve` runs there.")
 
-    def _foreign(self, response: httpx.Response) -> UsageError:
+    def _not_a_headway_server(self, response: httpx.Response) -> UsageError:
         return UsageError(
             f"{self.url} does not answer as a Headway server (HTTP {response.status_code}). Check --server."
         )
 
 
-def _checked(address: str) -> str:
+def _validated_url(address: str) -> str:
     try:
         url = httpx.URL(address)
     except httpx.InvalidURL:

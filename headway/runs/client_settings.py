@@ -1,4 +1,4 @@
-"""What a client may choose on a server. Whatever is not listed here is the server's to decide."""
+"""Which settings a client may send to a server, and the token that both sides share."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from headway.errors import UsageError
 from headway.settings import Settings, flag
 
+# A client may give these any value.
 FREE = ("persona", "language", "words", "columns", "docx", "since", "until", "ask", "approve")
+# A client may restrict these, and may not go beyond the server's own.
 NARROWED = ("web", "knowledge", "sources", "sites", "exclude_sites")
+# A client may set these up to the server's value.
 CAPPED = (
     "max_calls",
     "max_tool_calls",

@@ -1,4 +1,4 @@
-"""What is configured, what answers, and how to mend the rest."""
+"""The checks of `headway doctor`: what is configured, what responds, and how to fix what does not."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -41,8 +41,8 @@ class Check:
     detail: str
 
 
-def check_up(settings: Settings) -> Iterator[Check]:
-    """Each configured model and source gets one small real request."""
+def run_checks(settings: Settings) -> Iterator[Check]:
+    """Check each part of the setup. Each configured model and source gets one small real request."""
     parts: dict[str, Callable[[Settings], Iterator[Check]]] = {
         "database": _database,
         "model": _models,

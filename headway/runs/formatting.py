@@ -1,4 +1,4 @@
-"""Spend and tasks in words."""
+"""Formats usage, counts and tasks for display."""
 
 from headway.state import Task, Usage
 

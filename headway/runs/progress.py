@@ -15,10 +15,11 @@ Show = Callable[[Event], None]
 LABELS = {"detect_loop": "guard", "change_strategy": "guard", "ask_human": "you"}
 COLOURS = {"guard": "yellow", "note": "yellow", "plan": "cyan", "reflect": "cyan", "fallback": "magenta"}
 NOTEBOOK_LINES = 30
+BATCH_LINES = 20
 
 
 def lines_of(event: Event) -> list[tuple[str, str]]:
-    """What stays on the screen, as (label, text)."""
+    """The permanent log lines for an event, each as a label and a text."""
     if event.kind == "started":
         return [("run", event.text)]
     if event.kind == "notice":
@@ -35,7 +36,7 @@ def lines_of(event: Event) -> list[tuple[str, str]]:
 
 
 class ProgressDisplay:
-    """What is going on now: the task list, the current action and the spend."""
+    """The part of the display that is redrawn: the task list, the current action and the spend."""
 
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
@@ -43,7 +44,7 @@ class ProgressDisplay:
         self.spend = ""
         self.run = ""
 
-    def take(self, event: Event) -> None:
+    def update(self, event: Event) -> None:
         self.run = event.text if event.kind == "started" else self.run
         self.tasks |= {task["id"]: task for task in event.tasks}
         self.action = event.text if event.kind == "action" else self.action
@@ -73,19 +74,19 @@ def _terminal() -> Generator[Show]:
     from rich.table import Table
     from rich.text import Text
 
-    board, spinner = ProgressDisplay(), Spinner("dots")
+    live_view, spinner = ProgressDisplay(), Spinner("dots")
     with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
 
         def show(event: Event) -> None:
-            board.take(event)
+            live_view.update(event)
             for label, text in lines_of(event):
                 row = Table.grid()
                 row.add_column(width=9, style=f"bold {COLOURS.get(label, '')}")
                 row.add_column(overflow="fold")
                 row.add_row(label, Text(text, style="" if label else "dim"))
                 live.console.print(row)
-            spinner.update(text=Text(plain(board.action)))
-            live.update(Group("", Text("\n".join(board.lines()), style="dim"), spinner))
+            spinner.update(text=Text(plain(live_view.action)))
+            live.update(Group("", Text("\n".join(live_view.lines()), style="dim"), spinner))
 
         yield show
 
@@ -94,7 +95,7 @@ def _terminal() -> Generator[Show]:
 def _notebook() -> Generator[Show]:
     from IPython.display import display
 
-    board = ProgressDisplay()
+    live_view = ProgressDisplay()
     log: list[str] = []
     handle = display({"text/plain": "Starting"}, raw=True, display_id=True)  # type: ignore[no-untyped-call]
 
@@ -104,18 +105,18 @@ def _notebook() -> Generator[Show]:
         handle.update({"text/plain": text, "text/html": html}, raw=True)
 
     def show(event: Event) -> None:
-        board.take(event)
+        live_view.update(event)
         log.extend(f"{label:<8} {text}" for label, text in lines_of(event))
         if event.kind == "ended":
-            draw(board.spend)
+            draw(live_view.spend)
         else:
-            draw("", *board.lines(), plain(board.action) + "…")
+            draw("", *live_view.lines(), plain(live_view.action) + "…")
 
     try:
         yield show
     except BaseException:
-        # An interrupted `await` ends in a bare CancelledError, so this is the only place that can say it.
-        draw(f"Stopped. Go on with agent.resume({board.run!r})" if board.run else "Not started.")
+        # An interrupted `await` ends in a bare CancelledError, so the hint must be shown here.
+        draw(f"Stopped. Go on with agent.resume({live_view.run!r})" if live_view.run else "Not started.")
         raise
 
 
@@ -124,13 +125,34 @@ def log_notices(event: Event) -> None:
         logging.getLogger("headway").warning(plain(event.text))
 
 
+@contextmanager
+def batch_progress(total: int, wanted: bool | None) -> Generator[Callable[[int, float], None]]:
+    """Yield a function of the goals done and dollars spent, which draws a bar or prints occasional lines."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    has_bar = wanted is not False and (console.is_terminal or console.is_jupyter)
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
+    bar = Progress(*columns, console=console)
+    task = bar.add_task("", total=total)
+
+    def advance(done: int, dollars: float) -> None:
+        bar.update(task, completed=done, description=f"${dollars:.4f}")
+        if wanted and not has_bar and (done == total or done % max(total // BATCH_LINES, 1) == 0):
+            print(f"{done} of {total} goals, ${dollars:.4f}", file=sys.stderr, flush=True)
+
+    with bar if has_bar else nullcontext():
+        yield advance
+
+
 def _in_notebook() -> bool:
     ipython = sys.modules.get("IPython")
     return hasattr(ipython and ipython.get_ipython(), "kernel")
 
 
 def progress(wanted: bool | None) -> AbstractContextManager[Show]:
-    """None shows progress where somebody is watching."""
+    """Choose a progress display. With None, there is one only in a notebook or at a terminal."""
     if wanted is not False and _in_notebook():
         return _notebook()
     if wanted is not False and sys.stderr.isatty():

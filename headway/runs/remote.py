@@ -25,9 +25,9 @@ from headway.runs.starting import check_name
 from headway.settings import Settings, read_settings
 from headway.state import checked_goal, plain_json
 
-CLIENTS_OWN = {"server", "token", "out", "home"}
-# A variable that names a model or an address is only passed over. Without these the run is another one.
-NOT_PASSED_OVER = ("docs", "tool", "mcp")
+CLIENT_ONLY = {"server", "token", "out", "home"}
+# A client's variables for models and addresses are ignored. Ignoring these would change what is researched.
+REFUSED_VARIABLES = ("docs", "tool", "mcp")
 FIRST_POLL_S = 0.1
 SLOWEST_POLL_S = 0.5
 
@@ -61,7 +61,7 @@ class Remote:
         return record
 
     def load(self, reference: str) -> Run:
-        """The run as it now stands, with its files brought here."""
+        """Fetch the run's current state, and download its files."""
         path = _path(self._name(reference))
         found = self.client.get(f"{path}/result")
         record, stored = found["record"], found["result"]
@@ -78,16 +78,16 @@ class Remote:
         """This machine's settings, and those of them that go to the server."""
         layers = (self.runner.cache.given, overrides)
         given = {name: value for layer in layers for name, value in layer.items() if value is not None}
-        check_allowed(given.keys() & {*Settings.model_fields, "tools", "embeddings"} - CLIENTS_OWN)
+        check_allowed(given.keys() & {*Settings.model_fields, "tools", "embeddings"} - CLIENT_ONLY)
         settings = read_settings(given)
-        check_allowed(name for name in NOT_PASSED_OVER if getattr(settings, name))
+        check_allowed(name for name in REFUSED_VARIABLES if getattr(settings, name))
         check_paths(settings)
         return settings, plain_json({k: v for k, v in settings.storable().items() if k in ALLOWED})
 
 
 @dataclass
 class Watch:
-    """One go at a run on a server. It is to `Remote` what a `Execution` is to `Local`."""
+    """One start or resume of a run on a server, with the same methods as `Execution`."""
 
     remote: Remote
     name: str
@@ -102,15 +102,15 @@ class Watch:
         return self.record is not None
 
     def events(self) -> Generator[Event]:
-        """Closing the generator, or Ctrl-C, stops the run. A lost connection leaves it running."""
+        """Yield events. Closing the generator or Ctrl-C stops the run, and a lost connection does not."""
         client, path = self.remote.client, _path(self.name)
         try:
-            news = client.post(f"{path}/{self.verb}", **self.body)
-            self.record = record = news["record"]
-            DownloadRecord(self.remote.runner.storage, record).note(client.url, self.out)
-            if news["running"]:
+            update = client.post(f"{path}/{self.verb}", **self.body)
+            self.record = record = update["record"]
+            DownloadRecord(self.remote.runner.storage, record).save(client.url, self.out)
+            if update["running"]:
                 yield Event("started", label(record), usage=record["usage"])
-            yield from self._follow(news)
+            yield from self._follow(update)
         except (KeyboardInterrupt, GeneratorExit, Stopped):
             with suppress(HeadwayError):
                 client.post(f"{path}/stop")
@@ -122,14 +122,14 @@ class Watch:
         else:
             yield Event("ended", "", run=self.run())
 
-    def _follow(self, news: dict[str, Any]) -> Generator[Event]:
+    def _follow(self, update: dict[str, Any]) -> Generator[Event]:
         pause = FIRST_POLL_S
         while True:
-            yield from (Event(**event) for event in news["events"])
-            if not news["running"]:
+            yield from (Event(**event) for event in update["events"])
+            if not update["running"]:
                 return
-            pause = FIRST_POLL_S if news["events"] else min(pause * 1.5, SLOWEST_POLL_S)
-            news = wait(in_thread(self._poll, pause, news.get("after", "")), self.stop)
+            pause = FIRST_POLL_S if update["events"] else min(pause * 1.5, SLOWEST_POLL_S)
+            update = wait(in_thread(self._poll, pause, update.get("after", "")), self.stop)
 
     def _poll(self, pause: float, after: str) -> Any:
         time.sleep(pause)

@@ -1,4 +1,4 @@
-"""Asking the person at the terminal."""
+"""Puts a run's question to the user at the terminal, and reads the answer."""
 
 import json
 import os

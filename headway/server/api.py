@@ -23,23 +23,23 @@ from headway.errors import HeadwayError, UsageError
 from headway.server.masking import Mask
 from headway.server.run_service import Missing, RunService
 
-LARGEST_REQUEST = 2**20
+MAX_REQUEST_BYTES = 2**20
 HEALTH = "/health"
 
 
-class Asking(BaseModel, extra="forbid"):
+class SettingsRequest(BaseModel, extra="forbid"):
     settings: dict[str, Any] = {}
 
 
-class Starting(Asking):
+class StartRequest(SettingsRequest):
     goal: str
 
 
-class Resuming(Asking):
+class ResumeRequest(SettingsRequest):
     answer: str | None = None
 
 
-Body = TypeVar("Body", bound=Asking)
+Body = TypeVar("Body", bound=SettingsRequest)
 Handler = Callable[[RunService, str, Request], Awaitable[Any]]
 
 
@@ -47,30 +47,30 @@ async def _read(request: Request, shape: type[Body]) -> Body:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > LARGEST_REQUEST:
-            raise HTTPException(413, f"A request may have up to {LARGEST_REQUEST:,} bytes.")
+        if len(body) > MAX_REQUEST_BYTES:
+            raise HTTPException(413, f"A request may have up to {MAX_REQUEST_BYTES:,} bytes.")
     try:
         return shape.model_validate_json(body)
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"])) or "the body"
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the body"
         raise UsageError(
-            f"{where}: {fault['msg']}. Send JSON with: {', '.join(shape.model_fields)}."
+            f"{where}: {problem['msg']}. Send JSON with: {', '.join(shape.model_fields)}."
         ) from None
 
 
 async def _terms(service: RunService, name: str, request: Request) -> Any:
-    return await to_thread(service.terms, (await _read(request, Asking)).settings)
+    return await to_thread(service.terms, (await _read(request, SettingsRequest)).settings)
 
 
 async def _start(service: RunService, name: str, request: Request) -> Any:
-    asked = await _read(request, Starting)
-    return await service.start(name, asked.goal, asked.settings)
+    body = await _read(request, StartRequest)
+    return await service.start(name, body.goal, body.settings)
 
 
 async def _resume(service: RunService, name: str, request: Request) -> Any:
-    asked = await _read(request, Resuming)
-    return await service.resume(name, asked.answer, asked.settings)
+    body = await _read(request, ResumeRequest)
+    return await service.resume(name, body.answer, body.settings)
 
 
 ROUTES: dict[str, Handler] = {
@@ -79,12 +79,12 @@ ROUTES: dict[str, Handler] = {
     "POST /runs/{name}/resume": _resume,
     "POST /runs/{name}/stop": lambda service, name, _: service.stop(name),
     "GET /runs/{name}": lambda service, name, _: service.record(name),
-    "GET /runs/{name}/events": lambda service, name, got: service.events(
-        name, got.query_params.get("after", "")
+    "GET /runs/{name}/events": lambda service, name, request: service.events(
+        name, request.query_params.get("after", "")
     ),
     "GET /runs/{name}/result": lambda service, name, _: service.result(name),
     "GET /runs/{name}/files/{file:path}": (
-        lambda service, name, got: to_thread(service.file, name, got.path_params["file"])
+        lambda service, name, request: to_thread(service.file, name, request.path_params["file"])
     ),
 }
 
@@ -109,22 +109,22 @@ async def _health(request: Request) -> Response:
     return JSONResponse({"status": (await health_check(request)).status})
 
 
-async def _refusal(request: Request, error: Exception) -> Response:
+async def _http_error(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     unknown = "This server has only the routes that Headway's docs/server.md lists."
     return JSONResponse({"error": unknown if error.status_code == 404 else error.detail}, error.status_code)
 
 
-def _requiring(app: ASGIApp, token: str) -> ASGIApp:
+def _require_token(app: ASGIApp, token: str) -> ASGIApp:
     expected = f"Bearer {token}".encode()
-    said = {"error": "The token is missing or wrong. Set HEADWAY_TOKEN to the server's token."}
+    refusal = {"error": "The token is missing or wrong. Set HEADWAY_TOKEN to the server's token."}
 
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         is_open = scope["type"] == "lifespan" or scope["path"] == HEALTH
         if is_open or hmac.compare_digest(dict(scope["headers"]).get(b"authorization", b""), expected):
             await app(scope, receive, send)
         else:
-            await JSONResponse(said, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+            await JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
 
     return checked
 
@@ -132,7 +132,7 @@ def _requiring(app: ASGIApp, token: str) -> ASGIApp:
 def application(token: str, mask: Mask, lifespan: Lifespan[Starlette]) -> Starlette:
     return Starlette(
         routes=[Route(HEALTH, _health), *(_route(where, handler, mask) for where, handler in ROUTES.items())],
-        middleware=[Middleware(_requiring, token)],
-        exception_handlers={HTTPException: _refusal},
+        middleware=[Middleware(_require_token, token)],
+        exception_handlers={HTTPException: _http_error},
         lifespan=lifespan,
     )

@@ -1,4 +1,4 @@
-"""Postgres and Redis: where they are, whether they answer, and locks that hold across machines."""
+"""Reads and checks the addresses of Postgres and Redis, and provides locks that hold across machines."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -11,13 +11,13 @@ from redis.asyncio import Redis
 
 from headway.errors import HeadwayError, UsageError
 
-PATIENCE_S = 5
+TIMEOUT_S = 5
 LOCKS_AT_ONCE = 4
-HOW = "docs/server.md has the commands that start one."
+SEE_DOCS = "docs/server.md has the commands that start one."
 
 
 class Addresses(BaseSettings):
-    """They may hold passwords, and so have no flags."""
+    """The connection URLs. They have no flags, since they may hold passwords."""
 
     model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore")
 
@@ -31,28 +31,30 @@ class Services:
         self._connections = asyncio.Semaphore(LOCKS_AT_ONCE)
         if not self.addresses.database_url.startswith(("postgresql://", "postgres://")):
             raise UsageError(
-                f"Set DATABASE_URL to a Postgres, as postgresql://USER:PASSWORD@HOST/NAME. {HOW}"
+                f"Set DATABASE_URL to a Postgres, as postgresql://USER:PASSWORD@HOST/NAME. {SEE_DOCS}"
             )
         if not self.addresses.redis_url.startswith(("redis://", "rediss://", "unix://")):
-            raise UsageError(f"Set REDIS_URL to a Redis, as redis://:PASSWORD@HOST:6379. {HOW}")
+            raise UsageError(f"Set REDIS_URL to a Redis, as redis://:PASSWORD@HOST:6379. {SEE_DOCS}")
 
     async def check(self) -> None:
         try:
             async with self._connection() as connection:
                 encoding = await connection.fetchval("SHOW server_encoding")
         except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            raise HeadwayError(f"Cannot use the Postgres at DATABASE_URL ({_cause(error)}). {HOW}") from None
+            raise HeadwayError(
+                f"Cannot use the Postgres at DATABASE_URL ({_cause(error)}). {SEE_DOCS}"
+            ) from None
         if encoding != "UTF8":
             raise HeadwayError(f"The database is in {encoding}. Make one with: createdb -E UTF8 -T template0")
         try:
-            async with asyncio.timeout(PATIENCE_S), Redis.from_url(self.addresses.redis_url) as redis:
+            async with asyncio.timeout(TIMEOUT_S), Redis.from_url(self.addresses.redis_url) as redis:
                 await redis.ping()
         except (OSError, ValueError, RedisError) as error:
-            raise HeadwayError(f"Cannot use the Redis at REDIS_URL ({_cause(error)}). {HOW}") from None
+            raise HeadwayError(f"Cannot use the Redis at REDIS_URL ({_cause(error)}). {SEE_DOCS}") from None
 
     @asynccontextmanager
     async def locked(self, name: str) -> AsyncGenerator[None]:
-        """Postgres frees the lock when its connection ends, however that happens."""
+        """Hold a Postgres advisory lock, which is released even if this process dies."""
         async with self._connections, self._connection() as connection:
             # A blocked query would deadlock with the CREATE INDEX CONCURRENTLY of a first start.
             while not await connection.fetchval("SELECT pg_try_advisory_lock(hashtextextended($1, 0))", name):
@@ -61,7 +63,7 @@ class Services:
 
     @asynccontextmanager
     async def _connection(self) -> AsyncGenerator[asyncpg.Connection]:
-        connection = await asyncpg.connect(self.addresses.database_url, timeout=PATIENCE_S)
+        connection = await asyncpg.connect(self.addresses.database_url, timeout=TIMEOUT_S)
         try:
             yield connection
         finally:

@@ -1,4 +1,4 @@
-"""All that Headway asks of Aegra. A run is one of its threads, and each go at the run is a job."""
+"""Submits, cancels and watches jobs on Aegra. A run is an Aegra thread, and each start or resume is a job."""
 
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
@@ -36,7 +36,7 @@ async def latest(thread: str) -> Job | None:
 
 
 async def submit(thread: str, start: dict[str, Any]) -> None:
-    """`start` has an `input`, a `command` or a `checkpoint`."""
+    """Queue a job. `start` has an `input`, a `command` or a `checkpoint`."""
     request = RunCreate(assistant_id="headway", stream_mode=["custom"], **start)
     async with _database() as session:
         if request.command:  # Aegra forgets that a thread waits once a job with its answer is cancelled.

@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from headway.server.policy import Policy
 
 MAKE_A_TOKEN = 'Make one that clients will share: export HEADWAY_TOKEN="$(openssl rand -hex 24)"'
-SHORTEST_PUBLIC_TOKEN = 16
+MIN_PUBLIC_TOKEN_CHARS = 16
 THREADS_PER_JOB = 16
 SPARE_THREADS = 64
 GRACE_S = 600
 KEEP_ALIVE_S = 75  # longer than a client's, so that no request meets a connection as it closes
 
 
-def launch(host: str, port: int, jobs: int, given: Mapping[str, Any], tell: Callable[[str], None]) -> None:
+def launch(host: str, port: int, jobs: int, given: Mapping[str, Any], notify: Callable[[str], None]) -> None:
     for name in {"out", "server"} & given.keys():
         raise UsageError(f"{flag(name)} is for clients. A server keeps its runs' files in Postgres.")
     _require_aegra()
@@ -39,10 +39,10 @@ def launch(host: str, port: int, jobs: int, given: Mapping[str, Any], tell: Call
     services = Services()
     with _listener(host, port, token) as listener:
         asyncio.run(services.check())
-        policy = Policy(given, lambda event: tell(event.text))
+        policy = Policy(given, lambda event: notify(event.text))
         _configure_aegra(services, policy, jobs)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        _serve(listener, token, services, policy, jobs, lambda: tell(f"Serving at {url}"))
+        _serve(listener, token, services, policy, jobs, lambda: notify(f"Serving at {url}"))
 
 
 def _require_aegra() -> None:
@@ -62,14 +62,16 @@ def _listener(host: str, port: int, token: str) -> socket.socket:
     except OSError as error:
         cause = f"Cannot listen on {host}, port {port}: {error.strerror}."
         raise HeadwayError(f"{cause} Choose another --port or --host.") from None
-    if len(token) < SHORTEST_PUBLIC_TOKEN and not ip_address(listener.getsockname()[0]).is_loopback:
+    if len(token) < MIN_PUBLIC_TOKEN_CHARS and not ip_address(listener.getsockname()[0]).is_loopback:
         listener.close()
-        raise UsageError(f"Beyond loopback, a token needs {SHORTEST_PUBLIC_TOKEN} characters. {MAKE_A_TOKEN}")
+        raise UsageError(
+            f"Beyond loopback, a token needs {MIN_PUBLIC_TOKEN_CHARS} characters. {MAKE_A_TOKEN}"
+        )
     return listener
 
 
 def _configure_aegra(services: "Services", policy: "Policy", jobs: int) -> None:
-    """It reads its settings from the environment, once, when it is imported."""
+    """Set the variables that Aegra reads once, when it is imported."""
     os.environ.update(
         AEGRA_CONFIG=str(Path(__file__).with_name("aegra.json")),
         DATABASE_URL=services.addresses.database_url,
@@ -87,7 +89,7 @@ def _configure_aegra(services: "Services", policy: "Policy", jobs: int) -> None:
     from aegra_api.utils.setup_logging import setup_logging
 
     setup_logging()
-    # It warns that its routes have no authentication. They are not served.
+    # Aegra warns that its routes have no authentication, but Headway does not serve those routes.
     logging.getLogger("aegra_api.core.auth_middleware").setLevel(logging.ERROR)
 
 
@@ -117,7 +119,7 @@ def _serve(
             async with services.locked("start"):  # two workers must not make the tables at once
                 await stack.enter_async_context(aegra(app))
             ready()
-            yield {"desk": RunService(policy, services)}
+            yield {"service": RunService(policy, services)}
 
     app = application(token, Mask(policy.own), lifespan)
     config = uvicorn.Config(app, log_config=None, ws="none", lifespan="on", timeout_keep_alive=KEEP_ALIVE_S)

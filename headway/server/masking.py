@@ -1,4 +1,4 @@
-"""Keeps the server's folders out of what clients get: /srv/team/papers/a.pdf goes out as /papers/a.pdf."""
+"""Hides the server's folders from clients: /srv/team/papers/a.pdf is sent as /papers/a.pdf."""
 
 import io
 import re

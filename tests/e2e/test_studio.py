@@ -17,7 +17,7 @@ import httpx
 import pytest
 from langgraph_sdk import get_sync_client
 
-from headway.cli.studio import SERVER
+from headway.cli.server_commands import SERVER
 from headway.graph.builder import build
 from headway.graph.resource_cache import ResourceCache
 from headway.settings import KEYS

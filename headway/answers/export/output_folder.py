@@ -1,4 +1,4 @@
-"""Putting a run's files in a folder without overwriting anyone's work."""
+"""Writes a run's files to a folder atomically, without overwriting a file that someone else wrote."""
 
 import errno
 import hashlib
@@ -55,28 +55,28 @@ class _Folder:
     def put(self, name: str, content: bytes, taken: set[str]) -> Path:
         digest = hashlib.sha256(content).hexdigest()
         for _ in range(_ATTEMPTS):
-            own = self._own(name, taken)
-            path = own or self._free(name, taken)
+            own = self._replaceable(name, taken)
+            path = own or self._unused(name, taken)
             before = self.written
             self._record(before | {str(path): list(dict.fromkeys([*before.get(str(path), []), digest]))})
             self.path.mkdir(parents=True, exist_ok=True)
             if _write(path, content, digest, replace=own is not None):
-                self._sweep(path)
+                self._remove_temporary_files(path)
                 return path
             self._record(before)
         raise OSError(errno.EBUSY, "other programs keep taking the name")
 
-    def _sweep(self, path: Path) -> None:
-        """Remove drafts that a kill left. The content may have differed then, as a report's timeline does."""
+    def _remove_temporary_files(self, path: Path) -> None:
+        """Remove temporary files that a killed process left, for any earlier version of this file."""
         for digest in self.written[str(path)]:
-            for draft in self.path.glob(f"{_draft_prefix(digest)}*"):
-                draft.unlink(missing_ok=True)
+            for temporary in self.path.glob(f"{_temporary_prefix(digest)}*"):
+                temporary.unlink(missing_ok=True)
 
     def _record(self, written: Written) -> None:
         self.written = written
         self.remember(written)
 
-    def _own(self, name: str, taken: set[str]) -> Path | None:
+    def _replaceable(self, name: str, taken: set[str]) -> Path | None:
         parts = PurePosixPath(name)
         variant = re.compile(rf"{re.escape(parts.stem)}(-\d+)?{re.escape(parts.suffix)}")
         for known, hashes in self.written.items():
@@ -86,7 +86,7 @@ class _Folder:
                 return path
         return None
 
-    def _free(self, name: str, taken: set[str]) -> Path:
+    def _unused(self, name: str, taken: set[str]) -> Path:
         paths = (self.path / variant for variant in variants(name) if variant not in taken)
         return next(path for path in paths if not os.path.lexists(path))
 
@@ -99,37 +99,37 @@ def _digest(path: Path) -> str:
 
 
 def _write(path: Path, content: bytes, digest: str, *, replace: bool) -> bool:
-    """Make the whole file appear at once. False if somebody else got in the way."""
-    draft = path.with_name(_draft_prefix(digest) + secrets.token_hex(4))
+    """Write the file atomically. Return False if another process interfered."""
+    temporary = path.with_name(_temporary_prefix(digest) + secrets.token_hex(4))
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         try:
             if replace:
-                draft.replace(path)
+                temporary.replace(path)
             else:
-                _create(path, draft)
-        except (FileExistsError, FileNotFoundError):  # another run took the name, or swept up this draft
+                _create(path, temporary)
+        except (FileExistsError, FileNotFoundError):  # Another run took the name, or cleaned up.
             return False
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
     return True
 
 
-def _draft_prefix(digest: str) -> str:
+def _temporary_prefix(digest: str) -> str:
     return f".headway-{digest[:16]}-"
 
 
-def _create(path: Path, draft: Path) -> None:
+def _create(path: Path, temporary: Path) -> None:
     try:
-        os.link(draft, path)  # unlike a rename, this refuses a name that is taken
+        os.link(temporary, path)  # unlike a rename, this refuses a name that is taken
     except OSError as error:
         if error.errno not in _NO_HARD_LINKS:
             raise
         path.touch(exist_ok=False)
-        draft.replace(path)
+        temporary.replace(path)
 
 
 def _relink(document: bytes, paths: Mapping[str, Path]) -> bytes:

@@ -1,1 +1,1 @@
-"""Many goals at once, into one CSV."""
+"""Researches many goals concurrently and writes the results to one CSV."""

@@ -1,34 +1,34 @@
-"""A total cost cap for runs that go at once: each takes its share first, and gives back what is left."""
+"""A batch's total cost cap. Each run reserves a share before it starts, and releases what is unspent."""
 
 import threading
 
 
 class BatchBudget:
-    def __init__(self, dollars: float, slots: int, least: float) -> None:
-        """`least` is what a run needs in order to be worth starting; 0 where the model costs nothing."""
+    def __init__(self, dollars: float, slots: int, minimum: float) -> None:
+        """`minimum` is the smallest share with which a run starts. It is 0 if the model is free."""
         self.free = max(dollars, 0.0)
         self.slots = slots
-        self.least = least
-        self._out = 0
-        self._change = threading.Condition()
+        self.minimum = minimum
+        self._running = 0
+        self._changed = threading.Condition()
 
-    def take(self, most: float) -> float | None:
-        """Dollars for one run, or None once the purse is spent."""
-        if not self.least:
-            return most
-        least = min(self.least, most)
-        with self._change:
-            self._change.wait_for(lambda: self.free >= least or not self._out)
-            if self.free < least:
+    def reserve(self, maximum: float) -> float | None:
+        """Reserve dollars for one run, waiting for others to release theirs. None if too few remain."""
+        if not self.minimum:
+            return maximum
+        minimum = min(self.minimum, maximum)
+        with self._changed:
+            self._changed.wait_for(lambda: self.free >= minimum or not self._running)
+            if self.free < minimum:
                 return None
-            share = min(most, max(least, self.free / max(self.slots - self._out, 1)))
+            share = min(maximum, max(minimum, self.free / max(self.slots - self._running, 1)))
             self.free -= share
-            self._out += 1
+            self._running += 1
             return share
 
-    def give_back(self, unspent: float) -> None:
-        if self.least:
-            with self._change:
+    def release(self, unspent: float) -> None:
+        if self.minimum:
+            with self._changed:
                 self.free += unspent
-                self._out -= 1
-                self._change.notify_all()
+                self._running -= 1
+                self._changed.notify_all()

@@ -1,4 +1,4 @@
-"""The rows of a batch: from a text file of goals, or from a table and a goal template."""
+"""Reads a batch's rows from a text file of goals, or from a table and a goal template."""
 
 import logging
 import os
@@ -19,7 +19,7 @@ from headway.text.sanitize import one_line
 Goals = str | os.PathLike[str] | Iterable[str] | Iterable[Mapping[str, object]]
 
 GOAL_COLUMNS = ("goal", "goals", "question", "questions")
-LARGEST_FILE = 30 * 2**20
+MAX_FILE_BYTES = 30 * 2**20
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -27,7 +27,7 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 class Row:
     cells: list[str]
     goal: str = ""
-    fault: str = ""  # why it has no goal
+    error: str = ""  # why no goal could be made from this row
 
 
 def read_goals(goals: Goals, template: str | None) -> tuple[list[str], list[Row]]:
@@ -40,16 +40,16 @@ def read_goals(goals: Goals, template: str | None) -> tuple[list[str], list[Row]
         raise UsageError("There are no goals. Give one to a line, or one to a row under a header.")
     if columns is None:
         columns = _placeholders(template or "", [])[:1] or ["goal"]
-    template = template or _plain_template(columns)
-    places = _places(template, columns)
-    return columns, [_row(cells, template, places) for cells in rows]
+    template = template or _default_template(columns)
+    indexes = _column_indexes(template, columns)
+    return columns, [_row(cells, template, indexes) for cells in rows]
 
 
 def _from_file(path: Path, template: str | None) -> tuple[list[str] | None, list[list[str]]]:
     if not path.is_file():
         raise UsageError(f"There is no file {path}. Give a text file of goals, a CSV or an XLSX.")
-    if path.stat().st_size > LARGEST_FILE:
-        raise UsageError(f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UsageError(f"{path} is larger than {MAX_FILE_BYTES // 2**20} MB. Split it.")
     try:
         if path.suffix.lower() not in DATA_SUFFIXES:
             return _from_items(decode(path.read_bytes(), "", "It").splitlines())
@@ -65,18 +65,18 @@ def _from_table(path: Path, template: str | None) -> tuple[list[str], list[list[
     sheets = list(whole_tables(path.read_bytes(), path.suffix, fits))
     if not sheets:
         raise Unreadable("It is empty.")
-    fitting = [(table, asides) for table, asides in sheets if fits(table.columns)]
-    # A sheet of instructions may well name the columns, but only further down.
-    (table, asides), *rivals = (
-        [(table, asides) for table, asides in fitting if not asides] or fitting or sheets
+    fitting = [(table, preamble) for table, preamble in sheets if fits(table.columns)]
+    # Prefer a sheet whose header comes first. A sheet of instructions may name the columns further down.
+    (table, preamble), *others = (
+        [(table, preamble) for table, preamble in fitting if not preamble] or fitting or sheets
     )
-    if rivals:
+    if others:
         raise UsageError(
             f"{path} has several sheets ({', '.join(each.sheet for each, _ in sheets)}), and "
             f"{'more than one' if fitting else 'none'} has the columns that the goals are made from. "
             "Save the one with the goals by itself."
         )
-    skipped = [f'the line "{line}"' for line in asides]
+    skipped = [f'the line "{line}"' for line in preamble]
     skipped += [f'the sheet "{other.sheet}"' for other, _ in sheets if other is not table]
     for part in skipped:
         logging.getLogger("headway").warning(one_line(f"{path.name}: no goal is taken from {part}."))
@@ -112,7 +112,7 @@ def _fits(template: str | None, columns: list[str]) -> bool:
     return bool(names) and known.issuperset(map(_folded, names))
 
 
-def _plain_template(columns: list[str]) -> str:
+def _default_template(columns: list[str]) -> str:
     if name := next((name for name in columns if _folded(name) in GOAL_COLUMNS), None):
         return f"{{{name}}}"
     raise UsageError(
@@ -121,22 +121,22 @@ def _plain_template(columns: list[str]) -> str:
     )
 
 
-def _places(template: str, columns: list[str]) -> dict[str, int]:
+def _column_indexes(template: str, columns: list[str]) -> dict[str, int]:
     positions = {_folded(name): at for at, name in reversed(list(enumerate(columns)))}
     names = _placeholders(template, columns)
     if not _fits(template, columns):
         unknown = ", ".join(f"{{{name}}}" for name in dict.fromkeys(names) if _folded(name) not in positions)
-        fault = f"has {unknown}, but there is no such column" if unknown else "names no column"
+        error = f"has {unknown}, but there is no such column" if unknown else "names no column"
         known = ", ".join(f"{{{name}}}" for name in columns)
-        raise UsageError(f"The template {fault}. The file's columns are: {known}.")
+        raise UsageError(f"The template {error}. The file's columns are: {known}.")
     return {name: positions[_folded(name)] for name in names}
 
 
-def _row(cells: list[str], template: str, places: dict[str, int]) -> Row:
-    if empty := [name for name, at in places.items() if not cells[at].strip()]:
-        return Row(cells, fault=f"Its {empty[0]} is empty. Fill it in and run the batch again.")
-    goal = _PLACEHOLDER.sub(lambda m: cells[places[m[1]]].strip() if m[1] in places else m[0], template)
+def _row(cells: list[str], template: str, indexes: dict[str, int]) -> Row:
+    if empty := [name for name, at in indexes.items() if not cells[at].strip()]:
+        return Row(cells, error=f"Its {empty[0]} is empty. Fill it in and run the batch again.")
+    goal = _PLACEHOLDER.sub(lambda m: cells[indexes[m[1]]].strip() if m[1] in indexes else m[0], template)
     try:
         return Row(cells, checked_goal(goal))
     except UsageError as error:
-        return Row(cells, fault=str(error))
+        return Row(cells, error=str(error))

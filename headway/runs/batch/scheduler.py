@@ -22,9 +22,9 @@ from headway.reading.data.identifiers import unique
 from headway.runs.batch.batch_budget import BatchBudget
 from headway.runs.batch.batch_results import OWN_COLUMNS, Batch, Result
 from headway.runs.batch.goals import Goals, Row, read_goals
-from headway.runs.batch.progress_bar import bar
 from headway.runs.execution import Execution
 from headway.runs.local import Local, RunTerms
+from headway.runs.progress import batch_progress
 from headway.runs.remote import Remote, Watch
 from headway.runs.run import UNFINISHED, Run
 from headway.tools import circuit_breaker
@@ -66,7 +66,7 @@ def run_batch(
     stem = f"{Path(goals).stem}-" if isinstance(goals, str | os.PathLike) else ""
     path = Path(csv or (terms.settings.out or Path()) / f"{stem}answers.csv").expanduser().resolve()
     work = Work(place, terms, columns, rows, path, overrides)
-    with bar(len(work.names), progress) as advance:
+    with batch_progress(len(work.names), progress) as advance:
         return work.run(concurrency, max_total_cost, advance)
 
 
@@ -146,7 +146,7 @@ class Work:
             reason = "Every search provider is out of use. Run the batch again later, or add a source."
             self.results[goal] = replace(before, reason=reason)
             return 0.0
-        share = batch_cap.take(max(self.terms.settings.max_cost - paid, 0.0))
+        share = batch_cap.reserve(max(self.terms.settings.max_cost - paid, 0.0))
         if share is None:
             self.results[goal] = replace(
                 before, reason="The total cost cap was reached. Raise --max-total-cost."
@@ -165,7 +165,7 @@ class Work:
                 record = self._record(goal)
                 cost = (record["usage"]["cost_usd"] or 0.0) - paid if record else 0.0
             finally:
-                batch_cap.give_back(share - cost)
+                batch_cap.release(share - cost)
         return cost
 
     def _search_is_up(self) -> bool:
@@ -202,7 +202,7 @@ class Work:
 
     def save(self) -> Batch:
         results = [
-            self.results.get(row.goal, Result()) if row.goal else Result("failed", row.fault, 1)
+            self.results.get(row.goal, Result()) if row.goal else Result("failed", row.error, 1)
             for row in self.rows
         ]
         # Where a name clashes, it is the input's column that gives way.

@@ -1,12 +1,14 @@
+"""The batch command, which researches many goals into one CSV."""
+
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from headway.cli.flags import with_settings
 from headway.cli.options import AsJson
-from headway.cli.output import print_json, tell
+from headway.cli.output import print_json, print_message
+from headway.cli.setting_flags import with_settings
 
 
 @with_settings
@@ -32,7 +34,7 @@ def batch(
     try:
         done = agent.batch(goals, template, csv=csv, concurrency=concurrency, max_total_cost=max_total_cost)
     except KeyboardInterrupt:
-        tell("\nStopped. Run the same command again to do the rest.")
+        print_message("\nStopped. Run the same command again to do the rest.")
         raise typer.Exit(130) from None
     statuses = Counter(result.status for result in done.results)
     if as_json:
@@ -40,8 +42,8 @@ def batch(
     else:
         print(done.path)
     cost = "The cost is unknown" if done.cost_usd is None else f"Spent ${done.cost_usd:.4f}"
-    tell(f"{', '.join(f'{count} {status}' for status, count in statuses.most_common())}. {cost}.")
+    print_message(f"{', '.join(f'{count} {status}' for status, count in statuses.most_common())}. {cost}.")
     reasons = Counter(result.reason for result in done.results if result.status in ("failed", "pending"))
     for reason, count in reasons.most_common(3):
-        tell(f"{count} × {reason}")
+        print_message(f"{count} × {reason}")
     raise typer.Exit(done.exit_code)

@@ -1,4 +1,4 @@
-"""A flag for every setting, made from the settings' own definitions."""
+"""Generates a command-line flag for each field of `Settings`."""
 
 import inspect
 from collections.abc import Callable
@@ -15,7 +15,7 @@ PLACEHOLDERS = {int: "N", float: "NUMBER", Path: "PATH"}
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:
-    """Values stay text, and None where not given: `Settings` does all the checking."""
+    """The flag for one setting. Its value is text, or None if not given, and `Settings` validates it."""
     types = [field.annotation, *get_args(field.annotation)]
     kind: Any = bool if bool in types else list[str] if list in map(get_origin, types) else str
     names = f"{flag(name)}/{flag('no_' + name)}" if kind is bool else flag(name)

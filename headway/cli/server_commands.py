@@ -1,3 +1,5 @@
+"""The commands that start a server: studio and serve."""
+
 import os
 from contextlib import chdir
 from pathlib import Path
@@ -5,16 +7,18 @@ from typing import Annotated, Any
 
 import typer
 
+from headway.cli.output import print_message
+from headway.cli.setting_flags import with_settings
 from headway.errors import require
 from headway.settings import read_settings
 
-# As in the checkout's langgraph.json, which an installed Headway does not have.
+# The same values as in langgraph.json, which is in the checkout but not in an installed Headway.
 SERVER: dict[str, Any] = {
     "graphs": {"headway": "headway.studio.entry_points:graph"},
     "checkpointer": {"path": "headway.studio.entry_points.saver"},
     "store": {"path": "headway.studio.entry_points.store"},
     "http": {"app": "headway.studio.app:app", "disable_store": True},
-    # Without the second, a LangSmith key in the environment turns on usage reports and tracing.
+    # Unless the control plane key is blank, any LangSmith key turns on usage reports and tracing.
     "env": {"LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_CONTROL_PLANE_API_KEY": ""},
 }
 RUNS_AT_ONCE = 4
@@ -29,7 +33,7 @@ def studio(
     from headway.studio.app import FOLDER_VARIABLE
 
     home = read_settings({}).home
-    Storage(home)  # a database that cannot be used is named here, and not in the server's traceback
+    Storage(home)  # Report an unusable database here, and not in the server's traceback.
     (home / "studio").mkdir(exist_ok=True)
     os.environ.update({"HEADWAY_HOME": str(home), FOLDER_VARIABLE: str(Path.cwd())})
     os.environ.setdefault("LOG_LEVEL", "ERROR")
@@ -38,6 +42,24 @@ def studio(
             port=port,
             open_browser=browser,
             n_jobs_per_worker=RUNS_AT_ONCE,
-            disable_persistence=True,  # its timer would write into the user's folder
+            disable_persistence=True,  # Persistence would write files into the user's folder.
             **SERVER,
         )
+
+
+@with_settings
+def serve(
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 2026,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="How many runs go at once here.")] = 16,
+    **settings: Any,
+) -> None:
+    from headway.server.launch import launch
+
+    launch(
+        host,
+        port,
+        jobs,
+        {name: value for name, value in settings.items() if value is not None},
+        print_message,
+    )

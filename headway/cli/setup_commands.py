@@ -1,10 +1,12 @@
+"""The commands that check or change the configuration: doctor and trust."""
+
 from typing import Any
 
 import typer
 
-from headway.cli.flags import with_settings
 from headway.cli.options import AsJson
 from headway.cli.output import print_json
+from headway.cli.setting_flags import with_settings
 
 MARKS = {"ok": "ok     ", "off": "off    ", "problem": "PROBLEM"}
 
@@ -12,12 +14,12 @@ MARKS = {"ok": "ok     ", "off": "off    ", "problem": "PROBLEM"}
 @with_settings
 def doctor(as_json: AsJson = False, **settings: Any) -> None:
     from headway.research.resources import split
-    from headway.runs.doctor import check_up
+    from headway.runs.doctor import run_checks
     from headway.settings import read_settings
     from headway.text.sanitize import plain
 
     found = []
-    for check in check_up(read_settings(split(settings)[0])):
+    for check in run_checks(read_settings(split(settings)[0])):
         found.append(check)
         if not as_json:
             print(plain(f"{MARKS[check.state]} {check.name:<11} {check.detail}"), flush=True)

@@ -1,13 +1,18 @@
+"""The commands that examine a file without starting a run: read and audit."""
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import typer
 
+from headway.cli.options import AsJson
+from headway.cli.output import print_json, print_message
 from headway.errors import HeadwayError, UsageError
-from headway.reading import Document, load
 from headway.text.sanitize import plain
+
+if TYPE_CHECKING:
+    from headway.reading import Document
 
 
 def read(
@@ -18,6 +23,10 @@ def read(
         list[str] | None, typer.Option(metavar="HOST", help="A private host to allow.")
     ] = None,
 ) -> None:
+    from urllib.request import url2pathname
+
+    from headway.reading import load
+
     if target.startswith("file:"):
         target = url2pathname(urlsplit(target).path)
     if "://" in target:
@@ -31,7 +40,7 @@ def read(
     print(plain(text))
 
 
-def _fetch(url: str, allow_hosts: list[str] | None) -> Document:
+def _fetch(url: str, allow_hosts: list[str] | None) -> "Document":
     from headway.background import wait
     from headway.settings import read_settings
     from headway.tools import runner
@@ -44,3 +53,19 @@ def _fetch(url: str, allow_hosts: list[str] | None) -> Document:
     if not outcome.documents:
         raise HeadwayError(f"Could not read {url} ({outcome.kind.replace('_', ' ')}). {outcome.detail}")
     return outcome.documents[0]
+
+
+def audit(
+    path: Annotated[Path, typer.Argument(metavar="RUNS.jsonl", help="Recorded runs, one to a line.")],
+    as_json: AsJson = False,
+) -> None:
+    """Print a line of JSON for each run. The only effect of --json is to leave out the final count."""
+    from headway.guard import replay
+
+    stuck = total = 0
+    for verdict in replay.audit(path):
+        print_json(verdict)
+        total += 1
+        stuck += verdict["stuck_at"] is not None
+    if not as_json:
+        print_message(f"{stuck:,} of {total:,} runs got stuck.")
