@@ -85,7 +85,7 @@ def prepare(web: Web) -> None:
 
 
 def pace_kept(web: Web) -> Target:
-    pace = duckduckgo.PROVIDER.pace
+    pace = duckduckgo.PROVIDER.rate_limit
     times = sorted(request.at for request in web.asked("duckduckgo"))
     closest = min(late - early for early, late in zip(times, times[pace.requests :], strict=False))
     wanted = f"at most {pace.requests} requests in {pace.seconds:g} s"

@@ -132,7 +132,7 @@ def lane(scenario: Scenario, seeds: range, home: Path) -> Iterator[Result]:
             sourced = is_sourced(run, chaos.fact)
             yield Result(seed, run, sourced, chaos.requests, chaos.failed, time.monotonic() - began)
             if not scenario.keeps_rests:
-                web.end_rests()
+                web.end_cool_downs()
 
 
 def is_sourced(run: Run, fact: Fact) -> bool:

@@ -18,7 +18,7 @@ def detect_loop(state: State, ctx: NodeContext) -> State:
     seen = guard.Seen()
     for entry in earlier:
         seen.add(_as_call(entry, ctx))
-    resting = circuit_breaker.resting(ctx.settings)
+    resting = circuit_breaker.cool_downs(ctx.settings)
     counts = _reinstated(state, ctx, resting)
     counts, verdict = guard.judge(counts, seen, [_as_call(entry, ctx) for entry in latest])
     update: State = {"guard": counts, "health": resting}

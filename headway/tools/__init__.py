@@ -1,1 +1,1 @@
-"""The tools, the services behind them, and the runner that calls them."""
+"""The tools that the model can call, the clients of the services that they use, and the tool runner."""

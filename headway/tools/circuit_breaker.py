@@ -1,4 +1,7 @@
-"""What this process knows of each source: whether it answers, and until when it is rested."""
+"""A circuit breaker for each source, shared by all the runs of a process.
+
+A source that fails has its breaker opened, and gets no requests until a cool-down has passed.
+"""
 
 import asyncio
 import math
@@ -10,87 +13,103 @@ from typing import get_args
 from pydantic import SecretStr
 
 from headway.settings import Settings, SourceName
-from headway.tools.web.request_error import Failure, NotSent
+from headway.tools.web.request_error import RequestError, RequestNotSent
 
-THROTTLED_REST = 60.0
-BROKEN_REST = 30.0
-LONGEST_OWN_REST = 900.0
-LONGEST_REST = 24 * 3600.0  # whatever Retry-After says
-FOR_GOOD = 365 * LONGEST_REST  # finite, because checkpoints are JSON
+THROTTLED_COOL_DOWN = 60.0
+BROKEN_COOL_DOWN = 30.0
+MAX_BACKOFF = 900.0
+MAX_RETRY_AFTER = 24 * 3600.0
+FOREVER = 365 * MAX_RETRY_AFTER  # Checkpoints are JSON, which has no infinity.
 
 
-@dataclass
+@dataclass(eq=False)
 class CircuitBreaker:
-    rest_until: float = 0.0  # epoch seconds
-    cause: Failure | None = None  # of the rest; unknown after a resume
-    rests: int = 0  # in a row; each is twice as long as the last
-    empties: int = 0  # in a row
-    pause_until: float = 0.0  # monotonic; before a retry, everyone waits
-    stumbled: bool = False  # the last request failed, and is being retried
-    proven: bool = False  # the last request was answered
-    trusted: bool = False  # it has answered since it last let a whole call down
-    scout: asyncio.Event | None = None  # set when the request that tests an unproven service has ended
+    """The recent successes and failures of one source."""
+
+    name: str
+    open_until: float = 0.0  # in epoch seconds
+    cause: RequestError | None = None  # why it was opened; unknown if it was restored from a checkpoint
+    times_opened: int = 0  # since the last success; each opening doubles the cool-down
+    empty_replies: int = 0  # in a row
+    retry_at: float = 0.0  # the monotonic time before which no task may send a request
+    retrying: bool = False  # the last request failed, and is being sent again
+    reachable: bool = False  # the last request was answered, so no probe is needed
+    tolerates_failure: bool = False  # the next error or timeout does not open the breaker
+    probe: asyncio.Event | None = None  # is set when the request that tests the source has ended
 
     @property
-    def resting(self) -> bool:
-        return time.time() < self.rest_until
+    def is_open(self) -> bool:
+        return time.time() < self.open_until
 
-    def answered(self) -> None:
-        self.proven, self.stumbled, self.rests, self.empties = True, False, 0, 0
-        self.trusted = True
+    def record_success(self) -> None:
+        self.reachable = self.tolerates_failure = True
+        self.retrying = False
+        self.times_opened = self.empty_replies = 0
 
-    def stumble(self, seconds: float) -> None:
-        self.proven, self.stumbled, self.pause_until = False, True, time.monotonic() + seconds
+    def back_off(self, seconds: float) -> None:
+        """Delay every task's next request, before a retry."""
+        self.reachable, self.retrying = False, True
+        self.retry_at = time.monotonic() + seconds
 
-    def rest(self, cause: Failure) -> None:
-        if self.resting and not cause.of_key:
+    def open(self, cause: RequestError) -> None:
+        """Start a cool-down."""
+        if self.is_open and not cause.key_refused:
             return  # Requests that were in flight together count as one failure.
-        usual = BROKEN_REST if cause.kind in ("broken", "timed_out") else THROTTLED_REST
-        own = min(usual * 2 ** min(self.rests, 10), LONGEST_OWN_REST)
-        asked = min(cause.retry_after or 0, LONGEST_REST)
-        # A service that keeps failing after the wait that it names is no longer taken at its word.
-        seconds = asked if asked and not self.rests and cause.pause is None else max(asked, own)
-        self.rest_until = time.time() + (FOR_GOOD if cause.of_key else seconds)
-        self.cause, self.rests = cause, self.rests + 1
-        self.proven, self.stumbled, self.trusted, self.empties = False, False, False, 0
+        self.open_until = time.time() + self._cool_down(cause)
+        self.cause = cause
+        self.times_opened += 1
+        self.reachable = self.retrying = self.tolerates_failure = False
+        self.empty_replies = 0
 
     def check(self) -> None:
-        if not self.resting:
+        """Raise RequestNotSent if the breaker is open."""
+        if not self.is_open:
             return
-        cause = self.cause or Failure("throttled", "failed earlier in this run")
-        left = math.ceil(self.rest_until - time.time())
-        until = "with this key" if cause.of_key else f"for {left} s more"
-        raise NotSent(cause.kind, f"is out of use {until}: it {cause.detail}")
+        cause = self.cause or RequestError("throttled", "failed earlier in this run")
+        left = math.ceil(self.open_until - time.time())
+        until = "with this key" if cause.key_refused else f"for {left} s more"
+        raise RequestNotSent(cause.kind, f"is out of use {until}: it {cause.detail}")
+
+    def _cool_down(self, cause: RequestError) -> float:
+        if cause.key_refused:
+            return FOREVER
+        first = BROKEN_COOL_DOWN if cause.kind in ("broken", "timed_out") else THROTTLED_COOL_DOWN
+        backoff: float = min(first * 2 ** min(self.times_opened, 10), MAX_BACKOFF)
+        retry_after = min(cause.retry_after or 0, MAX_RETRY_AFTER)
+        # Retry-After alone sets the first cool-down. After a further failure, the backoff applies too.
+        if retry_after and not self.times_opened and cause.retry_delay is None:
+            return retry_after
+        return max(retry_after, backoff)
 
 
-records: dict[tuple[str, str, SecretStr | None], CircuitBreaker] = {}
-"""By a source's name, address and key."""
+breakers: dict[tuple[str, str, SecretStr | None], CircuitBreaker] = {}
+"""The process's breakers, by each source's name, address and key."""
 
 
 def address_of(name: str, settings: Settings) -> str:
     return getattr(settings, f"{name}_url") or name
 
 
-def health_of(name: str, settings: Settings) -> CircuitBreaker:
+def breaker_for(name: str, settings: Settings) -> CircuitBreaker:
     key = getattr(settings, f"{name}_api_key", None)
-    return records.setdefault((name, address_of(name, settings), key), CircuitBreaker())
+    return breakers.setdefault((name, address_of(name, settings), key), CircuitBreaker(name))
 
 
-def resting(settings: Settings) -> dict[str, float]:
-    """The sources that are out of use, and the epoch seconds at which each comes back."""
-    known = {name: health_of(name, settings) for name in get_args(SourceName)}
-    return {name: health.rest_until for name, health in known.items() if health.resting}
+def cool_downs(settings: Settings) -> dict[str, float]:
+    """The sources whose breakers are open, each with the epoch seconds at which its cool-down ends."""
+    known = [breaker_for(name, settings) for name in get_args(SourceName)]
+    return {breaker.name: breaker.open_until for breaker in known if breaker.is_open}
 
 
 def back_in(names: Collection[str], settings: Settings) -> float:
     """The seconds until the first of these sources may be asked again."""
-    rests = resting(settings)
-    return max(min((rests.get(name, 0.0) for name in names), default=0.0) - time.time(), 0.0)
+    ends = cool_downs(settings)
+    return max(min((ends.get(name, 0.0) for name in names), default=0.0) - time.time(), 0.0)
 
 
-def restore(settings: Settings, rests: Mapping[str, float]) -> None:
-    """Takes up a checkpoint's rests. A refused key's is left out: the key may since have been mended."""
-    for name, until in rests.items():
-        if name in get_args(SourceName) and until <= time.time() + LONGEST_REST:
-            health = health_of(name, settings)
-            health.rest_until = max(health.rest_until, until)
+def restore(settings: Settings, saved: Mapping[str, float]) -> None:
+    """Apply a checkpoint's cool-downs, except those for a refused key, which may have been replaced since."""
+    for name, until in saved.items():
+        if name in get_args(SourceName) and until <= time.time() + MAX_RETRY_AFTER:
+            breaker = breaker_for(name, settings)
+            breaker.open_until = max(breaker.open_until, until)

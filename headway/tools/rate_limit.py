@@ -1,4 +1,4 @@
-"""How fast each service is asked, over all the tasks and runs of this process."""
+"""Rate limits on the requests to each service, shared by all the tasks and runs of a process."""
 
 import asyncio
 import math
@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from headway.tools.web.request_error import NotSent
+from headway.tools.web.request_error import RequestNotSent
 
 
 @dataclass(frozen=True)
@@ -17,46 +17,49 @@ class RateLimit:
     requests: int = 1
     seconds: float = 0.0
     at_once: int = 32
-    remedy: str = ""  # how to be allowed more
+    remedy: str = ""  # tells the user how to get a higher limit
 
 
 class RateLimiter:
-    def __init__(self, pace: RateLimit) -> None:
-        self.pace = pace
-        self.slots = asyncio.Semaphore(pace.at_once)
-        self.counted = [-math.inf] * pace.requests  # when each of the last requests began, or ended if it has
+    """Enforces a rate limit. Each `deadline` is the monotonic time at which to give up waiting."""
+
+    def __init__(self, limit: RateLimit) -> None:
+        self.limit = limit
+        self.slots = asyncio.Semaphore(limit.at_once)
+        self.recent = [-math.inf] * limit.requests  # when each recent request ended, or began if in flight
 
     @asynccontextmanager
-    async def slot(self, by: float) -> AsyncIterator[None]:
-        """Holds one of the places in flight. `by` is the monotonic time at which to give up waiting."""
+    async def concurrency_slot(self, deadline: float) -> AsyncIterator[None]:
+        """Wait until fewer than `at_once` requests are in flight."""
         try:
-            async with asyncio.timeout(by - time.monotonic()):
+            async with asyncio.timeout(deadline - time.monotonic()):
                 await self.slots.acquire()
         except TimeoutError:
-            raise self._too_late() from None
+            raise self._exceeded() from None
         try:
             yield
         finally:
             self.slots.release()
 
     @asynccontextmanager
-    async def turn(self, by: float) -> AsyncIterator[None]:
-        """Waits until the rate allows one more request. Only its end shows that the service has had it."""
-        while (free := min(self.counted) + self.pace.seconds) > time.monotonic():
-            if free > by:
-                raise self._too_late()
-            await asyncio.sleep(free - time.monotonic())
-        place = self.counted.index(min(self.counted))
-        self.counted[place] = time.monotonic()
+    async def rate_slot(self, deadline: float) -> AsyncIterator[None]:
+        """Wait until the rate allows one more request."""
+        while (free_at := min(self.recent) + self.limit.seconds) > time.monotonic():
+            if free_at > deadline:
+                raise self._exceeded()
+            await asyncio.sleep(free_at - time.monotonic())
+        oldest = self.recent.index(min(self.recent))
+        self.recent[oldest] = time.monotonic()
         try:
             yield
         finally:
-            self.counted[place] = time.monotonic()
+            # Count the request from its end, since the server may have received it late.
+            self.recent[oldest] = time.monotonic()
 
-    def _too_late(self) -> NotSent:
+    def _exceeded(self) -> RequestNotSent:
         detail = "was not asked, to stay within its rate limit"
-        return NotSent("throttled", f"{detail}; {self.pace.remedy}" if self.pace.remedy else detail)
+        return RequestNotSent("throttled", f"{detail}; {self.limit.remedy}" if self.limit.remedy else detail)
 
 
-pacers: dict[str, RateLimiter] = {}
-"""By service address."""
+limiters: dict[str, RateLimiter] = {}
+"""The process's limiters, by each service's address."""

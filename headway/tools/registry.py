@@ -1,4 +1,4 @@
-"""Which sources a run has, the tools that they make, and whether each one answers."""
+"""Builds a run's web tools from the configured sources, and tests each source for `headway doctor`."""
 
 import asyncio
 import re
@@ -13,17 +13,17 @@ from headway.tools.builtin.read_page import read_tool
 from headway.tools.builtin.search import search_tool
 from headway.tools.providers import PROVIDERS, wikipedia, wikipedia_search
 from headway.tools.providers.provider import Query
-from headway.tools.service_client import Retries, Service, patience, report
+from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt, request_timeout
 from headway.tools.tool import Attempt, Tool
 from headway.tools.web.browser import browser_path
-from headway.tools.web.pages import Pages
-from headway.tools.web.request_error import Failure
+from headway.tools.web.pages import PageFetcher
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.urls import Sites, site_of
 
 __all__ = ["browser_path", "probe", "web_tools"]
 
 BY_NAME = {provider.name: provider for provider in PROVIDERS}
-PROBE = "London"
+TEST_QUERY = "London"
 
 
 def web_tools(settings: Settings, corpus: Corpus | None) -> list[Tool]:
@@ -32,7 +32,7 @@ def web_tools(settings: Settings, corpus: Corpus | None) -> list[Tool]:
     for site in [*settings.sites, *settings.exclude_sites]:
         if not site_of(site) or " " in site:
             raise UsageError(f"{site!r} is not a site. Give a domain, such as example.org.")
-    names, pages, sites = chosen(settings), Pages(settings), Sites.of(settings)
+    names, pages, sites = chosen(settings), PageFetcher(settings), Sites.of(settings)
     providers = [BY_NAME[name] for name in names if name in BY_NAME]
     uses_wikipedia = wikipedia.NAME in names
     tools = [search_tool(settings, providers, uses_wikipedia, pages)] if providers or uses_wikipedia else []
@@ -65,37 +65,37 @@ def chosen(settings: Settings) -> list[str]:
 
 
 async def probe(settings: Settings) -> list[Attempt]:
-    """How each configured source answers one small query."""
+    """Send one small query to each configured source, and report how it answered."""
     return list(await asyncio.gather(*(_probe(name, settings) for name in chosen(settings))))
 
 
 async def _probe(name: str, settings: Settings) -> Attempt:
     try:
         await _ask(name, settings)
-    except Failure as failure:
-        said = report(name, failure, settings)
-        return Attempt(name, said.kind, f"{said.detail} {_remedy(name, failure)}")
+    except RequestError as error:
+        attempt = failed_attempt(name, error, settings)
+        return Attempt(name, attempt.kind, f"{attempt.detail} {_remedy(name, error)}")
     return Attempt(name, "ok", f"{name} answered.")
 
 
 async def _ask(name: str, settings: Settings) -> None:
-    source = partial(Service.source, name, settings=settings, retries=Retries(0))
-    seconds = patience(settings)
+    source = partial(ServiceClient.source, name, settings=settings, retries=RetryBudget(0))
+    seconds = request_timeout(settings)
     if name == arxiv.NAME:
-        await arxiv.find(Query(PROBE), source(arxiv.PACE))
+        await arxiv.find(Query(TEST_QUERY), source(arxiv.RATE_LIMIT))
     elif name == weather.NAME:
-        await weather.locate(PROBE, "en", source(weather.PACE))
+        await weather.locate(TEST_QUERY, "en", source(weather.RATE_LIMIT))
     elif name == wikipedia.NAME:
-        await wikipedia_search.look_up(PROBE, ["en"], source(wikipedia.pace(settings)), seconds)
+        await wikipedia_search.look_up(TEST_QUERY, ["en"], source(wikipedia.rate_limit(settings)), seconds)
     else:
-        request = partial(BY_NAME[name].search, Query(PROBE), settings)
-        await source(BY_NAME[name].pace).ask(request, seconds=seconds, wait=seconds)
+        request = partial(BY_NAME[name].search, Query(TEST_QUERY), settings)
+        await source(BY_NAME[name].rate_limit).request(request, seconds=seconds, wait=seconds)
 
 
-def _remedy(name: str, failure: Failure) -> str:
-    if failure.of_key:
+def _remedy(name: str, error: RequestError) -> str:
+    if error.key_refused:
         return f"Set {name.upper()}_API_KEY to a key that has credit."
-    if failure.kind in ("throttled", "empty"):
+    if error.kind in ("throttled", "empty"):
         return "Try again in a minute, or add another source to HEADWAY_SOURCES."
     address = "GEOCODING" if name == weather.NAME else name.upper()
     return f"Check the network, HTTPS_PROXY and HEADWAY_{address}_URL."

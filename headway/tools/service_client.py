@@ -1,34 +1,34 @@
-"""What every request goes through: its turn, its deadline, one retry, and the record of how it ended."""
+"""Sends requests to a service under its rate limit and circuit breaker, with a timeout and one retry."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from headway.reading.blocks import tidy
 from headway.settings import Settings
-from headway.tools.circuit_breaker import CircuitBreaker, address_of, health_of
-from headway.tools.rate_limit import RateLimit, RateLimiter, pacers
+from headway.tools.circuit_breaker import CircuitBreaker, address_of, breaker_for
+from headway.tools.rate_limit import RateLimit, RateLimiter, limiters
 from headway.tools.tool import Attempt, Outcome
-from headway.tools.web.request_error import Failure, NotSent
+from headway.tools.web.request_error import RequestError, RequestNotSent
 
 T = TypeVar("T")
 
-DOUBTFUL_EMPTIES = 3
-SCOUT_SECONDS = 1.0
+MAX_EMPTY_REPLIES = 3
+PROBE_SECONDS = 1.0  # how long other tasks wait for a probe's result
 DETAIL_CHARS = 300
 
 
-def patience(settings: Settings) -> float:
-    """The seconds that one request to a service may take, leaving time to fail over."""
+def request_timeout(settings: Settings) -> float:
+    """The seconds that one request may take. It leaves a tool call the time to try another service."""
     return min(8.0, settings.tool_timeout / 3)
 
 
 @dataclass
-class Retries:
-    """How many requests one tool call may still repeat."""
+class RetryBudget:
+    """How many requests one tool call may still retry."""
 
     left: int = 1
 
@@ -38,103 +38,110 @@ class Retries:
 
 
 @dataclass(frozen=True)
-class Service:
-    """A provider, API or site, as one tool call uses it."""
+class ServiceClient:
+    """One tool call's access to a search provider, an API or a site."""
 
     name: str
     settings: Settings
-    health: CircuitBreaker
-    pacer: RateLimiter
-    retries: Retries
+    breaker: CircuitBreaker
+    limiter: RateLimiter
+    retries: RetryBudget
 
     @classmethod
-    def source(cls, name: str, pace: RateLimit, settings: Settings, retries: Retries) -> "Service":
-        pacer = pacers.setdefault(address_of(name, settings), RateLimiter(pace))
-        return cls(name, settings, health_of(name, settings), pacer, retries)
+    def source(cls, name: str, rate_limit: RateLimit, settings: Settings, retries: RetryBudget) -> Self:
+        """A client for a configured source, whose breaker and limiter the whole process shares."""
+        limiter = limiters.setdefault(address_of(name, settings), RateLimiter(rate_limit))
+        return cls(name, settings, breaker_for(name, settings), limiter, retries)
 
     @classmethod
-    def site(cls, host: str, settings: Settings) -> "Service":
-        """Nothing is remembered of a site: one page's failure says little of the next."""
-        return cls(host, settings, CircuitBreaker(), RateLimiter(RateLimit()), Retries())
+    def site(cls, host: str, settings: Settings) -> Self:
+        """A client for one page. It shares no breaker, since a site's other pages may work when one fails."""
+        return cls(host, settings, CircuitBreaker(host), RateLimiter(RateLimit()), RetryBudget())
 
-    async def ask(self, request: Callable[[], Awaitable[T]], *, seconds: float, wait: float) -> T:
-        """Makes a request that may take `seconds`, after queueing for at most `wait`. Raises Failure."""
-        by = time.monotonic() + wait
+    async def request(self, send: Callable[[], Awaitable[T]], *, seconds: float, wait: float) -> T:
+        """Queue for at most `wait` seconds, then give `send` at most `seconds`. Raises RequestError."""
+        deadline = time.monotonic() + wait
         while True:
-            self.health.check()
-            async with self.pacer.slot(by):
-                scouting = await self._follow_scout()
+            self.breaker.check()
+            async with self.limiter.concurrency_slot(deadline):
+                probe = await self._wait_for_probe()
                 try:
-                    self.health.check()
-                    async with self.pacer.turn(by):
-                        self.health.check()
-                        return await self._send(request, seconds)
-                except Failure as failure:
-                    if isinstance(failure, NotSent) or not self._will_retry(failure):
+                    self.breaker.check()
+                    async with self.limiter.rate_slot(deadline):
+                        self.breaker.check()
+                        return await self._send(send, seconds)
+                except RequestError as error:
+                    if isinstance(error, RequestNotSent) or not self._record_failure(error):
                         raise
-                    by = max(by, self.health.pause_until + SCOUT_SECONDS)
+                    deadline = max(deadline, self.breaker.retry_at + PROBE_SECONDS)
                 finally:
-                    if scouting:
-                        scouting.set()
+                    if probe:
+                        probe.set()
 
-    def attempt(self, failure: Failure) -> Attempt:
-        return report(self.name, failure, self.settings)
+    def attempt(self, error: RequestError) -> Attempt:
+        return failed_attempt(self.name, error, self.settings)
 
-    def outcome(self, failure: Failure) -> Outcome:
-        """For a tool that has no other service behind it."""
-        attempt = self.attempt(failure)
-        return Outcome(failure.kind, attempt.detail, tool_down=self.health.resting, attempts=[attempt])
+    def outcome(self, error: RequestError) -> Outcome:
+        """The failed outcome of a tool that uses only this service."""
+        attempt = self.attempt(error)
+        return Outcome(error.kind, attempt.detail, tool_down=self.breaker.is_open, attempts=[attempt])
 
-    async def _follow_scout(self) -> asyncio.Event | None:
-        """Lets one request find out whether the service works before the rest pile in. Returns its event."""
-        health = self.health
-        while not health.proven and not health.resting:
-            if (pause := health.pause_until - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
-            elif health.scout is None or health.scout.is_set():
-                health.scout = asyncio.Event()
-                return health.scout
+    async def _wait_for_probe(self) -> asyncio.Event | None:
+        """Let one request test a service that is not known to work, while the others wait briefly.
+
+        If the caller's request is that probe, returns the event to set when it ends.
+        """
+        breaker = self.breaker
+        while not breaker.reachable and not breaker.is_open:
+            if (delay := breaker.retry_at - time.monotonic()) > 0:
+                await asyncio.sleep(delay)
+            elif breaker.probe is None or breaker.probe.is_set():
+                breaker.probe = asyncio.Event()
+                return breaker.probe
             else:
-                scout = health.scout
+                probe = breaker.probe
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(scout.wait(), SCOUT_SECONDS)
-                if not scout.is_set():
+                    await asyncio.wait_for(probe.wait(), PROBE_SECONDS)
+                if not probe.is_set():
                     break
         return None
 
-    async def _send(self, request: Callable[[], Awaitable[T]], seconds: float) -> T:
+    async def _send(self, send: Callable[[], Awaitable[T]], seconds: float) -> T:
         try:
             async with asyncio.timeout(seconds):
-                answer = await request()
+                answer = await send()
         except TimeoutError:
-            raise Failure("timed_out", f"did not answer within {seconds:.3g} s") from None
-        except Failure:
+            raise RequestError("timed_out", f"did not answer within {seconds:.3g} s") from None
+        except RequestError:
             raise
-        except Exception as error:  # noqa: BLE001 - a client's bug is a reason to fail over; its text may hold a key
-            raise Failure("broken", f"could not be asked ({type(error).__name__})") from None
-        self.health.answered()
+        except Exception as error:  # noqa: BLE001 - after a bug in a client, another provider is tried
+            # Only the error's type is reported, since its text may hold a key.
+            raise RequestError("broken", f"could not be asked ({type(error).__name__})") from None
+        self.breaker.record_success()
         return answer
 
-    def _will_retry(self, failure: Failure) -> bool:
-        """Records a failure against the service, unless it was the request's own fault."""
-        health = self.health
-        if failure.kind in ("bad_arguments", "not_found"):
-            health.answered()
-        elif failure.kind == "empty":  # Only a provider whose silence may be a refusal raises this.
-            health.proven, health.empties = True, health.empties + 1
-            if health.empties >= DOUBTFUL_EMPTIES:
-                health.rest(Failure("throttled", "keeps giving no results, which is how it throttles"))
-        elif failure.pause and not health.stumbled and not health.resting and self.retries.take():
-            health.stumble(failure.pause)
+    def _record_failure(self, error: RequestError) -> bool:
+        """Update the breaker, and return whether to retry the request."""
+        breaker = self.breaker
+        if error.kind in ("bad_arguments", "not_found"):  # The service works, and the request was wrong.
+            breaker.record_success()
+        elif error.kind == "empty":  # Only providers that may hide a refusal as "no results" raise this.
+            breaker.reachable = True
+            breaker.empty_replies += 1
+            if breaker.empty_replies >= MAX_EMPTY_REPLIES:
+                breaker.open(RequestError("throttled", "keeps giving no results, which is how it throttles"))
+        elif error.retry_delay and not breaker.retrying and not breaker.is_open and self.retries.take():
+            breaker.back_off(error.retry_delay)
             return True
-        elif health.trusted and failure.kind in ("broken", "timed_out") and not failure.of_key:
-            health.trusted = health.stumbled = False  # One query may be what breaks it; a second will tell.
+        elif breaker.tolerates_failure and error.kind in ("broken", "timed_out") and not error.key_refused:
+            # This one query may be the cause, so only a second failure opens the breaker.
+            breaker.tolerates_failure = breaker.retrying = False
         else:
-            health.rest(failure)
+            breaker.open(error)
         return False
 
 
-def report(name: str, failure: Failure, settings: Settings) -> Attempt:
-    """A failure as one short sentence with no key in it."""
-    sentence = tidy(settings.redact(f"{name} {failure.detail}"))
-    return Attempt(name, failure.kind, sentence[:DETAIL_CHARS].rstrip(".") + ".")
+def failed_attempt(name: str, error: RequestError, settings: Settings) -> Attempt:
+    """Describe an error in one short sentence that holds no key."""
+    sentence = tidy(settings.redact(f"{name} {error.detail}"))
+    return Attempt(name, error.kind, sentence[:DETAIL_CHARS].rstrip(".") + ".")

@@ -85,7 +85,7 @@ def test_rows_wait_out_one_cool_down_of_the_search_and_are_not_guessed(world, mo
             world.web.heal("searxng")
         return answer("I think so. [memory]") if "Withdrawn" in prompt else model(prompt)
 
-    monkeypatch.setattr("headway.tools.circuit_breaker.BROKEN_REST", 2.0)
+    monkeypatch.setattr("headway.tools.circuit_breaker.BROKEN_COOL_DOWN", 2.0)
     world.web.fail("searxng", "broken")
     done = world.agent(guessing).batch([{"year": year} for year in WINNERS], TEMPLATE, concurrency=1)
     assert [row["status"] for row in done.rows[:1] + done.rows[2:]] == ["unverified"] + [last] * 4

@@ -137,7 +137,7 @@ def test_a_search_that_failed_with_no_model_is_tried_again_and_a_model_can_be_ad
     failed = world.agent().run("World Cup finals")
     assert (failed.status, "searxng" in failed.reason) == ("failed", True)
     world.web.failing.clear()
-    world.web.end_rests()
+    world.web.end_cool_downs()
     assert world.agent().resume(failed).status == "excerpts"
     assert world.agent(ANSWER).resume(failed).status == "complete"
 

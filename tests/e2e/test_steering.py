@@ -93,7 +93,7 @@ def test_the_guard_asks_before_it_falls_back(world, said, status):
     run = agent.run(GOAL)
     assert run.question["kind"] == "fallback"
     world.web.failing.clear()
-    world.web.end_rests()
+    world.web.end_cool_downs()
     assert agent.resume(run, said).status == status
 
 

@@ -1,4 +1,4 @@
-"""The arxiv tool: the abstracts of the papers that are about a query."""
+"""The `arxiv` tool: finds the abstracts of the papers that are about a query."""
 
 import re
 from datetime import date
@@ -16,9 +16,9 @@ from headway.settings import Settings
 from headway.tools.arguments import Arguments
 from headway.tools.providers.provider import Query
 from headway.tools.rate_limit import RateLimit
-from headway.tools.service_client import Retries, Service, patience
+from headway.tools.service_client import RetryBudget, ServiceClient, request_timeout
 from headway.tools.tool import Attempt, Context, Outcome, Tool
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
 
 if TYPE_CHECKING:
@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
 NAME = "arxiv"
 SITE = "arxiv.org"
-PACE = RateLimit(1, 3, at_once=1)
-ASKED, KEPT, TERMS = 15, 6, 8
+RATE_LIMIT = RateLimit(1, 3, at_once=1)
+PAPERS_REQUESTED = 15
+PAPERS_KEPT = 6
+MAX_TERMS = 8
 ATOM = "{http://www.w3.org/2005/Atom}"
 TOTAL = "{http://a9.com/-/spec/opensearch/1.1/}totalResults"
 PAPER_ID = re.compile(r"\b\d{4}\.\d{4,5}(?:v\d+)?\b")
@@ -40,11 +42,11 @@ class ArxivArguments(Arguments):
 def arxiv_tool(settings: Settings) -> Tool:
     async def run(args: dict[str, object], context: Context) -> Outcome:
         query = Query(ArxivArguments.model_validate(args).query, since=settings.since, until=settings.until)
-        service = Service.source(NAME, PACE, settings, Retries())
+        service = ServiceClient.source(NAME, RATE_LIMIT, settings, RetryBudget())
         try:
             papers = await find(query, service)
-        except Failure as failure:
-            return service.outcome(failure)
+        except RequestError as error:
+            return service.outcome(error)
         passages: list[Passage] = []
         room = context.budget
         for passage in map(_passage, papers):
@@ -60,23 +62,25 @@ def arxiv_tool(settings: Settings) -> Tool:
     )
 
 
-async def find(query: Query, service: Service) -> list["Result"]:
-    # Split at every sign, since arXiv takes a hyphen for "not" and the others for its query syntax.
-    terms = re.findall(r"[^\W_]+", " ".join(keywords(query.text)).lower())[:TERMS]
+async def find(query: Query, service: ServiceClient) -> list["Result"]:
+    # Split at all punctuation, since arXiv reads a hyphen as "not" and other marks as query syntax.
+    terms = re.findall(r"[^\W_]+", " ".join(keywords(query.text)).lower())[:MAX_TERMS]
     ids = PAPER_ID.findall(query.text)
     if not terms and not ids:
-        raise Failure("bad_arguments", "needs some keywords")
+        raise RequestError("bad_arguments", "needs some keywords")
     settings = service.settings
     request = partial(in_thread, _ask, "" if ids else _expression(terms, query), ids, settings)
-    papers = await service.ask(request, seconds=2 * patience(settings), wait=settings.tool_timeout / 2)
+    papers = await service.request(
+        request, seconds=2 * request_timeout(settings), wait=settings.tool_timeout / 2
+    )
     relevant = [
         p for p in papers if query.admits(p.published.date()) and (ids or _is_about(p, terms, query.text))
     ]
-    return relevant[:KEPT]
+    return relevant[:PAPERS_KEPT]
 
 
 def _expression(terms: list[str], query: Query) -> str:
-    """Every term, or all but any one of them if there are several."""
+    """An arXiv query for papers with every term. With four terms or more, any one may be missing."""
     groups = [terms] if len(terms) < 4 else [terms[:i] + terms[i + 1 :] for i in range(len(terms))]
     clauses = [" AND ".join(f"all:{term}" for term in group) for group in groups]
     expression = clauses[0] if len(clauses) == 1 else " OR ".join(f"( {clause} )" for clause in clauses)
@@ -87,9 +91,9 @@ def _expression(terms: list[str], query: Query) -> str:
 
 
 def _is_about(paper: "Result", terms: list[str], query: str) -> bool:
-    """A paper may lack one term, if the rest still pin down the subject: by a name, or by their number."""
+    """Whether the paper has the terms. It may lack one, if the rest hold the name or are at least four."""
     text = " ".join([paper.title, paper.summary, *(author.name for author in paper.authors)]).lower()
-    # The first letters stand for the word, so that "networks" finds "network".
+    # Terms are matched by prefix, so that "networks" finds "network".
     lacking = [
         term for term in terms if not re.search(rf"\b{re.escape(term[: max(4, len(term) - 3)])}", text)
     ]
@@ -105,18 +109,20 @@ def _ask(expression: str, ids: list[str], settings: Settings) -> list["Result"]:
     import arxiv
     import requests
 
-    client = arxiv.Client(page_size=ASKED, delay_seconds=0, num_retries=0)
+    client = arxiv.Client(page_size=PAPERS_REQUESTED, delay_seconds=0, num_retries=0)
     client.query_url_format = settings.arxiv_url + "?{}"
     # The client has no timeout, and takes a refusal for an empty feed; both are mended on its session.
     session: Any = client._session
-    session.get = partial(session.get, timeout=2 * patience(settings) + 1, hooks={"response": _check})
+    session.get = partial(session.get, timeout=2 * request_timeout(settings) + 1, hooks={"response": _check})
     with session:
         try:
-            return list(client.results(arxiv.Search(expression, id_list=ids, max_results=ASKED)))
+            return list(client.results(arxiv.Search(expression, id_list=ids, max_results=PAPERS_REQUESTED)))
         except requests.RequestException as error:
-            raise Failure("broken", f"could not be reached ({type(error).__name__})", retry_after=0) from None
+            raise RequestError(
+                "broken", f"could not be reached ({type(error).__name__})", retry_after=0
+            ) from None
         except (arxiv.ArxivError, ValueError):
-            raise Failure("broken", "sent a feed that cannot be read") from None
+            raise RequestError("broken", "sent a feed that cannot be read") from None
 
 
 def _check(reply: Any, **_: object) -> None:
@@ -124,17 +130,19 @@ def _check(reply: Any, **_: object) -> None:
         return
     response = Response(reply.url, reply.status_code, reply.headers, reply.content)
     if response.status in (406, 503):
-        raise Failure("throttled", response.complaint, retry_after=response.retry_after)
+        raise RequestError("throttled", response.error_text, retry_after=response.retry_after)
     response.check_service()
     try:
         feed = ElementTree.fromstring(response.body)
         total = int(feed.findtext(TOTAL, ""))
     except (ElementTree.ParseError, ValueError):
-        raise Failure("broken", "sent something other than its usual feed", retry_after=0) from None
+        raise RequestError("broken", "sent something other than its usual feed", retry_after=0) from None
     if "/api/errors" in feed.findtext(f"{ATOM}entry/{ATOM}id", ""):
-        raise Failure("bad_arguments", f"refused the query: {feed.findtext(f'{ATOM}entry/{ATOM}summary')}")
+        raise RequestError(
+            "bad_arguments", f"refused the query: {feed.findtext(f'{ATOM}entry/{ATOM}summary')}"
+        )
     if total and feed.find(f"{ATOM}entry") is None:
-        raise Failure("throttled", f"counted {total} papers and sent none", retry_after=0)
+        raise RequestError("throttled", f"counted {total} papers and sent none", retry_after=0)
 
 
 def _passage(paper: "Result") -> Passage:

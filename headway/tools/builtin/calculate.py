@@ -1,4 +1,4 @@
-"""Arithmetic done by code, in decimals, so that the model need not do it in its head."""
+"""The `calculate` tool: evaluates an arithmetic expression in decimal arithmetic."""
 
 import ast
 import decimal
@@ -16,8 +16,8 @@ from headway.evidence import Passage
 from headway.tools.tool import Context, Outcome, Tool
 
 LONGEST_EXPRESSION = 2_000
-SHOWN_DIGITS = 12  # of a result that is not exact
-# The exponent bounds the time of every operation, 9 ** 9 ** 9 included.
+SHOWN_DIGITS = 12  # the significant digits of a result that is not exact
+# Limiting the exponent limits the time of every operation, even 9 ** 9 ** 9.
 ARITHMETIC = decimal.Context(prec=100, Emax=99, Emin=-99, rounding=decimal.ROUND_HALF_UP)
 SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"})
 
@@ -65,22 +65,24 @@ class Arguments(BaseModel):
     expression: str
 
 
-class Mistake(ValueError):
-    """The expression cannot be worked out, for a reason that the model can mend."""
+class ExpressionError(ValueError):
+    """The expression cannot be evaluated. The message tells the model how to correct it."""
 
 
 class Calculation:
     def __init__(self, expression: str) -> None:
         if len(expression) > LONGEST_EXPRESSION:
-            raise Mistake(f"The expression is longer than {LONGEST_EXPRESSION:,} characters.")
+            raise ExpressionError(f"The expression is longer than {LONGEST_EXPRESSION:,} characters.")
         self._source = expression.translate(SIGNS)
         self.literals: list[str] = []
         if found := re.search(r"(?<![\d.])\d{1,3}(,\d{3})+(?!\d)", self._source):
-            raise Mistake(f"{found[0]} is unclear. Drop thousands separators, and put a space after commas.")
+            raise ExpressionError(
+                f"{found[0]} is unclear. Drop thousands separators, and put a space after commas."
+            )
         if found := re.search(r"(?<!['\"\d])\d{4}-\d\d-\d\d(?!\d)", self._source):
-            raise Mistake(f"Put {found[0]} in quotes, inside days().")
+            raise ExpressionError(f"Put {found[0]} in quotes, inside days().")
         if re.search(r"%\s*([-+*/),]|$)", self._source):
-            raise Mistake("Write a percentage as a fraction: 15% is 15 / 100.")
+            raise ExpressionError("Write a percentage as a fraction: 15% is 15 / 100.")
 
     def result(self) -> str:
         try:
@@ -92,13 +94,13 @@ class Calculation:
                     context.prec = max(SHOWN_DIGITS, min(value.adjusted() + 3, 50))
                 return f"{value.normalize() + 0:f}"
         except ZeroDivisionError as error:
-            raise Mistake("It divides by zero.") from error
+            raise ExpressionError("It divides by zero.") from error
         except decimal.Overflow as error:
-            raise Mistake("A number in it has over 100 digits.") from error
+            raise ExpressionError("A number in it has over 100 digits.") from error
         except decimal.DecimalException as error:
-            raise Mistake("It has no defined value, like sqrt(-1) or 0 / 0.") from error
+            raise ExpressionError("It has no defined value, like sqrt(-1) or 0 / 0.") from error
         except (SyntaxError, RecursionError, MemoryError) as error:
-            raise Mistake(f"That is not an arithmetic expression. {USAGE}") from error
+            raise ExpressionError(f"That is not an arithmetic expression. {USAGE}") from error
 
     def _value(self, node: ast.expr) -> Decimal:
         match node:
@@ -114,19 +116,21 @@ class Calculation:
                 return Decimal(-(self._date(start) - self._date(end)).days)
             case ast.Call(func=ast.Name(id=name), keywords=[]) if name in FUNCTIONS:
                 return self._call(name, node.args)
-        raise Mistake(f"{ast.unparse(node)[:60]} is not understood. {USAGE}")
+        raise ExpressionError(f"{ast.unparse(node)[:60]} is not understood. {USAGE}")
 
     def _call(self, name: str, given: list[ast.expr]) -> Decimal:
         match given:
             case [ast.List(elts=items) | ast.Tuple(elts=items)]:
                 given = items
             case [number, ast.Constant(value=int(places))] if name == "round":
-                return _round(self._value(number), Decimal(places))  # a precision is no input
+                return _round(
+                    self._value(number), Decimal(places)
+                )  # The precision is not recorded as an input.
         numbers = [self._value(item) for item in given]
         try:
             return FUNCTIONS[name](*numbers)
         except (TypeError, ValueError) as error:
-            raise Mistake(f"{name}() does not take {len(numbers)} numbers.") from error
+            raise ExpressionError(f"{name}() does not take {len(numbers)} numbers.") from error
 
     def _date(self, node: ast.expr) -> date:
         text = str(node.value) if isinstance(node, ast.Constant) else ast.unparse(node)
@@ -134,7 +138,7 @@ class Calculation:
         try:
             return date.fromisoformat(text)
         except ValueError as error:
-            raise Mistake(f"{text[:60]} is not a date such as '2024-01-31'.") from error
+            raise ExpressionError(f"{text[:60]} is not a date such as '2024-01-31'.") from error
 
 
 async def _run(arguments: dict[str, Any], context: Context) -> Outcome:
@@ -142,8 +146,8 @@ async def _run(arguments: dict[str, Any], context: Context) -> Outcome:
     try:
         calculation = Calculation(expression)
         result = calculation.result()
-    except Mistake as mistake:
-        return Outcome("bad_arguments", str(mistake))
+    except ExpressionError as error:
+        return Outcome("bad_arguments", str(error))
     passage = Passage(
         text=f"{expression} = {result}",
         title="Calculation",

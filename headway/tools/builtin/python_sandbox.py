@@ -61,7 +61,7 @@ def _outcome(code: str, output: str, budget: int) -> Outcome:
     if len(output) > budget:
         about = f"Only the start of {len(output):,} characters of output."
         output = output[:budget].rpartition(" " if "\n" not in output[:budget] else "\n")[0]
-    if not output:  # the first digits of a number are another number
+    if not output:  # Cutting inside a word could turn a number into a different one.
         return Outcome("bad_arguments", f"The output is longer than {budget:,} characters. Print less.")
     passage = Passage(
         output,
@@ -76,13 +76,13 @@ def _outcome(code: str, output: str, budget: int) -> Outcome:
 
 
 def _typed(code: str, output: str) -> list[str]:
-    """What the model wrote that may have shaped the output: its literals, and its names that show there."""
+    """The code's literals, and its identifiers that appear in the output: all that the model supplied."""
     try:
         tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError):  # the sandbox knows newer syntax than this Python
+    except (SyntaxError, ValueError, RecursionError):  # The sandbox accepts newer syntax than this Python.
         return list(dict.fromkeys(re.findall(r"\d+(?:\.\d+)?|\w+", code)))
-    layout = {part for node in ast.walk(tree) for part in _layout(node)}
-    constants = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in layout]
+    formatting = {part for node in ast.walk(tree) for part in _formatting(node)}
+    constants = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in formatting]
     constants.sort(key=lambda node: (node.lineno, node.col_offset))
     data = [node.value for node in constants if not isinstance(node.value, bool | None)]
     literals = [text for value in data if re.search(r"\w", text := text_of(value).strip())]
@@ -93,8 +93,8 @@ def _typed(code: str, output: str) -> list[str]:
     )
 
 
-def _layout(node: ast.AST) -> Iterator[ast.AST]:
-    """The parts of a node that choose or format a value, and so cannot supply one."""
+def _formatting(node: ast.AST) -> Iterator[ast.AST]:
+    """The constants in a node that only index or format a value, and so do not count as data."""
     match node:
         case ast.FormattedValue(format_spec=ast.JoinedStr(values=parts)):
             yield from parts

@@ -1,4 +1,4 @@
-"""The read tool: one page or local document, for a question, for a term, or from a position on."""
+"""The `read` tool: returns the passages of a page or local document, by question, term or position."""
 
 import re
 from dataclasses import replace
@@ -12,10 +12,10 @@ from headway.reading.unreadable import Unreadable
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
 from headway.tools.providers import wikipedia
-from headway.tools.service_client import Retries, Service, report
+from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web import browser, pages
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.urls import Sites, canonical, host_of
 
 WEB_URL = re.compile(r"https?://", re.IGNORECASE)
@@ -30,27 +30,29 @@ class ReadArguments(Arguments):
 
 
 def read_tool(
-    settings: Settings, corpus: Corpus | None, opener: pages.Pages | None, *, uses_wikipedia: bool
+    settings: Settings, corpus: Corpus | None, fetcher: pages.PageFetcher | None, *, uses_wikipedia: bool
 ) -> Tool:
-    """With no `opener`, the web is off."""
-    reader = Reader(settings, corpus, opener, uses_wikipedia)
+    """Build the tool. Without a `fetcher`, it reads only local documents."""
+    reader = Reader(settings, corpus, fetcher, uses_wikipedia)
     what = " or ".join(
-        ["a web page or PDF"] * bool(opener) + ["a local document (url: its name)"] * bool(corpus)
+        ["a web page or PDF"] * bool(fetcher) + ["a local document (url: its name)"] * bool(corpus)
     )
     return Tool("read", f"Read {what or 'a document'}.", ReadArguments.terse_schema(), reader.run)
 
 
 class Reader:
     def __init__(
-        self, settings: Settings, corpus: Corpus | None, opener: pages.Pages | None, uses_wikipedia: bool
+        self,
+        settings: Settings,
+        corpus: Corpus | None,
+        fetcher: pages.PageFetcher | None,
+        uses_wikipedia: bool,
     ) -> None:
-        self.settings, self.corpus, self.opener, self.uses_wikipedia = (
-            settings,
-            corpus,
-            opener,
-            uses_wikipedia,
-        )
-        self.no_browser = ""  # why, once that is known
+        self.settings = settings
+        self.corpus = corpus
+        self.fetcher = fetcher
+        self.uses_wikipedia = uses_wikipedia
+        self.no_browser = ""  # why no browser can be used, once that is known
 
     async def run(self, args: dict[str, object], context: Context) -> Outcome:
         given = ReadArguments.model_validate(args)
@@ -59,15 +61,15 @@ class Reader:
             return await in_thread(_excerpt, kept, given, context)
         if not WEB_URL.match(url):
             return await self._local(given, context)
-        if not self.opener:
+        if not self.fetcher:
             return Outcome(
                 "blocked", "The web is off in this run; only local documents can be read.", host_of(url)
             )
         try:
-            document = await self._remote(canonical(url), self.opener, context)
-        except Failure as failure:
-            attempt = report(host_of(url) or "That address", failure, self.settings)
-            return Outcome(failure.kind, attempt.detail, host_of(url), attempts=[attempt])
+            document = await self._remote(canonical(url), self.fetcher, context)
+        except RequestError as error:
+            attempt = failed_attempt(host_of(url) or "That address", error, self.settings)
+            return Outcome(error.kind, attempt.detail, host_of(url), attempts=[attempt])
         outcome = await in_thread(_excerpt, document, given, context)
         return replace(outcome, attempts=[Attempt(host_of(url), "ok", f"{host_of(url)} answered.")])
 
@@ -80,24 +82,26 @@ class Reader:
             return Outcome(unreadable.kind, str(unreadable))
         return await in_thread(_excerpt, document, given, context)
 
-    async def _remote(self, url: str, opener: pages.Pages, context: Context) -> Document:
+    async def _remote(self, url: str, fetcher: pages.PageFetcher, context: Context) -> Document:
         settings, sites = self.settings, Sites.of(self.settings)
         sites.check(url)
         article = wikipedia.article_at(url, settings) if self.uses_wikipedia else None
         if known := await in_thread(context.document, article.url if article else url):
             return known
         if article:
-            service = Service.source(wikipedia.NAME, wikipedia.pace(settings), settings, Retries())
-            return await opener.article(article, service, wait=settings.tool_timeout / 2)
+            service = ServiceClient.source(
+                wikipedia.NAME, wikipedia.rate_limit(settings), settings, RetryBudget()
+            )
+            return await fetcher.article(article, service, wait=settings.tool_timeout / 2)
         try:
-            return await opener.page(url, sites, seconds=settings.tool_timeout / 2)
-        except pages.NeedsScripts as shell:
-            return await self._rendered(shell, sites, context)
+            return await fetcher.page(url, sites, seconds=settings.tool_timeout / 2)
+        except pages.NeedsScripts as scripted:
+            return await self._rendered(scripted, sites, context)
 
-    async def _rendered(self, shell: pages.NeedsScripts, sites: Sites, context: Context) -> Document:
+    async def _rendered(self, scripted: pages.NeedsScripts, sites: Sites, context: Context) -> Document:
         if not self.no_browser:
             try:
-                rendered = await browser.render(shell.response, self.settings, sites)
+                rendered = await browser.render(scripted.response, self.settings, sites)
             except browser.NoBrowser as absent:
                 if not self.no_browser:  # Another task may have noticed meanwhile.
                     context.notify(f"Going on without pages that need scripts. To read them, {absent}.")
@@ -106,8 +110,8 @@ class Reader:
                 try:
                     return await pages.read(rendered)
                 except pages.NeedsScripts:
-                    raise Failure("empty", "sent a page that shows nothing, even in a browser") from None
-        raise Failure(shell.kind, f"{shell}, and there is no browser")
+                    raise RequestError("empty", "sent a page that shows nothing, even in a browser") from None
+        raise RequestError(scripted.kind, f"{scripted}, and there is no browser")
 
 
 def _excerpt(document: Document, given: ReadArguments, context: Context) -> Outcome:

@@ -1,4 +1,4 @@
-"""The search tool: asks a web provider and Wikipedia at once, and reads the top hits."""
+"""The `search` tool: asks a web provider and Wikipedia in parallel, and reads the top hits."""
 
 import asyncio
 from collections import defaultdict
@@ -14,22 +14,22 @@ from headway.reading.document import Document
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
 from headway.tools.builtin.search_results import SearchResults
-from headway.tools.circuit_breaker import resting
+from headway.tools.circuit_breaker import cool_downs
 from headway.tools.providers import wikipedia, wikipedia_search
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query
 from headway.tools.providers.wikipedia import Article
-from headway.tools.service_client import Retries, Service, patience, report
+from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt, request_timeout
 from headway.tools.tool import Context, Outcome, Tool
-from headway.tools.web.pages import Pages
-from headway.tools.web.request_error import Failure, NotSent
+from headway.tools.web.pages import PageFetcher
+from headway.tools.web.request_error import RequestError, RequestNotSent
 from headway.tools.web.urls import Sites, canonical, host_of
 
-QUERY_CHARS = 400  # the least that any provider takes
+QUERY_CHARS = 400  # the shortest limit among the providers
 WEB_PAGES = 3
-MAX_FAILED_REQUESTS = 6  # to providers, in one search
+MAX_FAILED_REQUESTS = 6  # the most that one search may send to providers
 DOWNLOAD_SECONDS = 4.0
-PAGE_SECONDS = 12.0  # with its parsing
-SHORT_WAIT = 2.0  # for Wikipedia's turn, while there is another source
+PAGE_SECONDS = 12.0  # for robots.txt, the download and the parsing together
+SHORT_WAIT = 2.0  # the longest wait for Wikipedia's rate limit while another source is in use
 
 
 class SearchArguments(Arguments):
@@ -38,18 +38,20 @@ class SearchArguments(Arguments):
     since: date | None = Field(None, description="YYYY-MM-DD")
 
 
-def search_tool(settings: Settings, providers: list[Provider], uses_wikipedia: bool, pages: Pages) -> Tool:
+def search_tool(
+    settings: Settings, providers: list[Provider], uses_wikipedia: bool, pages: PageFetcher
+) -> Tool:
     names = (*(provider.name for provider in providers), *([wikipedia.NAME] if uses_wikipedia else []))
 
     async def run(args: dict[str, object], context: Context) -> Outcome:
         given = SearchArguments.model_validate(args)
         try:
             query = _query(given, settings)
-        except Failure as failure:
-            return Outcome("bad_arguments", f"{given.site} {failure}.")
+        except RequestError as error:
+            return Outcome("bad_arguments", f"{given.site} {error}.")
         search = Search(query, context, settings, pages, names)
         outcome = await search.run(providers)
-        return replace(outcome, tool_down=resting(settings).keys() >= set(names))
+        return replace(outcome, tool_down=cool_downs(settings).keys() >= set(names))
 
     description = (
         "Search the web by a few keywords, read the top pages, and return their best passages and tables."
@@ -71,66 +73,68 @@ class Search:
     """One call of the tool."""
 
     def __init__(
-        self, query: Query, context: Context, settings: Settings, pages: Pages, names: tuple[str, ...]
+        self, query: Query, context: Context, settings: Settings, pages: PageFetcher, names: tuple[str, ...]
     ) -> None:
         self.query, self.context, self.settings, self.pages = query, context, settings, pages
-        self.retries = Retries(max(1, MAX_FAILED_REQUESTS - len(names)))
+        self.retries = RetryBudget(max(1, MAX_FAILED_REQUESTS - len(names)))
         self.wiki = None
         if wikipedia.NAME in names:
-            self.wiki = Service.source(wikipedia.NAME, wikipedia.pace(settings), settings, self.retries)
+            self.wiki = ServiceClient.source(
+                wikipedia.NAME, wikipedia.rate_limit(settings), settings, self.retries
+            )
         self.long_wait = settings.tool_timeout / 2
-        self.harvest = SearchResults()
+        self.results = SearchResults()
         self.opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def run(self, providers: list[Provider]) -> Outcome:
-        # Whatever has arrived when the time is nearly up is worth more than a timeout.
+        # Stop shortly before the tool's timeout, to return the results that have arrived.
         with suppress(TimeoutError):
             async with asyncio.timeout(0.8 * self.settings.tool_timeout):
                 await self._gather(providers)
         question = f"{self.query.text} {self.context.purpose}".strip()
-        return await in_thread(self.harvest.outcome, question, self.context.budget, self.context.focused)
+        return await in_thread(self.results.outcome, question, self.context.budget, self.context.focused)
 
     async def _gather(self, providers: list[Provider]) -> None:
-        down = resting(self.settings)
+        down = cool_downs(self.settings)
         alone = all(provider.name in down for provider in providers)
         async with asyncio.TaskGroup() as group:
             group.create_task(self._web(providers))
             asked = group.create_task(self._wikipedia(self.long_wait if alone else SHORT_WAIT))
-        if not asked.result() and not alone and not self.harvest.hits:
+        if not asked.result() and not alone and not self.results.hits:
             await self._wikipedia(self.long_wait)
 
     async def _web(self, providers: list[Provider]) -> None:
         for provider in providers:
-            service = Service.source(provider.name, provider.pace, self.settings, self.retries)
+            service = ServiceClient.source(provider.name, provider.rate_limit, self.settings, self.retries)
             request = partial(provider.search, self.query, self.settings)
-            wait = self.long_wait if provider is providers[-1] else patience(self.settings)
-            self.harvest.asking(provider.name)
+            wait = self.long_wait if provider is providers[-1] else request_timeout(self.settings)
+            self.results.asking(provider.name)
             try:
-                found = await service.ask(request, seconds=patience(self.settings), wait=wait)
-            except Failure as failure:
-                self.harvest.failed(service.attempt(failure))
+                found = await service.request(request, seconds=request_timeout(self.settings), wait=wait)
+            except RequestError as error:
+                self.results.failed(service.attempt(error))
                 continue
-            if hits := self._take(provider.name, found):
+            if hits := self._keep_allowed(provider.name, found):
                 links = [hit.url for hit in hits if not hit.is_answer][:WEB_PAGES]
                 await asyncio.gather(*(self._open(url, self._article_at(url), SHORT_WAIT) for url in links))
                 return
 
     async def _wikipedia(self, wait: float) -> bool:
-        """False if its turn did not come."""
+        """Search Wikipedia and open its best articles. Returns False if the request could not be sent."""
         query, context = self.query, self.context
         languages = wikipedia_search.editions(
             query.text, context.language, context.goal, self.settings, query.sites
         )
         if not self.wiki or not languages:
             return True
-        self.harvest.asking(wikipedia.NAME)
+        self.results.asking(wikipedia.NAME)
         try:
             results = await wikipedia_search.look_up(query.text, languages, self.wiki, wait)
-        except Failure as failure:
-            self.harvest.failed(self.wiki.attempt(failure))
-            return not isinstance(failure, NotSent)
+        except RequestError as error:
+            self.results.failed(self.wiki.attempt(error))
+            return not isinstance(error, RequestNotSent)
         articles = {hit.url: article for hit, article in results}
-        hits = self._take(wikipedia.NAME, [hit for hit, _ in results])
+        hits = self._keep_allowed(wikipedia.NAME, [hit for hit, _ in results])
         best = hits[: 1 if wikipedia.is_anonymous(self.settings) else 2]
         await asyncio.gather(
             *(self._open(h.url, self._article_at(h.url) or articles[h.url], wait) for h in best)
@@ -140,37 +144,37 @@ class Search:
     def _article_at(self, url: str) -> Article | None:
         return wikipedia.article_at(url, self.settings) if self.wiki else None
 
-    def _take(self, provider: str, found: list[Hit]) -> list[Hit]:
-        """Keeps the hits that the run's rules allow, once each, whatever the provider made of those rules."""
+    def _keep_allowed(self, provider: str, found: list[Hit]) -> list[Hit]:
+        """Record the distinct hits that pass the site and date filters, which a provider may ignore."""
         kept: dict[tuple[str, bool], Hit] = {}
         for hit in found:
-            with suppress(Failure):  # not a web address
+            with suppress(RequestError):  # A hit whose URL is not a web address is dropped.
                 url = canonical(hit.url) if hit.url else ""
                 url = article.url if (article := self._article_at(url)) else url
                 if (url or hit.is_answer) and self.query.sites.permit(url) and self.query.admits(hit.day):
                     kept.setdefault((url, hit.is_answer), replace(hit, url=url or f"tool:{provider}"))
         hits = list(kept.values())[:MAX_HITS]
-        self.harvest.found(provider, hits, left_out=bool(found) and not hits)
+        self.results.found(provider, hits, left_out=bool(found) and not hits)
         return hits
 
     async def _open(self, url: str, article: Article | None, wait: float) -> None:
         async with self.opening[url]:
-            if url in self.harvest.documents:
+            if url in self.results.documents:
                 return
             try:
-                self.harvest.documents[url] = await self._document(url, article, wait)
-            except Failure as failure:
-                self.harvest.unopened.append(report(host_of(url), failure, self.settings))
+                self.results.documents[url] = await self._document(url, article, wait)
+            except RequestError as error:
+                self.results.unopened.append(failed_attempt(host_of(url), error, self.settings))
 
     async def _document(self, url: str, article: Article | None, wait: float) -> Document:
         if known := await in_thread(self.context.document, url):
             return known
         if article and self.wiki:
             return await self.pages.article(article, self.wiki, wait=wait)
-        seconds = min(DOWNLOAD_SECONDS, patience(self.settings))
+        seconds = min(DOWNLOAD_SECONDS, request_timeout(self.settings))
         try:
             return await asyncio.wait_for(
                 self.pages.page(url, self.query.sites, seconds=seconds), PAGE_SECONDS
             )
         except TimeoutError:
-            raise Failure("timed_out", "sent a page that is too long to read during a search") from None
+            raise RequestError("timed_out", "sent a page that is too long to read during a search") from None

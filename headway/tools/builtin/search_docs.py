@@ -1,4 +1,4 @@
-"""Search the user's own documents."""
+"""The `search_docs` tool: searches the user's own documents."""
 
 from typing import Any
 

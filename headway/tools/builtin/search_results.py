@@ -1,4 +1,4 @@
-"""What one search gathers, and the outcome that it amounts to."""
+"""Collects one search's hits and pages, and selects the passages that the search returns."""
 
 from dataclasses import dataclass, field
 
@@ -12,9 +12,9 @@ from headway.tools.tool import Attempt, Outcome
 
 SNIPPET_CHARS = 600
 ANSWER_CHARS = 1500
-SNIPPET_SHARE = 0.2  # of the budget, when there are pages to fill the rest
-RELEVANT = 0.3  # of the best snippet's score
-RIVAL = 0.6  # of the best passage's
+SNIPPET_SHARE = 0.2  # the snippets' share of the budget, when there are pages to fill the rest
+RELEVANT = 0.3  # a snippet needs this share of the best snippet's score
+COMPETITIVE = 0.6  # for a short answer, it also needs this share of the best passage's score
 
 
 @dataclass
@@ -23,14 +23,15 @@ class SearchResults:
     documents: dict[str, Document] = field(default_factory=dict)  # by the hit's URL
     providers: dict[str, Attempt] = field(default_factory=dict)
     unopened: list[Attempt] = field(default_factory=list)
-    answered: bool = False  # some provider's word can be trusted, even if it was "nothing"
+    answered: bool = False  # a provider gave a reliable answer, which may have had no hits
 
     @property
     def hits(self) -> list[Hit]:
-        """In the order in which the providers were asked, whichever answered first."""
+        """All hits, in the order in which the providers were asked."""
         return [hit for provider in self.providers for hit in self.by_provider.get(provider, [])]
 
     def asking(self, provider: str) -> None:
+        """Record the provider as timed out, until its answer or error replaces that."""
         self.providers[provider] = Attempt(provider, "timed_out", f"{provider} had not answered in time.")
 
     def failed(self, attempt: Attempt) -> None:
@@ -52,21 +53,21 @@ class SearchResults:
         reserved = text_size(_fitting(snippets, int(budget * SNIPPET_SHARE)))
         read = select(documents, question, budget - reserved, focused=focused) if documents else []
         if focused and read:
-            snippets = _rivals(snippets, read, question)
+            snippets = _competitive(snippets, read, question)
         passages = answers + read + _fitting(snippets, budget - text_size(read))
 
         attempts = [*self.providers.values(), *self.unopened]
-        troubles = [attempt.detail for attempt in self.providers.values() if attempt.kind != "ok"]
+        problems = [attempt.detail for attempt in self.providers.values() if attempt.kind != "ok"]
         if passages:
-            troubles = [each.detail for each in self.providers.values() if each.kind not in ("ok", "empty")]
+            problems = [each.detail for each in self.providers.values() if each.kind not in ("ok", "empty")]
             return Outcome(
-                "ok", " ".join(troubles), attempts=attempts, passages=passages, documents=documents
+                "ok", " ".join(problems), attempts=attempts, passages=passages, documents=documents
             )
         lead = "Nothing relevant was found." if self.answered else "No source could be searched."
-        # A page in another language shares no word with the query, and may be the right one all the same.
+        # A page in another language may be relevant although it shares no word with the query.
         links = [f"{_cut(hit.title, 100)}: {hit.url}" for hit in self.hits[:3] if not hit.is_answer]
         note = "\n".join(["Results that share no word with the query:", *links]) if links else ""
-        return Outcome(self._kind(), " ".join([lead, *troubles]), attempts=attempts, note=note)
+        return Outcome(self._kind(), " ".join([lead, *problems]), attempts=attempts, note=note)
 
     def _kind(self) -> Kind:
         if self.answered:
@@ -91,10 +92,14 @@ class SearchResults:
         return [passage for score, passage in ranked if score > RELEVANT * ranked[0][0]]
 
 
-def _rivals(snippets: list[Passage], read: list[Passage], question: str) -> list[Passage]:
-    """The snippets that come near the best of what was read."""
+def _competitive(snippets: list[Passage], read: list[Passage], question: str) -> list[Passage]:
+    """The snippets that score nearly as well as the best passage."""
     scores = rank([f"{passage.title} {passage.text}" for passage in [*snippets, *read]], question)
-    return [snippet for snippet, score in zip(snippets, scores, strict=False) if score >= RIVAL * max(scores)]
+    return [
+        snippet
+        for snippet, score in zip(snippets, scores, strict=False)
+        if score >= COMPETITIVE * max(scores)
+    ]
 
 
 def _answer(hit: Hit) -> Passage:
@@ -106,7 +111,7 @@ def _dated(hit: Hit) -> str:
 
 
 def _cut(text: str, limit: int) -> str:
-    """Cuts between words, since half of a number would be another number."""
+    """Shorten the text between words, since a cut number would read as a different number."""
     text = tidy(text)
     return text if len(text) <= limit else text[: limit - 1].rsplit(" ", 1)[0].rstrip("0123456789.,") + "…"
 

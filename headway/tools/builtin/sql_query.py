@@ -1,4 +1,4 @@
-"""One SELECT over the tables that a run has met."""
+"""The `sql` tool: runs one SELECT over the tables that a run has read."""
 
 from collections.abc import Callable
 from typing import Any

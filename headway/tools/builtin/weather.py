@@ -1,4 +1,4 @@
-"""The weather tool: conditions now and a forecast, from Open-Meteo."""
+"""The `weather` tool: gets current conditions and a forecast from Open-Meteo."""
 
 import csv
 import io
@@ -12,15 +12,15 @@ from headway.reading import parse
 from headway.settings import Settings
 from headway.tools.arguments import Arguments
 from headway.tools.rate_limit import RateLimit
-from headway.tools.service_client import Retries, Service, patience
+from headway.tools.service_client import RetryBudget, ServiceClient, request_timeout
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web import http
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Shape
 
 NAME = "weather"
 SITE = "open-meteo.com"
-PACE = RateLimit(80, 60, at_once=4)  # within its 5,000 an hour
+RATE_LIMIT = RateLimit(80, 60, at_once=4)  # Open-Meteo allows 5,000 requests an hour.
 CREDIT = "Weather data by Open-Meteo.com, CC BY 4.0"
 
 CURRENT = {
@@ -97,12 +97,12 @@ class Forecast(BaseModel):
 def weather_tool(settings: Settings) -> Tool:
     async def run(args: dict[str, object], context: Context) -> Outcome:
         given = WeatherArguments.model_validate(args)
-        service = Service.source(NAME, PACE, settings, Retries())
+        service = ServiceClient.source(NAME, RATE_LIMIT, settings, RetryBudget())
         try:
             place, caveat = await locate(given.place, context.language, service)
             forecast = await _get(settings.weather_url, _params(place, given.days), Forecast, service)
-        except Failure as failure:
-            return service.outcome(failure)
+        except RequestError as error:
+            return service.outcome(error)
         url = f"{settings.weather_url.partition('?')[0]}?{urlencode(_params(place, given.days), safe=',')}"
         return await in_thread(_outcome, place, caveat, forecast, url, context.budget)
 
@@ -110,7 +110,7 @@ def weather_tool(settings: Settings) -> Tool:
     return Tool(NAME, description, WeatherArguments.terse_schema(), run, providers=(NAME,))
 
 
-async def locate(text: str, language: str, service: Service) -> tuple[Place, str]:
+async def locate(text: str, language: str, service: ServiceClient) -> tuple[Place, str]:
     """The place, and a caveat if another may have been meant."""
     name, *regions = [part.strip() for part in text.replace("、", ",").replace("，", ",").split(",")]
     regions = [region.casefold() for region in regions if region]
@@ -118,7 +118,7 @@ async def locate(text: str, language: str, service: Service) -> tuple[Place, str
     params = {"name": name, "count": 20, "language": "en" if text.isascii() else language}
     places = (await _get(service.settings.geocoding_url, params, Places, service)).results
     if not places:
-        raise Failure("not_found", f"knows no place called {name!r}; give the city's English name")
+        raise RequestError("not_found", f"knows no place called {name!r}; give the city's English name")
     best = max(places, key=lambda place: place.lies_in(regions))
     others = "; ".join([str(p) for p in places if p.name == best.name and str(p) != str(best)][:3])
     sure = best.lies_in(regions) or not (regions or others)
@@ -127,11 +127,13 @@ async def locate(text: str, language: str, service: Service) -> tuple[Place, str
     )
 
 
-async def _get(url: str, params: dict[str, object], shape: type[Shape], service: Service) -> Shape:
+async def _get(url: str, params: dict[str, object], shape: type[Shape], service: ServiceClient) -> Shape:
     async def request() -> Shape:
         return (await http.get(url, params, service.settings)).parsed(shape)
 
-    return await service.ask(request, seconds=patience(service.settings), wait=patience(service.settings))
+    return await service.request(
+        request, seconds=request_timeout(service.settings), wait=request_timeout(service.settings)
+    )
 
 
 def _params(place: Place, days: int) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Files in the run's folder. What is written here is a draft until the run ends."""
+"""The `write_file` and `read_file` tools, for the run's folder. Writes are drafts until the run ends."""
 
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -11,20 +11,20 @@ from headway.tools.tool import Context, FileWrite, Outcome, Tool
 LARGEST_FILE = 30 * 2**20
 
 
-class Named(BaseModel, extra="forbid"):
+class FileArguments(BaseModel, extra="forbid"):
     name: str
 
 
-class Reading(Named):
+class ReadFileArguments(FileArguments):
     start: int = 0
 
 
-class Writing(Named):
+class WriteFileArguments(FileArguments):
     text: str
     append: bool = False
 
 
-def _objection(name: str) -> Outcome | None:
+def _check_name(name: str) -> Outcome | None:
     if name and not name.startswith(".") and PurePosixPath(name).name == PureWindowsPath(name).name == name:
         return None
     return Outcome("bad_arguments", f"'{name}' is not a plain file name. Give one like notes.txt.")
@@ -40,9 +40,9 @@ def file_tools(folder: Path, drafts: Callable[[], dict[str, str]]) -> list[Tool]
         return path.read_text(encoding="utf-8", errors="replace")
 
     async def read_file(args: dict[str, Any], context: Context) -> Outcome:
-        wanted = Reading(**args)
-        if objection := _objection(wanted.name):
-            return objection
+        wanted = ReadFileArguments(**args)
+        if refusal := _check_name(wanted.name):
+            return refusal
         if (text := content(wanted.name)) is None:
             return Outcome("not_found", f"The run's folder has no readable file {wanted.name}.")
         end = wanted.start + context.budget
@@ -50,15 +50,15 @@ def file_tools(folder: Path, drafts: Callable[[], dict[str, str]]) -> list[Tool]
         return Outcome("ok", more, note=f"{wanted.name} (not evidence):\n{text[wanted.start : end]}")
 
     async def write_file(args: dict[str, Any], context: Context) -> Outcome:
-        wanted = Writing(**args)
-        if objection := _objection(wanted.name):
-            return objection
+        wanted = WriteFileArguments(**args)
+        if refusal := _check_name(wanted.name):
+            return refusal
         # Appending to a file of the user's starts a draft from it; the original stays as it is.
         start = (content(wanted.name) or "") if wanted.append and wanted.name not in drafts() else ""
         write = FileWrite(wanted.name, wanted.text, wanted.append, start)
         return Outcome("ok", f"{len(wanted.text)} characters written", write=write)
 
     return [
-        Tool("write_file", "A working file.", Writing.model_json_schema(), write_file, False),
-        Tool("read_file", "A working file.", Reading.model_json_schema(), read_file, False),
+        Tool("write_file", "A working file.", WriteFileArguments.model_json_schema(), write_file, False),
+        Tool("read_file", "A working file.", ReadFileArguments.model_json_schema(), read_file, False),
     ]

@@ -9,7 +9,7 @@ __all__ = ["custom_tools"]
 
 
 def __getattr__(name: str) -> object:
-    # `headway.read_only` passes through this package, and should not pay for the rest of it.
+    # The import is lazy, so that importing `headway.read_only` does not load the rest of this package.
     if name == "custom_tools":
         from headway.tools.custom.collect import custom_tools
 

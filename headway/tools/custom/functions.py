@@ -1,4 +1,4 @@
-"""Plain functions and other callables as tools."""
+"""Converts a function or other callable to a tool, with a schema built from its signature."""
 
 import functools
 import inspect
@@ -10,14 +10,14 @@ from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter, Validatio
 from pydantic.fields import FieldInfo
 
 from headway.errors import UsageError
-from headway.tools.custom.adapter import Callee, Failed, off_loop
+from headway.tools.custom.adapter import CustomTool, ToolFailed, run_in_thread
 from headway.tools.custom.read_only_marker import is_read_only
 from headway.tools.tool import Outcome
 
 UNNAMED = "function"
 
 
-def from_function(function: Callable[..., Any], fallback_name: str = "") -> Callee:
+def from_function(function: Callable[..., Any], fallback_name: str = "") -> CustomTool:
     inner, bound = _unwrap(function)
     name = getattr(inner, "__name__", type(inner).__name__)
     if name == "<lambda>" or (bound is not None and fallback_name):
@@ -26,7 +26,7 @@ def from_function(function: Callable[..., Any], fallback_name: str = "") -> Call
         signature = inspect.signature(function)
     except ValueError as error:
         raise UsageError(f"The arguments of '{name}' cannot be read. Wrap it in a function.") from error
-    # What a partial has bound is the user's choice, and may be a key: the model neither sees nor sets it.
+    # The model neither sees nor sets the arguments that a partial has bound, since they may be keys.
     parameters = [p for p in signature.parameters.values() if p.name not in (bound or ())]
     model = _arguments_model(name, parameters, _namespace(inner))
     positional = [p.name for p in parameters if p.kind is Parameter.POSITIONAL_ONLY]
@@ -35,11 +35,13 @@ def from_function(function: Callable[..., Any], fallback_name: str = "") -> Call
         values = _values(model.model_validate(args))
         leading = [values.pop(key) for key in positional if key in values]
         try:
-            return await off_loop(functools.partial(function, *leading, **values))
-        except ValidationError as error:  # from the function's own work: the arguments have passed
-            raise Failed(Outcome("broken", f"ValidationError: {error}")) from error
+            return await run_in_thread(functools.partial(function, *leading, **values))
+        except ValidationError as error:  # The arguments were valid, so the function itself raised this.
+            raise ToolFailed(Outcome("broken", f"ValidationError: {error}")) from error
 
-    return Callee(name, _description(inner, name), model.model_json_schema(), call, is_read_only(function))
+    return CustomTool(
+        name, _description(inner, name), model.model_json_schema(), call, is_read_only(function)
+    )
 
 
 def _unwrap(function: Any) -> tuple[Any, set[str] | None]:
@@ -85,8 +87,8 @@ def _annotation(parameter: Parameter, namespace: dict[str, Any]) -> Any:
     if not isinstance(parameter.annotation, str):
         return Any if parameter.annotation is Parameter.empty else parameter.annotation
     try:
-        return eval(parameter.annotation, namespace)  # the user's own source, as typing.get_type_hints does
-    except (NameError, AttributeError, SyntaxError, TypeError):  # a name for type checkers only, or prose
+        return eval(parameter.annotation, namespace)  # typing.get_type_hints evaluates annotations too.
+    except (NameError, AttributeError, SyntaxError, TypeError):  # a type-checking import, or prose
         return Any
 
 

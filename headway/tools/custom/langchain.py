@@ -1,23 +1,23 @@
-"""LangChain tools as tools."""
+"""Converts a LangChain tool to one that Headway can call."""
 
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from headway.errors import UsageError
-from headway.tools.custom.adapter import Callee, Failed, off_loop
+from headway.tools.custom.adapter import CustomTool, ToolFailed, run_in_thread
+from headway.tools.custom.outcomes import failure
 from headway.tools.custom.read_only_marker import is_read_only
-from headway.tools.custom.reported_failures import failure
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
 
-def from_langchain(tool: "BaseTool") -> Callee:
+def from_langchain(tool: "BaseTool") -> CustomTool:
     from langchain_core.tools import ToolException
 
     schema = _schema(tool)
     injected = _injected(tool, schema)
-    # Only a ToolMessage tells of a handled error or an artifact, but it flattens the value to text.
+    # A ToolMessage flattens the value to text, so one is requested only for handled errors and artifacts.
     handles_errors = tool.handle_tool_error or tool.handle_validation_error
     as_message = injected or handles_errors or tool.response_format == "content_and_artifact"
 
@@ -26,11 +26,11 @@ def from_langchain(tool: "BaseTool") -> Callee:
         try:
             return await _invoke(tool, tool_call if as_message else dict(args))
         except ToolException as error:
-            raise Failed(failure(tool.name, args, str(error))) from error
+            raise ToolFailed(failure(tool.name, args, str(error))) from error
 
     function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
     read_only = (tool.metadata or {}).get("read_only") is True or is_read_only(function)
-    return Callee(tool.name, tool.description, schema, call, read_only, tool.return_direct)
+    return CustomTool(tool.name, tool.description, schema, call, read_only, tool.return_direct)
 
 
 def _schema(tool: "BaseTool") -> dict[str, Any]:
@@ -43,7 +43,7 @@ def _schema(tool: "BaseTool") -> dict[str, Any]:
 
 
 def _injected(tool: "BaseTool", schema: dict[str, Any]) -> list[str]:
-    """The arguments that the tool needs from its host. Of these, only a call's id can be given."""
+    """The arguments that the calling agent must inject. Headway can supply only the call's id."""
     from langchain_core.tools import InjectedToolCallId
 
     fields = getattr(tool.args_schema, "model_fields", {})
@@ -65,7 +65,7 @@ async def _invoke(tool: "BaseTool", request: Any) -> object:
         return await tool.ainvoke(request)
     # `ainvoke` would put a sync tool on an executor, where one that hangs keeps the program from ending.
     try:
-        return await off_loop(tool.invoke, request)
+        return await run_in_thread(tool.invoke, request)
     except NotImplementedError:
         if hasattr(tool, "coroutine") or type(tool)._arun is BaseTool._arun:
             raise

@@ -1,4 +1,4 @@
-"""The tools of MCP servers. A server is started once, and serves every run of the process."""
+"""Connects to MCP servers and calls their tools. A server is started once for all the runs of a process."""
 
 import asyncio
 import atexit
@@ -14,22 +14,22 @@ from typing import Any
 
 from headway.background import wait
 from headway.errors import UsageError, require
-from headway.tools.custom.adapter import Callee, Failed
-from headway.tools.custom.reported_failures import failure
+from headway.tools.custom.adapter import CustomTool, ToolFailed
+from headway.tools.custom.outcomes import failure
 from headway.tools.custom.values import text_of
 from headway.tools.tool import Outcome
 
 _SHAPE = 'It should hold {"mcpServers": {"NAME": {"command": "...", "args": [...]} or {"url": "..."}}}.'
 _CLOSING_SECONDS = 6
 
-_servers: dict[str, "Server"] = {}  # touched only on the background loop
+_servers: dict[str, "Server"] = {}  # used only on the background loop
 
 
-def from_servers(path: Path, seconds: float) -> list[Callee]:
+def from_servers(path: Path, seconds: float) -> list[CustomTool]:
     entries = _read(path)
     require("fastmcp.mcp_config", "mcp")
     found = wait(_start(entries, seconds))
-    count = Counter(callee.name for _, callee in found)
+    count = Counter(custom.name for _, custom in found)
     return [replace(c, name=f"{server}_{c.name}") if count[c.name] > 1 else c for server, c in found]
 
 
@@ -47,7 +47,7 @@ def _read(path: Path) -> dict[str, dict[str, Any]]:
     return {name: entry for name, entry in entries.items() if not entry.get("disabled")}
 
 
-async def _start(entries: dict[str, dict[str, Any]], seconds: float) -> list[tuple[str, Callee]]:
+async def _start(entries: dict[str, dict[str, Any]], seconds: float) -> list[tuple[str, CustomTool]]:
     servers = []
     for name, entry in entries.items():
         key = json.dumps([name, entry, str(Path.cwd())], sort_keys=True)
@@ -72,26 +72,26 @@ class Server:
         self.name = name
         self._entry = entry
         self._client: Any = None
-        self._tools: list[Callee] | None = None
+        self._tools: list[CustomTool] | None = None
         self._connecting = asyncio.Lock()
-        # A server's chatter would garble the progress display, and a notebook's stderr is not a real file.
+        # A server's log would garble the progress display, and a notebook's stderr is not a real file.
         self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
 
-    async def tools(self, seconds: float) -> list[Callee]:
+    async def tools(self, seconds: float) -> list[CustomTool]:
         if self._tools is None:
             try:
                 async with asyncio.timeout(seconds):
                     listed = await (await self._connected()).list_tools()
-            except Exception as error:  # the process, the network and the protocol each have their own
+            except Exception as error:  # The process, the network and the protocol raise different types.
                 await self.disconnect()
                 raise UsageError(self._why_not_started(error, seconds)) from error
-            self._tools = [self._callee(tool) for tool in listed]
+            self._tools = [self._custom_tool(tool) for tool in listed]
         return self._tools
 
     async def disconnect(self) -> None:
         client, self._client = self._client, None
         if client is not None:
-            with suppress(Exception):  # closing repeats the error that ended the connection
+            with suppress(Exception):  # Closing raises the error that ended the connection again.
                 await asyncio.wait_for(client.close(), _CLOSING_SECONDS)
 
     async def _connected(self) -> Any:
@@ -114,12 +114,12 @@ class Server:
         transport.log_file = self._log
         return transport
 
-    def _callee(self, tool: Any) -> Callee:
+    def _custom_tool(self, tool: Any) -> CustomTool:
         async def call(args: dict[str, Any]) -> object:
             return _value(await self._call(tool.name, args), tool.name, args)
 
         read_only = bool(tool.annotations and tool.annotations.read_only_hint)
-        return Callee(tool.name, tool.description or tool.name, tool.input_schema, call, read_only)
+        return CustomTool(tool.name, tool.description or tool.name, tool.input_schema, call, read_only)
 
     async def _call(self, name: str, args: dict[str, Any]) -> Any:
         from mcp import MCPError
@@ -129,12 +129,12 @@ class Server:
             return await (await self._connected()).call_tool_mcp(name, args)
         except MCPError as error:
             if error.code == INVALID_PARAMS:
-                raise Failed(Outcome("bad_arguments", str(error))) from error
+                raise ToolFailed(Outcome("bad_arguments", str(error))) from error
             if error.code != CONNECTION_CLOSED:
-                raise Failed(failure(name, args, str(error))) from error
+                raise ToolFailed(failure(name, args, str(error))) from error
             await self.disconnect()
             detail = f"The MCP server '{self.name}' stopped. The next call starts it afresh."
-            raise Failed(Outcome("broken", detail)) from error
+            raise ToolFailed(Outcome("broken", detail)) from error
 
     def _why_not_started(self, error: Exception, seconds: float) -> str:
         if isinstance(error, TimeoutError):
@@ -164,9 +164,9 @@ def _variable(match: re.Match[str]) -> str:
 def _value(result: Any, name: str, args: dict[str, Any]) -> object:
     blocks = [block.model_dump(mode="json") for block in result.content]
     if result.is_error:
-        raise Failed(failure(name, args, text_of(blocks or "The tool failed and gave no reason.")))
+        raise ToolFailed(failure(name, args, text_of(blocks or "The tool failed and gave no reason.")))
     value = result.structured_content
-    if isinstance(value, dict) and [*value] == ["result"]:  # how servers wrap what is not an object
+    if isinstance(value, dict) and [*value] == ["result"]:  # Servers wrap a non-object value so.
         value = value["result"]
-    # The blocks are what a server means a model to see, but they scatter a list that could be a table.
+    # The content blocks are meant for a model, but a structured list is better, as it can become a table.
     return value if isinstance(value, list) or not blocks else blocks

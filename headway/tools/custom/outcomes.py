@@ -1,4 +1,4 @@
-"""What one of the user's tools returned, as an outcome with passages that can be cited."""
+"""Converts what one of the user's tools returned to citable passages, or to a failure if it reports one."""
 
 import hashlib
 import json
@@ -7,14 +7,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from headway.evidence import Passage, text_size
+from headway.guard.observations import observed
 from headway.reading import parse
 from headway.reading.unreadable import Unreadable
 from headway.tools.custom import values
-from headway.tools.custom.reported_failures import failure, failure_in
+from headway.tools.runner import DETAIL_CHARS
 from headway.tools.tool import Context, Outcome
 
 MAX_CHARS = 30_000_000
-_RECEIPT = 200  # characters; a longer result that holds an argument has found it somewhere
+_ECHO_MARGIN = 200  # A result at most this much longer than an argument may be an echo of it.
+
+# "Standard error: 0.02" and "Failed: 0" are results, not errors. A number such as 503 is an HTTP status.
+_MEASURE = re.compile(r"[\w ]{1,40}: ?-?(?![45]\d\d\b(?!\.\d))\d[\d.e+-]*%? ?(?:[,;(\n]|$)")
+# These words tell an empty search from a result such as "No conflicts found".
+_NO_MATCH = re.compile(r"result|match|\bhits\b|nothing|\bfind\b|\b(?:items|documents?)\b", re.IGNORECASE)
+_ENVELOPE = {"error", "errors", "ok", "success", "status", "status_code", "code", "message", "detail", "type"}
 
 
 @dataclass(frozen=True)
@@ -25,15 +32,15 @@ class Call:
     return_direct: bool
 
     def passage(self, text: str) -> Passage:
-        # The arguments are the model's words. In the title they would count as support for its claims.
+        # The arguments go in `about`, since in the title the model's own words would support its claims.
         args = ", ".join(f"{key}={values.text_of([value])[1:-1][:120]}" for key, value in self.args.items())
         about = values.storable(f"Result of {self.name}({args[:400]})")
         return Passage(text, self.name, f"tool:{self.name}", "result", about=about)
 
     def without_echo(self, text: str) -> str:
-        """A reply such as "Saved: ..." would make a source of the model's own sentence."""
+        """Remove an argument that the result repeats, so that the model cannot cite its own sentence."""
         for key, value in self.args.items():
-            if isinstance(value, str) and len(value.split()) >= 6 and len(text) <= len(value) + _RECEIPT:
+            if isinstance(value, str) and len(value.split()) >= 6 and len(text) <= len(value) + _ECHO_MARGIN:
                 for spelling in (value, values.text_of([value])[2:-2]):
                     text = text.replace(spelling, f"[{key}, as given]")
         return text
@@ -71,7 +78,7 @@ def _from_data(data: Any, call: Call, context: Context) -> Outcome:
     data = _from_json(text) if isinstance(data, str) or values.is_blocks(data) else data
     if data in ([], {}):
         return Outcome("empty", "The tool found nothing.")
-    if failed := failure_in(call.name, call.args, data):
+    if failed := _reported_failure(call.name, call.args, data):
         return failed
     passage = call.passage(text)
     if call.return_direct:
@@ -91,7 +98,7 @@ def _nothing(call: Call, detail: str) -> Outcome:
 
 
 def _from_json(text: str) -> Any:
-    """Many tools return JSON as text. Its fractions stay as they were written."""
+    """Parse text that holds JSON, as many tools return. Decimals keep their written form."""
     if not text.lstrip().startswith(("[", "{")):
         return text
     try:
@@ -135,7 +142,7 @@ def _from_documents(documents: list[Any], call: Call, context: Context) -> Outco
 
 
 def _fit(passages: list[Passage], call: Call, context: Context) -> Outcome:
-    """The documents in the tool's own order of merit. The long ones share the room that the short leave."""
+    """Fit documents into the budget, in the tool's order. Long ones share the room left by short ones."""
     kept = passages[: max(1, context.budget // 500)] if text_size(passages) > context.budget else passages
     room, parts = context.budget, {}
     for done, at in enumerate(sorted(range(len(kept)), key=lambda at: len(kept[at].text))):
@@ -163,3 +170,40 @@ def _passage(document: Any, call: Call) -> Passage:
     links = [source for source in sources if re.fullmatch(r"https?://\S+", source)]
     title = values.text_of(metadata.get("title") or (sources[0] if sources else call.name))
     return replace(passage, title=title[:300], url=links[0] if links else passage.url)
+
+
+def failure(name: str, args: dict[str, Any], text: str) -> Outcome:
+    """The outcome of a failed call, with the kind of failure that its message suggests."""
+    seen = observed(name, args, text, error=True)
+    # A call with no arguments cannot be mended by changing them.
+    kind = "broken" if seen.kind == "bad_arguments" and not args else seen.kind
+    return Outcome(kind, text[:DETAIL_CHARS], host=seen.host)
+
+
+def _reported_failure(name: str, args: dict[str, Any], data: Any) -> Outcome | None:
+    """The failed outcome, if the returned value is an error report."""
+    if isinstance(data, dict):
+        return failure(name, args, values.render(data)) if _is_error(data) else None
+    if not isinstance(data, str) or _MEASURE.match(data):
+        return None
+    seen = observed(name, args, data)
+    if seen.kind == "ok" or (seen.kind == "empty" and not _says_no_match(data)):
+        return None
+    return failure(name, args, data)
+
+
+def _says_no_match(text: str) -> bool:
+    """Whether the text only says that nothing matched. A long text holds more than that."""
+    return len(text) <= 200 and bool(_NO_MATCH.search(text))
+
+
+def _is_error(data: dict[str, Any]) -> bool:
+    """Whether the object holds an error and no other data. A record of a failed job is still a result."""
+    if any(value and key not in _ENVELOPE for key, value in data.items()):
+        return False
+    error = data.get("error") or data.get("errors")
+    if isinstance(error, str):
+        return not re.fullmatch(r"-?\d+\.\d+", error)
+    refused = data.get("ok") is False or data.get("success") is False or data.get("status") == "error"
+    explained = "message" in data or "detail" in data
+    return error is True or isinstance(error, list | dict) or (refused and explained)

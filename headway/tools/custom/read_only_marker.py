@@ -1,4 +1,4 @@
-"""The mark that says a tool changes nothing."""
+"""The `read_only` decorator, which marks a tool as having no side effects."""
 
 import functools
 import inspect
@@ -10,7 +10,7 @@ _MARK = "__headway_read_only__"
 
 
 def read_only(tool: T) -> T:
-    """A function or LangChain tool, marked as safe to repeat and to answer from the record."""
+    """Mark a function or LangChain tool as safe to run again, and its results as safe to reuse."""
     original: Any = tool
     if hasattr(original, "tool_call_schema"):
         metadata = {**(original.metadata or {}), "read_only": True}

@@ -1,4 +1,4 @@
-"""Any Python value as plain data, and as text that can be stored."""
+"""Converts any Python value to JSON-like plain data, and to text that can be stored."""
 
 import dataclasses
 import json
@@ -17,7 +17,7 @@ from headway.state import plain_json
 MAX_ITEMS = 1_000_000
 MAX_DEPTH = 60
 
-# The types of content block, each with the keys of which a real block has one.
+# Each type of content block must have at least one of the keys listed for it.
 _MEDIA = {"data", "base64", "source", "url", "file_id"}
 _BLOCKS = {
     "text": {"text"},
@@ -30,7 +30,7 @@ _BLOCK_KEYS = {"type", "id", "annotations", "meta", "extras", "index", "mime_typ
 
 
 class TooLarge(ValueError):
-    """The value is past a limit, and may be endless."""
+    """The value exceeds a size limit."""
 
 
 def storable(text: str) -> str:
@@ -59,7 +59,7 @@ def plain(value: Any, within: tuple[int, ...] = ()) -> Any:
         return _scalar(value)
     if id(value) in within or len(within) > MAX_DEPTH:
         return "..."
-    inner, within = _opened(value), (*within, id(value))
+    inner, within = _unwrap(value), (*within, id(value))
     if isinstance(inner, Mapping):
         return {render(plain(key, within)): plain(item, within) for key, item in inner.items()}
     if isinstance(inner, list):
@@ -75,7 +75,7 @@ def _scalar(value: Any) -> Any:
     if isinstance(value, Decimal):
         return format(value, "f") if abs(value.adjusted()) < 100 else str(value)
     if isinstance(value, date | time):
-        return value.isoformat() if value == value else None  # pandas' missing date equals nothing
+        return value.isoformat() if value == value else None  # pandas' NaT is not equal to itself.
     text = decoded(value)
     return f"[{len(value)} bytes of binary data]" if text is None else text
 
@@ -87,8 +87,8 @@ def decoded(data: bytes | bytearray | memoryview) -> str | None:
         return None
 
 
-def _opened(value: Any) -> Any:
-    """One step towards plain data. Libraries are known by their methods, so that none is imported."""
+def _unwrap(value: Any) -> Any:
+    """Convert one level to plain data. Libraries' types are recognised by their methods, to avoid imports."""
     if isinstance(value, Mapping):
         return value
     if isinstance(value, BaseModel):
@@ -110,7 +110,7 @@ def _opened(value: Any) -> Any:
         return sorted(value, key=text_of)
     if isinstance(value, Iterable):
         return _items(value)
-    if (text := str(value)) == object.__repr__(value):  # only an address, which says nothing
+    if (text := str(value)) == object.__repr__(value):  # The default repr shows only an address.
         return {key: item for key, item in getattr(value, "__dict__", {}).items() if not key.startswith("_")}
     return text
 
@@ -125,7 +125,7 @@ def _items(values: Iterable[Any]) -> list[Any]:
 def _pandas_records(frame: Any) -> list[dict[str, Any]]:
     if not hasattr(frame, "columns"):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
-    if any(frame.index.names) or list(frame.index) != list(range(len(frame))):  # more than row numbers
+    if any(frame.index.names) or list(frame.index) != list(range(len(frame))):  # The index holds data.
         frame = frame.reset_index(allow_duplicates=True)
     columns: list[str] = []
     for label in frame.columns:

@@ -1,4 +1,4 @@
-"""The web search providers, in their default order. Wikipedia is asked beside them, not in their place."""
+"""The web search providers, in their default order. Wikipedia is always searched in parallel."""
 
 from headway.tools.providers import duckduckgo, searxng, serpapi, tavily
 

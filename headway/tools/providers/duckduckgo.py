@@ -10,23 +10,23 @@ from headway.background import in_thread
 from headway.settings import Settings
 from headway.tools.providers.provider import Hit, Provider, Query
 from headway.tools.rate_limit import RateLimit
-from headway.tools.service_client import patience
+from headway.tools.service_client import request_timeout
 from headway.tools.web.http import proxy_for
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 
 ENGINES = ("duckduckgo", "yahoo", "startpage")
 
 
 async def search(query: Query, settings: Settings) -> list[Hit]:
-    failures = []
+    errors = []
     for name in ENGINES[:1] if settings.duckduckgo_url else ENGINES:
         try:
             return await in_thread(_ask, name, query, settings)
-        except Failure as failure:
-            failures.append(failure)
-            if failure.kind != "throttled":
+        except RequestError as error:
+            errors.append(error)
+            if error.kind != "throttled":
                 break
-    raise failures[0]
+    raise errors[0]
 
 
 def _ask(name: str, query: Query, settings: Settings) -> list[Hit]:
@@ -35,22 +35,22 @@ def _ask(name: str, query: Query, settings: Settings) -> list[Hit]:
     from lxml.etree import ParserError
 
     if not (kind := CLASSES["text"].get(name)):
-        raise Failure("throttled", f"is not offered by the installed ddgs, which has no engine {name}")
+        raise RequestError("throttled", f"is not offered by the installed ddgs, which has no engine {name}")
     url = settings.duckduckgo_url or kind.search_url
-    engine = kind(proxy=proxy_for(url), timeout=int(patience(settings)) + 1)
+    engine = kind(proxy=proxy_for(url), timeout=int(request_timeout(settings)) + 1)
     engine.search_url = url
     try:
         results: list[Any] | None = engine.search(
             query.with_operators, timelimit=query.period and query.period[0]
         )
     except TimeoutException:
-        raise Failure("timed_out", "did not answer in time") from None
+        raise RequestError("timed_out", "did not answer in time") from None
     except (DDGSException, ParserError):
-        raise Failure("broken", "could not be reached, or broke off its answer") from None
+        raise RequestError("broken", "could not be reached, or broke off its answer") from None
     if results is None:
-        raise Failure("throttled", "refused the search")
+        raise RequestError("throttled", "refused the search")
     if not (hits := [Hit(r.title, r.href, r.body) for r in results if r.href]):
-        raise Failure("empty", "gave no results, which may mean that it is throttling")
+        raise RequestError("empty", "gave no results, which may mean that it is throttling")
     return hits
 
 

@@ -1,4 +1,4 @@
-"""What a search provider is asked, and what it gives back."""
+"""The interface of a search provider: the query that it takes and the hits that it returns."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -24,6 +24,7 @@ class Query:
 
     @property
     def with_operators(self) -> str:
+        """The text with `site:` operators for the site filters."""
         only = " OR ".join(f"site:{site}" for site in self.sites.only)
         return " ".join(filter(None, [self.text, only, *(f"-site:{site}" for site in self.sites.never)]))
 
@@ -36,6 +37,7 @@ class Query:
         return next((name for name, days in DAYS.items() if days and age < days), None)
 
     def admits(self, day: date | None) -> bool:
+        """Whether a result of this date passes the date filters. An undated result does."""
         return day is None or (self.since or date.min) <= day <= (self.until or date.max)
 
 
@@ -45,16 +47,16 @@ class Hit:
     url: str
     text: str
     day: date | None = None
-    is_answer: bool = False  # the provider's own answer; its URL, if any, is where that came from
+    is_answer: bool = False  # a direct answer by the provider; `url` is its source, if it has one
 
 
 @dataclass(frozen=True)
 class Provider:
-    """Its address is the setting NAME_url, and its key, if it takes one, NAME_api_key."""
+    """A web search service. The setting NAME_url holds its address, and NAME_api_key any key."""
 
     name: str
-    search: Callable[[Query, Settings], Awaitable[list[Hit]]]  # one try; raises Failure
-    pace: RateLimit
+    search: Callable[[Query, Settings], Awaitable[list[Hit]]]  # makes one attempt; raises RequestError
+    rate_limit: RateLimit
     needs: str = ""  # the setting without which it cannot be used
 
 

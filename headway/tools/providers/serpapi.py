@@ -1,4 +1,4 @@
-"""Google's results through SerpAPI, with its answer box. The key travels in the URL, which is never shown."""
+"""Searches Google through SerpAPI. The key is part of the request's URL, so that URL is never shown."""
 
 from datetime import date
 from typing import Any
@@ -9,7 +9,7 @@ from headway.settings import Settings
 from headway.tools.providers.provider import Hit, Provider, Query, day_of
 from headway.tools.rate_limit import RateLimit
 from headway.tools.web import http
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 
 NOT_CONTENT = {"type", "link", "displayed_link", "favicon", "thumbnail", "snippet_highlighted_words"}
 
@@ -39,14 +39,18 @@ async def search(query: Query, settings: Settings) -> list[Hit]:
     params = {"engine": "google", "q": query.with_operators, "tbs": _dates(query), "api_key": key}
     response = await http.get(settings.serpapi_url, params, settings)
     if response.status in (401, 403):
-        raise Failure("blocked", f"refused the key in SERPAPI_API_KEY ({response.complaint})", of_key=True)
-    if response.status == 429 and "run out" in response.complaint:
-        raise Failure("blocked", f"has no searches left for this key ({response.complaint})", of_key=True)
+        raise RequestError(
+            "blocked", f"refused the key in SERPAPI_API_KEY ({response.error_text})", key_refused=True
+        )
+    if response.status == 429 and "run out" in response.error_text:
+        raise RequestError(
+            "blocked", f"has no searches left for this key ({response.error_text})", key_refused=True
+        )
     reply = response.parsed(Reply)
     if reply.search_metadata.status != "Success":
-        raise Failure("broken", f"could not search: {reply.error or reply.search_metadata.status}")
+        raise RequestError("broken", f"could not search: {reply.error or reply.search_metadata.status}")
     boxes = [reply.answer_box] if reply.answer_box else reply.answer_box_list
-    answers = [Hit("Google's answer", str(b.get("link", "")), _in_words(b), is_answer=True) for b in boxes]
+    answers = [Hit("Google's answer", str(b.get("link", "")), _as_text(b), is_answer=True) for b in boxes]
     return answers + [Hit(r.title, r.link, r.snippet, day_of(r.date)) for r in reply.organic_results]
 
 
@@ -57,15 +61,15 @@ def _dates(query: Query) -> str | None:
     return f"cdr:1,cd_min:{since:%m/%d/%Y},cd_max:{until:%m/%d/%Y}"
 
 
-def _in_words(value: object) -> str:
-    """Boxes come in dozens of shapes, so every field is kept under its own name: plain ones first."""
+def _as_text(value: object) -> str:
+    """An answer box as text. Boxes have dozens of shapes, so each field is listed by name, scalars first."""
     if isinstance(value, list):
-        return "[" + "; ".join(map(_in_words, value[:8])) + "]"
+        return "[" + "; ".join(map(_as_text, value[:8])) + "]"
     if not isinstance(value, dict):
         return str(value)
     fields = sorted(value.items(), key=lambda field: isinstance(field[1], list | dict))
     return ", ".join(
-        f"{name.replace('_', ' ')}: {_in_words(item)}"
+        f"{name.replace('_', ' ')}: {_as_text(item)}"
         for name, item in fields
         if name not in NOT_CONTENT and not str(item).startswith(("http://", "https://", "data:"))
     )

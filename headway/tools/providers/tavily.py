@@ -1,4 +1,4 @@
-"""Tavily, through its own client. It is used only with a key, though the client would work without."""
+"""Searches through Tavily's own client. Headway uses it only with a key, never in its keyless mode."""
 
 from importlib import import_module
 
@@ -9,7 +9,7 @@ from headway.settings import Settings
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query, day_of
 from headway.tools.rate_limit import RateLimit
 from headway.tools.web.http import prepare, proxy_for
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
 
 KEY_REFUSED, QUOTA_SPENT = (401, 403), (432, 433)
@@ -33,14 +33,14 @@ async def search(query: Query, settings: Settings) -> list[Hit]:
     from headway.tools.web import transport
 
     assert settings.tavily_api_key
-    checking = transport.Checked(transport.shared(proxy_for(settings.tavily_url)), _check)
+    checking = transport.CheckedTransport(transport.shared(proxy_for(settings.tavily_url)), _check)
     tavily = await in_thread(import_module, "tavily")
     client = tavily.AsyncTavilyClient(
         api_key=settings.tavily_api_key.get_secret_value(),
         api_base_url=settings.tavily_url,
         client=httpx.AsyncClient(transport=checking, headers={"Accept-Encoding": "gzip"}),
     )
-    with transport.failures():
+    with transport.request_errors():
         reply = await client.search(
             query.text,
             max_results=MAX_HITS,
@@ -54,11 +54,15 @@ async def search(query: Query, settings: Settings) -> list[Hit]:
 
 
 def _check(response: Response) -> None:
-    """The client's own errors keep neither the status nor Retry-After, so it is shown only good answers."""
+    """Raise errors before the client does, since its errors keep neither the status nor Retry-After."""
     if response.status in KEY_REFUSED:
-        raise Failure("blocked", f"refused the key in TAVILY_API_KEY ({response.complaint})", of_key=True)
+        raise RequestError(
+            "blocked", f"refused the key in TAVILY_API_KEY ({response.error_text})", key_refused=True
+        )
     if response.status in QUOTA_SPENT:
-        raise Failure("blocked", f"has no credits left for this key ({response.complaint})", of_key=True)
+        raise RequestError(
+            "blocked", f"has no credits left for this key ({response.error_text})", key_refused=True
+        )
     response.parsed(Reply)
 
 

@@ -1,4 +1,4 @@
-"""Wikipedia through the MediaWiki API: search with each article's opening, and whole articles with tables."""
+"""A client for the MediaWiki API: searches Wikipedia, and fetches whole articles with their tables."""
 
 import re
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from headway.settings import Settings
 from headway.tools.providers.provider import Hit
 from headway.tools.rate_limit import RateLimit
 from headway.tools.web import http
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import KINDS
 from headway.tools.web.urls import canonical, host_of
 
@@ -23,11 +23,11 @@ BUSY = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
 
 
 def is_anonymous(settings: Settings) -> bool:
-    """Wikimedia allows a client that names no contact a twentieth of the requests. A mirror does not care."""
+    """Whether Wikimedia's lower rate limit applies, as it does on wikipedia.org with no contact set."""
     return not settings.contact and ".wikipedia.org/" in settings.wikipedia_url
 
 
-def pace(settings: Settings) -> RateLimit:
+def rate_limit(settings: Settings) -> RateLimit:
     return (
         RateLimit(10, 60, at_once=1, remedy=REMEDY)
         if is_anonymous(settings)
@@ -146,22 +146,22 @@ async def fetch(article: Article, settings: Settings) -> Text:
     }
     if text := (await _call(params, Parsed, article.language, settings)).parse:
         return text
-    raise Failure("broken", "sent no article", retry_after=0)
+    raise RequestError("broken", "sent no article", retry_after=0)
 
 
 async def _call(params: dict[str, object], shape: type[Shape], language: str, settings: Settings) -> Shape:
     params = params | {"format": "json", "formatversion": 2}
     response = await http.get(api(language, settings), params, settings, keep=shape is Parsed)
     if response.status in (403, 429) and not settings.contact:
-        raise Failure(
-            KINDS[response.status], f"{response.complaint}; {REMEDY}", retry_after=response.retry_after
+        raise RequestError(
+            KINDS[response.status], f"{response.error_text}; {REMEDY}", retry_after=response.retry_after
         )
     reply = response.parsed(shape)
     if not (error := reply.error):
         return reply
     if error.code in ("missingtitle", "invalidtitle", "pagecannotexist"):
-        raise Failure("not_found", "has no article with that title; search for it instead")
+        raise RequestError("not_found", "has no article with that title; search for it instead")
     if error.code in BUSY:
-        raise Failure("throttled", f"is busy ({error.code})", retry_after=response.retry_after or 1)
+        raise RequestError("throttled", f"is busy ({error.code})", retry_after=response.retry_after or 1)
     too_long = error.code == "cirrussearch-query-too-long"
-    raise Failure("bad_arguments" if too_long else "broken", f"reported {error.code}: {error.info}")
+    raise RequestError("bad_arguments" if too_long else "broken", f"reported {error.code}: {error.info}")

@@ -1,4 +1,4 @@
-"""How Wikipedia is searched: which editions, in which order, and with which of the query's words."""
+"""Chooses the Wikipedia editions and the keywords for a query, and retries while the results are poor."""
 
 import re
 from functools import partial
@@ -8,8 +8,8 @@ from headway.settings import Settings
 from headway.tools.providers import wikipedia
 from headway.tools.providers.provider import Hit
 from headway.tools.providers.wikipedia import Article
-from headway.tools.service_client import Service, patience
-from headway.tools.web.request_error import Failure
+from headway.tools.service_client import ServiceClient, request_timeout
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.urls import Sites
 
 Results = list[tuple[Hit, Article]]
@@ -33,19 +33,19 @@ def editions(query: str, language: str, goal: str, settings: Settings, sites: Si
     ]
 
 
-async def look_up(query: str, languages: list[str], service: Service, wait: float) -> Results:
-    """Goes on to the next edition while the hits are poor, and to fewer words while there are none."""
+async def look_up(query: str, languages: list[str], service: ServiceClient, wait: float) -> Results:
+    """Search the next edition if the hits are poor, and with fewer words if there are no hits."""
     terms = keywords(query) or re.findall(r"\w+", query)
     tries = [(terms, language) for language in languages]
-    tries += [(fewer, languages[0]) for fewer in _loosened(terms, query)]
+    tries += [(fewer, languages[0]) for fewer in _fewer_terms(terms, query)]
     found: Results = []
     for words, language in tries if terms else []:
         if found and words is not terms:
             break
         request = partial(wikipedia.search, words, language, service.settings)
         try:
-            results = await service.ask(request, seconds=patience(service.settings), wait=wait)
-        except Failure:
+            results = await service.request(request, seconds=request_timeout(service.settings), wait=wait)
+        except RequestError:
             if found:
                 break
             raise
@@ -55,8 +55,8 @@ async def look_up(query: str, languages: list[str], service: Service, wait: floa
     return found
 
 
-def _loosened(terms: list[str], query: str) -> list[list[str]]:
-    """The more telling half of the terms, then the top three: names first, then the longest."""
+def _fewer_terms(terms: list[str], query: str) -> list[list[str]]:
+    """Two shorter queries: half of the terms, then three. Names are kept first, then the longest words."""
     if len(terms) < 2:
         return []
     names = {word.casefold() for word in re.findall(r"\w+", query) if word[0].isupper()}
@@ -66,6 +66,6 @@ def _loosened(terms: list[str], query: str) -> list[list[str]]:
 
 
 def _is_about(hit: Hit, terms: list[str]) -> bool:
-    """Any edition matches foreign words, in the titles of its references; its openings do not have them."""
-    opening = f"{hit.title} {hit.text}".casefold()
-    return 2 * sum(term.casefold() in opening for term in terms) >= len(terms)
+    """Whether the article's lead has half of the terms. A search also matches its references' titles."""
+    lead = f"{hit.title} {hit.text}".casefold()
+    return 2 * sum(term.casefold() in lead for term in terms) >= len(terms)

@@ -1,1 +1,1 @@
-"""Getting bytes and pages from the network, safely."""
+"""Fetches pages and API responses, under the rules on addresses, sites, robots.txt and caching."""

@@ -1,4 +1,4 @@
-"""Chromium, for pages that show nothing without their scripts.
+"""Finds and starts Chromium, to render pages that are empty until their scripts have run.
 
 The browser has no network of its own. Each request that a page makes is handed to `http.download`, so the
 address and site rules hold for it and its redirects. What cannot be handed over, such as a WebSocket, fails.
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from headway.background import in_thread
 from headway.errors import install_command
 from headway.settings import Settings
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
 from headway.tools.web.urls import Sites
 
@@ -29,7 +29,7 @@ NO_NETWORK = [
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
 
-_windows = asyncio.Semaphore(2)
+_browser_slots = asyncio.Semaphore(2)
 
 
 class NoBrowser(Exception):
@@ -42,23 +42,23 @@ def browser_path(settings: Settings) -> Path | None:
     return next((Path(found) for name in names if (found := shutil.which(name))), None)
 
 
-async def render(shell: Response, settings: Settings, sites: Sites) -> Response:
-    """The page as it stands once its scripts have run."""
+async def render(page: Response, settings: Settings, sites: Sites) -> Response:
+    """The page's HTML after its scripts have run."""
     program = await in_thread(_program, settings)
     from playwright.async_api import Error, async_playwright
 
-    from headway.tools.web.browser_page import Visit
+    from headway.tools.web.browser_page import PageRenderer
 
-    async with _windows, async_playwright() as playwright:
+    async with _browser_slots, async_playwright() as playwright:
         browser = await _launch(playwright, program)
         try:
             return await asyncio.wait_for(
-                Visit(shell, settings, sites).make(browser), settings.tool_timeout / 2
+                PageRenderer(page, settings, sites).render(browser), settings.tool_timeout / 2
             )
         except TimeoutError:
-            raise Failure("timed_out", "sent a page whose scripts do not finish") from None
+            raise RequestError("timed_out", "sent a page whose scripts do not finish") from None
         except Error as error:
-            raise Failure("broken", f"failed in the browser: {_first_line(error)}") from None
+            raise RequestError("broken", f"failed in the browser: {_first_line(error)}") from None
         finally:
             await browser.close()
 

@@ -1,4 +1,4 @@
-"""One page in the browser, and everything that it loads."""
+"""Renders one page in the browser, and makes each request of that page on the browser's behalf."""
 
 import asyncio
 from contextlib import suppress
@@ -7,36 +7,36 @@ from playwright.async_api import Browser, Error, Page, Request, Route
 
 from headway.settings import Settings
 from headway.tools.web import http
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import HTML, Response
 from headway.tools.web.urls import Sites
 
 NOT_TEXT = ("image", "media", "font")
-OWN_HEADERS = ("host", "user-agent", "accept", "accept-encoding", "content-length", "cookie")
+REPLACED_HEADERS = ("host", "user-agent", "accept", "accept-encoding", "content-length", "cookie")
 MAX_REQUESTS = 200
 MAX_BYTES = 60_000_000
 SETTLE_SECONDS = 8.0
 QUIET_SECONDS = 0.5
-SOME_TEXT = 40  # characters; more than "Loading..."
+MIN_TEXT_CHARS = 40  # more than a placeholder such as "Loading..."
 
 
-class Visit:
-    def __init__(self, shell: Response, settings: Settings, sites: Sites) -> None:
-        self.shell, self.settings, self.sites = shell, settings, sites
-        self.url = shell.url  # of the page shown, which a script may change
+class PageRenderer:
+    def __init__(self, start: Response, settings: Settings, sites: Sites) -> None:
+        self.start, self.settings, self.sites = start, settings, sites
+        self.url = start.url  # the current page's URL, which a script may change
         self.requests = self.bytes = 0
-        self.refusal: Failure | None = None  # of a navigation
+        self.refusal: RequestError | None = None  # why a navigation failed
         self.loads: list[asyncio.Task[Response]] = []
 
-    async def make(self, browser: Browser) -> Response:
+    async def render(self, browser: Browser) -> Response:
         context = await browser.new_context(
             user_agent=http.user_agent(self.settings), service_workers="block", accept_downloads=False
         )
         await context.route("**/*", self._serve)
         page = await context.new_page()
         try:
-            await page.goto(self.shell.url, wait_until="commit")
-            with suppress(TimeoutError):  # A page that never stops loading is taken as it stands.
+            await page.goto(self.start.url, wait_until="commit")
+            with suppress(TimeoutError):  # A page that never stops loading is read as it is.
                 await asyncio.wait_for(self._settle(page), SETTLE_SECONDS)
             if self.refusal:
                 raise self.refusal
@@ -46,20 +46,19 @@ class Visit:
                 load.cancel()
 
     async def _settle(self, page: Page) -> None:
-        """Waits until there is some text, it has stopped changing, and nothing is loading."""
+        """Wait until there is some text, it has stopped changing, and nothing is loading."""
         before = None
         while not self.refusal:
-            with suppress(Error):  # between two documents
+            with suppress(Error):  # There is no body during a navigation.
                 text = await page.inner_text("body")
-                if text == before and len(text) >= SOME_TEXT and all(load.done() for load in self.loads):
+                if text == before and len(text) >= MIN_TEXT_CHARS and all(load.done() for load in self.loads):
                     return
                 before = text
             await asyncio.sleep(QUIET_SECONDS)
 
     async def _serve(self, route: Route, request: Request) -> None:
-        with suppress(
-            Error
-        ):  # The page has gone, or this is a pop-up, which has no frame and is left waiting.
+        # Playwright raises if the page has closed, or for a pop-up, whose request is left unanswered.
+        with suppress(Error):
             if response := await self._answer(request):
                 headers = {"content-type": response.headers.get("content-type", "text/html")}
                 await route.fulfill(status=response.status, headers=headers, body=response.body)
@@ -75,21 +74,21 @@ class Visit:
             if is_page:
                 response.check()
                 self.url = response.url
-        except Failure as failure:
+        except RequestError as error:
             if is_page:
-                self.refusal = Failure(failure.kind, f"sent the browser to a page that {failure}")
+                self.refusal = RequestError(error.kind, f"sent the browser to a page that {error}")
             return None
         return response
 
     async def _load(self, request: Request) -> Response:
         self.requests += 1
         if self.requests == 1:
-            return self.shell
+            return self.start
         if self.requests > MAX_REQUESTS or self.bytes > MAX_BYTES:
-            raise Failure("broken", "loads too much")
-        # A permitted site keeps its scripts and data on other hosts, so only its pages are held to the list.
+            raise RequestError("broken", "loads too much")
+        # A permitted site may keep its scripts and data on other hosts, so --sites limits only pages.
         sites = self.sites if request.is_navigation_request() else Sites(never=self.sites.never)
-        headers = {name: value for name, value in request.headers.items() if name not in OWN_HEADERS}
+        headers = {name: value for name, value in request.headers.items() if name not in REPLACED_HEADERS}
         task = asyncio.create_task(
             http.download(
                 request.url,
@@ -103,6 +102,6 @@ class Visit:
         self.loads.append(task)
         await asyncio.wait([task])
         if task.cancelled():
-            raise Failure("timed_out", "was still loading")
+            raise RequestError("timed_out", "was still loading")
         self.bytes += len(task.result().body)
         return task.result()

@@ -14,7 +14,7 @@ from headway.background import in_thread
 from headway.settings import Settings
 from headway.state import Kind
 from headway.tools.web import ssrf
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
 from headway.tools.web.urls import Sites, canonical, host_of
 
@@ -66,7 +66,7 @@ async def get(url: str, params: Mapping[str, object], settings: Settings, *, kee
             return response
         if host_of(url) != home:
             return await download(url, settings, Sites())  # The user vouched for one host only.
-    raise Failure("broken", "redirects without end")
+    raise RequestError("broken", "redirects without end")
 
 
 async def download(
@@ -93,12 +93,12 @@ async def download(
             sites.check(url)
             proxy = proxy_for(url)
             addresses = await ssrf.checked(url, settings.allow_hosts, proxied=bool(proxy))
-        except Failure as refusal:
+        except RequestError as refusal:
             if not hop:
                 raise
             kind: Kind = "blocked" if refusal.kind == "blocked" else "broken"
-            raise Failure(kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
-        route: AsyncBaseTransport = transport.shared(proxy) if proxy else transport.Pinned(addresses)
+            raise RequestError(kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
+        route: AsyncBaseTransport = transport.shared(proxy) if proxy else transport.PinnedTransport(addresses)
         if method == "GET" and not cookies and settings.redact(url) == url:
             route = await http_cache.over(route, settings.home)
         response = await transport.exchange(route, transport.build(method, url, sent, body), cookies)
@@ -106,7 +106,7 @@ async def download(
             return response
         if response.status not in (307, 308):
             method, body = "GET", None
-    raise Failure("broken", "redirects without end")
+    raise RequestError("broken", "redirects without end")
 
 
 def _redirect(response: Response) -> str:
@@ -114,4 +114,4 @@ def _redirect(response: Response) -> str:
     try:
         return urljoin(response.url, location) if location else ""
     except ValueError:
-        raise Failure("broken", "redirects to something that is not a URL") from None
+        raise RequestError("broken", "redirects to something that is not a URL") from None

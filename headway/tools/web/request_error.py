@@ -1,30 +1,30 @@
-"""Why a request gave nothing, and whether asking again could help."""
+"""The error of a failed web request: its kind, its cause, and whether a retry could help."""
 
 from headway.state import Kind
 
-LONGEST_PAUSE = 3.0
-BRIEF_PAUSE = 0.2
+MAX_RETRY_DELAY = 3.0
+MIN_RETRY_DELAY = 0.2
 
 
-class Failure(Exception):
-    """`detail` has no subject, as in "answered HTTP 503": whoever reports it names the service or host."""
+class RequestError(Exception):
+    """A failed request. `detail` reads like "answered HTTP 503", and is shown after the service's name."""
 
     def __init__(
-        self, kind: Kind, detail: str, *, retry_after: float | None = None, of_key: bool = False
+        self, kind: Kind, detail: str, *, retry_after: float | None = None, key_refused: bool = False
     ) -> None:
         super().__init__(detail)
         self.kind = kind
         self.detail = detail
-        self.retry_after = retry_after  # seconds after which the same request may work, if known
-        self.of_key = of_key  # the key is wrong or its quota is spent
+        self.retry_after = retry_after  # the seconds after which the same request may work, if known
+        self.key_refused = key_refused  # the API key is wrong, or its quota is spent
 
     @property
-    def pause(self) -> float | None:
-        """How long to wait before trying again, or None if it is better to move on."""
-        if self.of_key or self.retry_after is None or self.retry_after > LONGEST_PAUSE:
+    def retry_delay(self) -> float | None:
+        """The seconds to wait before a retry, or None if the request should not be retried."""
+        if self.key_refused or self.retry_after is None or self.retry_after > MAX_RETRY_DELAY:
             return None
-        return max(self.retry_after, BRIEF_PAUSE)
+        return max(self.retry_after, MIN_RETRY_DELAY)
 
 
-class NotSent(Failure):
-    """The request was held back: the service is resting, or its turn would have come too late."""
+class RequestNotSent(RequestError):
+    """The request was not sent, because of an open circuit breaker or the rate limit."""

@@ -1,4 +1,4 @@
-"""A whole HTTP response, and what its status means."""
+"""A fully read HTTP response, and the error that each status stands for."""
 
 import json
 import time
@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from headway.state import Kind
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -46,32 +46,34 @@ class Response:
         return None
 
     @property
-    def complaint(self) -> str:
+    def error_text(self) -> str:
         """The status, and the reason if the body gives one in any of the usual JSON forms."""
-        said: object = None
+        reason: object = None
         with suppress(ValueError, RecursionError):
-            said = json.loads(self.body[:10_000])
-        while isinstance(said, dict):
-            said = said.get("reason") or said.get("detail") or said.get("error")
-        return f"answered HTTP {self.status}" + (f": {said}" if said and isinstance(said, str) else "")
+            reason = json.loads(self.body[:10_000])
+        while isinstance(reason, dict):
+            reason = reason.get("reason") or reason.get("detail") or reason.get("error")
+        return f"answered HTTP {self.status}" + (f": {reason}" if reason and isinstance(reason, str) else "")
 
     def check(self) -> None:
+        """Raise RequestError unless the status is a success."""
         if 200 <= self.status < 300:
             return
         kind, wait = KINDS.get(self.status, "broken"), self.retry_after
         if self.status >= 500:
             kind, wait = ("broken", 0) if wait is None else ("throttled", wait)
-        raise Failure(kind, self.complaint, retry_after=wait)
+        raise RequestError(kind, self.error_text, retry_after=wait)
 
     def check_service(self) -> None:
+        """Like `check`, for a service's endpoint, where a 404 means that the configured URL is wrong."""
         if KINDS.get(self.status) == "not_found":
-            raise Failure("broken", f"{self.complaint}, so its address may be wrong")
+            raise RequestError("broken", f"{self.error_text}, so its address may be wrong")
         self.check()
 
     def parsed(self, shape: type[Shape]) -> Shape:
-        """A service's JSON answer."""
+        """Check a service's response, and validate its JSON body against a pydantic model."""
         self.check_service()
         try:
             return shape.model_validate_json(self.body)
         except ValidationError:
-            raise Failure("broken", "sent something other than its usual JSON", retry_after=0) from None
+            raise RequestError("broken", "sent something other than its usual JSON", retry_after=0) from None

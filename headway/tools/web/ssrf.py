@@ -6,7 +6,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
 from headway.background import in_thread
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.urls import PORTS, host_of
 
 NAT64 = ip_network("64:ff9b::/96")
@@ -38,11 +38,11 @@ async def checked(url: str, allow_hosts: Sequence[str], *, proxied: bool) -> lis
     host = host_of(url)
     addresses = await _resolve(host)
     if not addresses and not proxied:
-        raise Failure("broken", "has no address: the name is wrong, or there is no network")
+        raise RequestError("broken", "has no address: the name is wrong, or there is no network")
     # Behind a proxy, a name that is unknown here may be known there, and only its look can be judged.
     public = all(map(is_public, addresses)) if addresses else "." in host and not host.endswith(LOCAL_NAMES)
     if not public and not is_allowed(url, allow_hosts):
-        raise Failure("blocked", "is a private address; to read it, name it in HEADWAY_ALLOW_HOSTS")
+        raise RequestError("blocked", "is a private address; to read it, name it in HEADWAY_ALLOW_HOSTS")
     return addresses
 
 

@@ -1,4 +1,7 @@
-"""One HTTP exchange on httpx's transports. Its client is left out, because that logs URLs, keys and all."""
+"""Sends one HTTP request and reads its response, with a size limit.
+
+It uses httpx's transports directly, because httpx's client logs URLs, which may hold keys.
+"""
 
 import ssl
 import zlib
@@ -9,7 +12,7 @@ from functools import cache
 
 import httpx
 
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
 
 MAX_BYTES = 30_000_000
@@ -22,19 +25,19 @@ def tls() -> ssl.SSLContext:
 
 @cache
 def shared(proxy: str | None) -> httpx.AsyncHTTPTransport:
-    """The kept-alive connections to services, or to a proxy."""
+    """The process's connection pool for services, or for a proxy."""
     try:
         return httpx.AsyncHTTPTransport(verify=tls(), proxy=proxy)
     except (ImportError, ValueError, httpx.InvalidURL):
-        raise Failure(
+        raise RequestError(
             "broken", "cannot be reached: the proxy must be an http(s) URL, or SOCKS with socksio installed"
         ) from None
 
 
-class Pinned(httpx.AsyncBaseTransport):
-    """Connects to the given addresses only, while the Host header and the certificate go by the name.
+class PinnedTransport(httpx.AsyncBaseTransport):
+    """Connects only to the given addresses, and uses the URL's host name for the Host header and for TLS.
 
-    Each serves one request: a pool would hand one site's connection to another at the same address.
+    Connections are not kept, since a pool would reuse one site's connection for another at that address.
     """
 
     def __init__(self, addresses: list[str]) -> None:
@@ -61,8 +64,8 @@ class Pinned(httpx.AsyncBaseTransport):
         return await self.connections.handle_async_request(pinned)
 
 
-class Checked(httpx.AsyncBaseTransport):
-    """For a service's own client library: gives it the size limit, and a check that may raise Failure."""
+class CheckedTransport(httpx.AsyncBaseTransport):
+    """Applies the size limit and `check` to each response before a service's client library sees it."""
 
     def __init__(self, connections: httpx.AsyncBaseTransport, check: Callable[[Response], None]) -> None:
         self.connections = connections
@@ -75,7 +78,7 @@ class Checked(httpx.AsyncBaseTransport):
 
 
 def build(method: str, url: str, headers: dict[str, str], body: bytes | None) -> httpx.Request:
-    with failures():
+    with request_errors():
         request = httpx.Request(method, url, headers=headers | {"Accept-Encoding": "gzip"}, content=body)
     if request.url.username:
         login = f"{request.url.username}:{request.url.password}".encode()
@@ -87,10 +90,10 @@ async def exchange(
     transport: httpx.AsyncBaseTransport, request: httpx.Request, cookies: httpx.Cookies
 ) -> Response:
     cookies.set_cookie_header(request)
-    with failures():
+    with request_errors():
         response = await transport.handle_async_request(request)
         try:
-            body = b"".join([chunk async for chunk in _unpacked(response)])
+            body = b"".join([chunk async for chunk in _decompressed(response)])
         finally:
             await response.aclose()
     response.request = request
@@ -98,31 +101,31 @@ async def exchange(
     return Response(str(request.url), response.status_code, response.headers, body)
 
 
-async def _unpacked(response: httpx.Response) -> AsyncIterator[bytes]:
-    """httpx would unpack each chunk whole, however large it turns out, before the limit could be applied."""
-    too_large = Failure("broken", f"sent more than the limit of {MAX_BYTES // 1_000_000} MB")
+async def _decompressed(response: httpx.Response) -> AsyncIterator[bytes]:
+    """Decompress the body within the size limit. httpx would decompress a chunk of any size first."""
+    too_large = RequestError("broken", f"sent more than the limit of {MAX_BYTES // 1_000_000} MB")
     length = response.headers.get("content-length", "")
     if length.isdecimal() and int(length) > MAX_BYTES:
         raise too_large
-    packed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
-    unpacker, room = zlib.decompressobj(zlib.MAX_WBITS | 32), MAX_BYTES
+    compressed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    decompressor, room = zlib.decompressobj(zlib.MAX_WBITS | 32), MAX_BYTES
     async for raw in response.aiter_raw():
-        chunk = unpacker.decompress(raw, room + 1) if packed and not unpacker.eof else raw
+        chunk = decompressor.decompress(raw, room + 1) if compressed and not decompressor.eof else raw
         if (room := room - len(chunk)) < 0:
             raise too_large
         yield chunk
 
 
 @contextmanager
-def failures() -> Iterator[None]:
-    """Turns the libraries' errors into failures. Those that could quote a URL or header lose their text."""
+def request_errors() -> Iterator[None]:
+    """Convert the libraries' errors to RequestError, dropping any text that could quote a URL or header."""
     try:
         yield
     except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
-        raise Failure("bad_arguments", "cannot be asked: the URL or a header is malformed") from None
+        raise RequestError("bad_arguments", "cannot be asked: the URL or a header is malformed") from None
     except httpx.TimeoutException:
-        raise Failure("timed_out", "did not answer in time") from None
+        raise RequestError("timed_out", "did not answer in time") from None
     except httpx.ConnectError as error:
-        raise Failure("broken", f"could not be reached ({error})", retry_after=0) from None
+        raise RequestError("broken", f"could not be reached ({error})", retry_after=0) from None
     except (httpx.TransportError, ssl.SSLError, zlib.error) as error:
-        raise Failure("broken", f"failed to answer ({type(error).__name__})", retry_after=0) from None
+        raise RequestError("broken", f"failed to answer ({type(error).__name__})", retry_after=0) from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlsplit, urlunsplit
 
 from headway.settings import Settings
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 
 PORTS = {"http": 80, "https": 443}
 TRACKING = re.compile(
@@ -24,11 +24,11 @@ def canonical(url: str) -> str:
         host, port = _ascii(parts.hostname or ""), parts.port
         path, query = quote(parts.path, URL_SIGNS), quote(parts.query, URL_SIGNS)
     except ValueError:
-        raise Failure("bad_arguments", "is not a valid URL") from None
+        raise RequestError("bad_arguments", "is not a valid URL") from None
     if parts.scheme not in PORTS or not re.fullmatch(r"[\w.:-]+", host):
-        raise Failure("bad_arguments", "is not an http or https URL")
+        raise RequestError("bad_arguments", "is not an http or https URL")
     if parts.username is not None:
-        raise Failure("bad_arguments", "has a user name in its URL; pages are read without logging in")
+        raise RequestError("bad_arguments", "has a user name in its URL; pages are read without logging in")
     place = (f"[{host}]" if ":" in host else host) + (
         "" if port in (None, PORTS[parts.scheme]) else f":{port}"
     )
@@ -72,7 +72,7 @@ class Sites:
     def check(self, url: str) -> None:
         if not self.permit(url):
             only = f"; use {', '.join(self.only)}" if self.only else ""
-            raise Failure("blocked", f"is outside the sites that this run may use{only}")
+            raise RequestError("blocked", f"is outside the sites that this run may use{only}")
 
     def narrowed(self, name: str) -> "Sites":
         """The rules for a search of one site. They never allow more than these do."""

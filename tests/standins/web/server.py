@@ -53,7 +53,7 @@ class Web(Server):
         super().__init__()
         if not paced:
             for source in SOURCES:
-                rate_limit.pacers[self.settings()[f"{source}_url"]] = rate_limit.RateLimiter(
+                rate_limit.limiters[self.settings()[f"{source}_url"]] = rate_limit.RateLimiter(
                     rate_limit.RateLimit()
                 )
 
@@ -65,10 +65,10 @@ class Web(Server):
     def heal(self, service):
         self.failing.pop(service, None)
 
-    def end_rests(self):
+    def end_cool_downs(self):
         """Makes Headway forget how this server's services have behaved, as a new process would."""
-        for key in [key for key in circuit_breaker.records if self.prefix in key[1]]:
-            del circuit_breaker.records[key]
+        for key in [key for key in circuit_breaker.breakers if self.prefix in key[1]]:
+            del circuit_breaker.breakers[key]
 
     def page_url(self, key):
         return self.url + quote(path_of(key), safe="/(),:'!")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from headway.tools.web.ssrf import is_allowed, is_public
 from headway.tools.web.urls import Sites, canonical, site_of
 
@@ -59,7 +59,7 @@ def test_a_url_has_one_spelling(url, expected):
 
 @given(st.sampled_from(["http://", "https://a.b/", "http://a"]), st.text())
 def test_any_text_is_refused_or_made_canonical_for_good(start, rest):
-    with suppress(Failure):
+    with suppress(RequestError):
         url = canonical(start + rest)
         assert url.isascii() and canonical(url) == url
 

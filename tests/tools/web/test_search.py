@@ -45,9 +45,9 @@ def test_a_page_that_cannot_be_opened_comes_as_a_snippet(web):
 
 def test_a_page_that_hangs_does_not_cost_the_others(web):
     web.pages["/slow"] = lambda request: web.closed.wait() and ""
-    web.extra_hits = [{"title": "Slow", "url": web.page_url("/slow"), "text": "Cheap flights"}]
+    web.extra_hits = [{"title": "Slow", "url": web.page_url("/slow"), "text": "Cheap in_flight"}]
     outcome = Kit(web, "searxng", tool_timeout=4).search()
-    assert "70,900" in text_of(outcome) and "flights" not in text_of(outcome)
+    assert "70,900" in text_of(outcome) and "in_flight" not in text_of(outcome)
     assert kinds(outcome)["127.0.0.1"] == "timed_out"
 
 

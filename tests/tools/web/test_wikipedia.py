@@ -67,7 +67,7 @@ def test_an_articles_url_is_read_through_the_configured_api(web):
     assert [request.path.split("/")[-2] for request in web.requests] == ["de"]
 
 
-def test_a_missing_article_does_not_rest_wikipedia(web):
+def test_a_missing_article_does_not_open_the_breaker(web):
     kit = Kit(web, "wikipedia")
     assert kit.read("https://en.wikipedia.org/wiki/Nothing_here").kind == "not_found"
     assert kit.search().kind == "ok"
@@ -83,7 +83,7 @@ def test_the_contact_identifies_the_client(web):
     assert web.requests[0].headers["user-agent"].endswith("(me@example.org)")
 
 
-def test_the_pace_is_wikimedias_limit_for_the_kind_of_client():
+def test_the_rate_limit_is_wikimedias_limit_for_the_kind_of_client():
     real = "https://{lang}.wikipedia.org/w/api.php"
-    assert wikipedia.pace(Settings(wikipedia_url=real)).requests == 10
-    assert wikipedia.pace(Settings(wikipedia_url=real, contact="me@example.org")).requests == 200
+    assert wikipedia.rate_limit(Settings(wikipedia_url=real)).requests == 10
+    assert wikipedia.rate_limit(Settings(wikipedia_url=real, contact="me@example.org")).requests == 200

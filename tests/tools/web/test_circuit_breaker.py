@@ -26,13 +26,13 @@ def test_a_refusal_is_never_taken_for_no_results(web, source, how):
 
 
 @pytest.mark.parametrize("source", ["tavily", "serpapi", "searxng", "wikipedia"])
-def test_no_results_is_empty_and_never_rests_a_provider(web, source):
+def test_no_results_is_empty_and_never_opens_the_breaker(web, source):
     kit = Kit(web, source)
     assert {kit.search(f"zzyzx{n}").kind for n in range(5)} == {"empty"}
-    assert not circuit_breaker.resting(kit.settings)
+    assert not circuit_breaker.cool_downs(kit.settings)
 
 
-def test_duckduckgo_is_rested_after_several_empties_in_a_row(web):
+def test_duckduckgos_breaker_opens_after_several_empties_in_a_row(web):
     kit = Kit(web, "duckduckgo")
     outcomes = [kit.search(query) for query in ("zzyzx", "zzyzy", "tern", "qqq", "www", "xxx")]
     assert [outcome.tool_down for outcome in outcomes] == [False] * 5 + [True]
@@ -50,11 +50,11 @@ def test_with_everything_down_a_search_costs_six_requests_at_most_and_then_none(
     assert second.tool_down and second.kind == first.kind and not web.requests
 
 
-def test_providers_that_hang_are_given_up_and_rested(web):
+def test_providers_that_hang_are_given_up_and_cool_down(web):
     web.fail("searxng", "hang")
     kit = Kit(web, "searxng", "serpapi", tool_timeout=3)
     assert kinds(kit.search()) == {"searxng": "timed_out", "serpapi": "ok"}
-    assert set(circuit_breaker.resting(kit.settings)) == {"searxng"}
+    assert set(circuit_breaker.cool_downs(kit.settings)) == {"searxng"}
 
 
 def test_parallel_tasks_do_not_all_hammer_a_dead_provider(web):
@@ -74,16 +74,16 @@ def test_a_short_retry_after_is_honoured_by_every_task(web):
     assert all(request.at - first.at >= 1 for request in later)
 
 
-def test_a_long_retry_after_sets_the_rest(web):
+def test_a_long_retry_after_sets_the_cool_down(web):
     web.fail("searxng", Reply("", 429, headers={"Retry-After": 500}))
     kit = Kit(web, "searxng")
     kit.search()
     assert len(web.requests) == 1
-    assert circuit_breaker.resting(kit.settings)["searxng"] == pytest.approx(time.time() + 500, abs=30)
+    assert circuit_breaker.cool_downs(kit.settings)["searxng"] == pytest.approx(time.time() + 500, abs=30)
 
 
-def test_a_throttled_provider_is_tried_again_after_its_rest(web, monkeypatch):
-    monkeypatch.setattr(circuit_breaker, "THROTTLED_REST", 0.3)
+def test_a_throttled_provider_is_tried_again_after_its_cool_down(web, monkeypatch):
+    monkeypatch.setattr(circuit_breaker, "THROTTLED_COOL_DOWN", 0.3)
     web.fail("tavily", "throttled", times=1)
     kit = Kit(web, "tavily")
     assert kit.search().kind == "throttled"
@@ -98,23 +98,23 @@ def test_key_and_quota_errors_are_never_retried_with_that_key(web, source, how):
     kit = Kit(web, source)
     assert kit.search().kind == kit.search("other").kind == "blocked"
     assert len(web.requests) == 1
-    rests = json.loads(json.dumps(circuit_breaker.resting(kit.settings), allow_nan=False))
-    assert rests[source] > time.time() + 100 * 24 * 3600
+    saved = json.loads(json.dumps(circuit_breaker.cool_downs(kit.settings), allow_nan=False))
+    assert saved[source] > time.time() + 100 * 24 * 3600
 
     mended = Kit(web, source, **{f"{source}_api_key": "another-key-0123"})
-    circuit_breaker.restore(mended.settings, rests)
+    circuit_breaker.restore(mended.settings, saved)
     mended.search()
     assert len(web.requests) == 2
 
 
-def test_rests_survive_a_checkpoint(web):
+def test_cool_downs_survive_a_checkpoint(web):
     web.fail("searxng", "throttled")
     kit = Kit(web, "searxng")
     kit.search()
-    rests = circuit_breaker.resting(kit.settings)
-    web.end_rests()
-    assert not circuit_breaker.resting(kit.settings)
-    circuit_breaker.restore(kit.settings, rests)
+    saved = circuit_breaker.cool_downs(kit.settings)
+    web.end_cool_downs()
+    assert not circuit_breaker.cool_downs(kit.settings)
+    circuit_breaker.restore(kit.settings, saved)
     assert kit.search().tool_down and len(web.requests) == 1
 
 
@@ -127,7 +127,7 @@ def test_a_key_reaches_no_outcome_log_or_file(web, tmp_path, caplog, source):
     assert "wrong-key" not in f"{outcome!r} {caplog.text} {files}"
 
 
-def test_a_services_complaint_stays_one_short_line_of_text(web):
+def test_a_services_error_stays_one_short_line_of_text(web):
     web.fail("searxng", Reply({"error": "bad\x1b[2J\n" * 200}, 400))
     detail = Kit(web, "searxng").search().attempts[0].detail
     assert detail.isprintable() and len(detail) <= 301
@@ -149,10 +149,10 @@ def test_wikipedia_is_asked_serially():
         assert all(b.at - a.at >= 0.05 for a, b in pairwise(web.asked("wikipedia")))
 
 
-def test_a_spent_allowance_neither_holds_up_a_search_nor_rests_the_source(web):
+def test_a_reached_rate_limit_neither_delays_a_search_nor_opens_the_breaker(web):
     kit = Kit(web, "searxng", "wikipedia")
-    rate_limit.pacers[kit.settings.wikipedia_url] = rate_limit.RateLimiter(rate_limit.RateLimit(1, 3600))
+    rate_limit.limiters[kit.settings.wikipedia_url] = rate_limit.RateLimiter(rate_limit.RateLimit(1, 3600))
     kit.search()
     outcome = kit.search("basalt")
     assert kinds(outcome) == {"searxng": "ok", "wikipedia": "throttled"}
-    assert len(web.asked("wikipedia")) == 1 and not circuit_breaker.resting(kit.settings)
+    assert len(web.asked("wikipedia")) == 1 and not circuit_breaker.cool_downs(kit.settings)

@@ -9,7 +9,7 @@ import pytest
 
 from headway.background import wait
 from headway.tools.web import transport
-from headway.tools.web.request_error import Failure
+from headway.tools.web.request_error import RequestError
 from tests.standins.server import Reply, Server
 
 
@@ -42,7 +42,7 @@ def secure(monkeypatch):
 
 def fetch(name, server):
     request = transport.build("GET", f"https://{name}:{server.server_port}/", {}, None)
-    return wait(transport.exchange(transport.Pinned(["127.0.0.1"]), request, httpx.Cookies()))
+    return wait(transport.exchange(transport.PinnedTransport(["127.0.0.1"]), request, httpx.Cookies()))
 
 
 def test_the_name_is_not_looked_up_again(secure):
@@ -51,6 +51,6 @@ def test_the_name_is_not_looked_up_again(secure):
 
 
 def test_a_certificate_for_another_name_is_refused(secure):
-    with pytest.raises(Failure, match="certificate"):
+    with pytest.raises(RequestError, match="certificate"):
         fetch("other.test", secure)
     assert not secure.requests
