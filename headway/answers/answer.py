@@ -1,4 +1,4 @@
-"""A checked answer, as the rest of Headway and its users see it."""
+"""The finished answer, as it is stored with a run and shown to users."""
 
 from dataclasses import asdict, dataclass, field
 from html import escape
@@ -15,19 +15,23 @@ _PREVIEW_ROWS = 100
 
 @dataclass(frozen=True)
 class Problem:
-    text: str  # what the model is told for its repair
-    claim: str = ""  # the draft's sentence or row, verbatim
+    """A fault in a draft that the model is asked to repair."""
+
+    text: str  # what the model is told
+    claim: str = ""  # the sentence or row at fault, as the model wrote it
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A supported statement and the ids of its evidence. Findings are what a memory keeps of a run."""
+
     text: str
     evidence: list[str]
 
 
 @dataclass(frozen=True)
 class AnswerTable:
-    name: str  # of its file
+    name: str  # the name of its file
     columns: list[str]
     rows: list[list[str]]
 
@@ -64,7 +68,7 @@ class Answer:
     tables: list[AnswerTable] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     language: str = "en"
-    body: str = field(default="", repr=False)  # the text with each citation still tied to its passage
+    body: str = field(default="", repr=False)  # the text without its source list, with citations as tags
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,4 +1,4 @@
-"""The verdict on each claim of a draft, and the tally from which the answer's status follows."""
+"""Reads pieces of a draft as claims, gives each a verdict, and keeps the list of them."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -27,7 +27,11 @@ _Check = Callable[[Checker, list[str]], Support]  # checks one claim against the
 
 
 class ClaimChecker:
-    """With no checker, nothing is fact-checked, and only the model's own [memory] markers count."""
+    """Judges the claims of one draft, in order, and collects them in `claims`.
+
+    Without a `fact_checker`, no fact is checked, and only the model's own citation markers are judged.
+    Several methods take `around`: the markers near a claim, which apply to it if it has none of its own.
+    """
 
     def __init__(
         self,
@@ -39,20 +43,18 @@ class ClaimChecker:
         names: Mapping[str, str],
         file_names: Sequence[str],
     ) -> None:
-        self.fact_checker, self.evidence, self.knowledge, self.names = (
-            fact_checker,
-            evidence,
-            knowledge,
-            names,
-        )
+        self.fact_checker = fact_checker
+        self.evidence = evidence
+        self.knowledge = knowledge
+        self.names = names
         self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
         self.tables: list[CheckedTable] = []
         self.claims: list[JudgedClaim] = []
         self._stated_a_fact = self._model_cited = self._code_cited = False
-        self.seen = "\n".join(
+        self.known_text = "\n".join(
             [given, *(each.text for each in evidence.values() if each.form != "computation")]
         )
-        self._mentioned = {_url_key(url) for url in inline.URL.findall(self.seen)}
+        self._mentioned = {_url_key(url) for url in inline.URL.findall(self.known_text)}
         self._read: dict[str, list[str]] = {}
         for id_, passage in evidence.items():
             self._read.setdefault(_url_key(passage.url), []).append(id_)
@@ -64,12 +66,15 @@ class ClaimChecker:
 
     @property
     def cites_nothing(self) -> bool:
-        """Whether code had to pick every source. Among many passages, one has almost any name or figure."""
+        """Whether code chose every citation, from more than one passage.
+
+        That is weak support, because among many passages one will contain almost any name or figure.
+        """
         passages = sum(each.form != "computation" for each in self.evidence.values())
         return self._code_cited and not self._model_cited and passages > 1
 
     def read(self, markdown: str) -> Claim:
-        """A piece of the model's Markdown. A link to a page that was read counts as citing that page."""
+        """Read a piece of the model's Markdown. A link to a page that the run read counts as citing it."""
         rest, markers = take_markers(markdown, self.evidence)
         unread: list[str] = []
 
@@ -88,31 +93,31 @@ class ClaimChecker:
 
         rest = inline.replace_links(re.sub(r"<br ?/?>", " ", rest), unlink)
         if self.fact_checker:
-            rest = _FOOTNOTE.sub(self._unless_footnote, rest)
+            rest = _FOOTNOTE.sub(self._drop_footnote, rest)
         safe = inline.neutralize(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
         text = inline.as_text(safe)
-        return Claim(markdown.strip(), safe, text, markers, (*unread, *self._unknown_in(text)))
+        return Claim(markdown.strip(), safe, text, markers, (*unread, *self._unknown_urls(text)))
 
     def read_literal(self, text: str) -> Claim:
-        """A line of code or a cell of a data file, in which only citation markers are special."""
+        """Read a line of code or a cell of a data file, in which only citation markers are special."""
         rest, markers = take_markers(text, self.evidence)
-        return Claim(text.strip(), inline.escape(rest), rest, markers, self._unknown_in(rest), literal=True)
+        return Claim(text.strip(), inline.escape(rest), rest, markers, self._unknown_urls(rest), literal=True)
 
     def sentence(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
-        """`around` holds the markers nearby, which may speak for a claim that has none."""
+        """Judge a sentence, a line of code or a single value."""
 
         def check(checker: Checker, ids: list[str]) -> Support:
-            return checker.claim(self._facts_of(claim), ids, opening=not self._stated_a_fact)
+            return checker.claim(self._text_to_check(claim), ids, opening=not self._stated_a_fact)
 
         verdict = self._judge(claim, around, check)
         self._code_cited |= bool(verdict.evidence) and not claim.literal
         return verdict
 
     def title(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
-        """A heading or a header row. It can fail, but it is cited only if the model cited it."""
+        """Judge a heading or a header row. It can fail, but it gets a citation only if the model gave one."""
 
         def check(checker: Checker, ids: list[str]) -> Support:
-            return replace(checker.claim(self._facts_of(claim), ids, opening=False), facts=0)
+            return replace(checker.claim(self._text_to_check(claim), ids, opening=False), facts=0)
 
         failed = claim.unread or (self.fact_checker and check(self.fact_checker, []).problems)
         if failed or claim.markers:
@@ -122,15 +127,17 @@ class ClaimChecker:
     def row(
         self, cells: Sequence[Claim], header: Sequence[str], around: CitationMarkers, raw: str
     ) -> ClaimVerdict:
-        """The markers are read from `raw`, as Markdown drops one that follows the last bar."""
+        """Judge a table row. Markers are also read from `raw`, as Markdown drops any after the last bar."""
         markers = reduce(or_, (cell.markers for cell in cells), take_markers(raw, self.evidence)[1])
         markers = markers or CitationMarkers(memory=around.memory and not around.ids)
-        texts = [self._facts_of(cell) for cell in cells]
+        texts = [self._text_to_check(cell) for cell in cells]
         said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
         claim = Claim(raw, "", said, markers, tuple(url for cell in cells for url in cell.unread))
         return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, header))
 
     def computation(self, id_: str) -> ClaimVerdict:
+        """Judge the query behind a copied table or a chart, by the literals that the model put in it."""
+
         def check(checker: Checker, _: list[str]) -> Support:
             support = checker.computation(id_)
             return replace(support, evidence=list(dict.fromkeys([id_, *support.evidence])))
@@ -141,7 +148,7 @@ class ClaimChecker:
         return next((other for other in self.tables if table.repeats(other, self.names)), None)
 
     def add_table(self, table: CheckedTable) -> CheckedTable:
-        """The one copy of this table that the answer will hold."""
+        """Add the table to the answer and return it. If it duplicates an earlier one, return that one."""
         duplicate = self.find_duplicate(table)
         if table.rows and not duplicate:
             self.tables.append(table)
@@ -175,12 +182,12 @@ class ClaimChecker:
             return ClaimVerdict(flag="unsupported", problem="; ".join(problems) + ".", miscited=tuple(known))
         return ClaimVerdict(tuple(support.evidence))
 
-    def _facts_of(self, claim: Claim) -> str:
-        """Addresses are checked here, and the names of the answer's own files are not claims."""
+    def _text_to_check(self, claim: Claim) -> str:
+        """The claim's text without URLs, which `read` checks, and without the answer's own file names."""
         text = inline.URL.sub("", claim.text)
         return (self._file_names.sub("", text) if self._file_names.pattern else text).strip()
 
-    def _unknown_in(self, text: str) -> tuple[str, ...]:
+    def _unknown_urls(self, text: str) -> tuple[str, ...]:
         return tuple(url for url in inline.URL.findall(text) if not self._is_known(url))
 
     def _is_known(self, url: str) -> bool:
@@ -192,9 +199,10 @@ class ClaimChecker:
         problem = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
         return ClaimVerdict(withheld=True, problem=problem)
 
-    def _unless_footnote(self, match: re.Match[str]) -> str:
+    def _drop_footnote(self, match: re.Match[str]) -> str:
+        """Remove a footnote number such as [3]. Keep code, and a list such as [1, 2] that a source has."""
         several = match["numbers"] and not match["numbers"].isdigit()
-        return match[0] if match["code"] or (several and match[0].strip() in self.seen) else ""
+        return match[0] if match["code"] or (several and match[0].strip() in self.known_text) else ""
 
 
 def _url_key(url: str) -> str:

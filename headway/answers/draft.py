@@ -1,4 +1,4 @@
-"""An answer as the model gave it, before any check."""
+"""The records of an answer as the model gave it, before any check."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,7 +12,7 @@ class CopiedTable:
 
     columns: list[str]
     rows: list[list[str]]
-    evidence: str  # the id of its computation, which knows the sources and the literals that the model typed
+    evidence: str  # the id of the computation, which records the query's sources and its literals
     file: str = ""
 
 
@@ -33,6 +33,6 @@ class Draft:
     text: str  # Markdown citing [E3], [E3, E4] or [memory]; tables in it were typed by the model
     tables: list[CopiedTable] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
-    files: dict[str, str | None] = field(default_factory=dict)  # name to text; None stands for the answer
+    files: dict[str, str | None] = field(default_factory=dict)  # by name; None means the answer's own text
     gaps: list[str] = field(default_factory=list)  # what was asked for and not found or not done
-    names: dict[str, str] = field(default_factory=dict)  # a name as the answer spells it, to the source's
+    names: dict[str, str] = field(default_factory=dict)  # from the answer's spelling to the source's

@@ -1,4 +1,4 @@
-"""The write-up that needs no model: passages and tables as they stand in their sources."""
+"""Builds an answer without a model, by quoting passages and tables from their sources."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,6 +21,7 @@ from headway.text.sanitize import plain
 def excerpts(
     evidence: Evidence, *, notes: Sequence[str] = (), find: Callable[[str], Table | None] = lambda name: None
 ) -> Answer:
+    """Quote each passage with its citation. `find` returns the whole table that a passage was cut from."""
     passages = {id_: passage for id_, passage in evidence.items() if plain(passage.text).strip()}
     language = language_of("\n".join(passage.text[:500] for passage in passages.values()))
     labels = labels_for(language)
@@ -64,11 +65,11 @@ def export_excerpts(answer: Answer) -> dict[str, bytes]:
 def _table(
     cells: list[list[str]], whole: Table | None, name: str, cited: ClaimVerdict, labels: Labels
 ) -> tuple[str, AnswerTable | None]:
-    """The rows that matched are shown. A file holds every row, or there is no file."""
+    """The Markdown for the matching rows, and the table to save. A table is saved whole or not at all."""
     columns, *rows = cells
     table = CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), True, cited, name)
     if whole is None or whole.row_count <= len(rows):
         return write_parts([table], labels), table.as_answer_table(labels)
-    table.file = "" if whole.path else name  # a large data file is the user's own, and stays where it is
+    table.file = "" if whole.path else name  # The user's own large data file is not copied.
     text = f"{rows_shown(len(rows), whole)}:\n\n{write_parts([table], labels)}"
     return text, None if whole.path else AnswerTable(name, whole.columns, whole.rows)

@@ -37,6 +37,7 @@ _WITHHELD = object()  # stands for a JSON value that is left out
 
 
 def check_deliverables(draft: Draft, wanted: list[str], checker: ClaimChecker) -> Deliverables:
+    """Check the draft's text, tables, charts and files. `wanted` has the file names in the brief."""
     text = plain(draft.text)
     named: list[tuple[str, Content]] = [
         (table.file, _check_copied_table(table, checker)) for table in draft.tables if table.rows
@@ -76,6 +77,7 @@ def _look_alike(a: Chart, b: Chart) -> bool:
 
 
 def _check_computation(id_: str, title: Claim, checker: ClaimChecker) -> ClaimVerdict:
+    """The verdict on a copied table or a chart: that of its query, unless its title fails."""
     verdict, titled = checker.computation(id_), checker.title(title, CitationMarkers())
     return titled if titled.flag else verdict
 
@@ -83,6 +85,7 @@ def _check_computation(id_: str, title: Claim, checker: ClaimChecker) -> ClaimVe
 def _check_written_files(
     draft: Draft, deliverables: Deliverables, checker: ClaimChecker
 ) -> list[tuple[str, Content]]:
+    """Check each file that the model wrote. One that cannot be made is added to the problems."""
     markers = take_markers(deliverables.answer.raw, checker.evidence)[1]
     around = CitationMarkers(memory=markers.memory and not markers.ids)
     checked: dict[tuple[str, str], Content | str] = {}
@@ -91,14 +94,9 @@ def _check_written_files(
         ending, text = suffix(safe_name(name)), plain(written or "").strip("\n")
         if written is None or (ending in _PROSE and text.strip() == deliverables.answer.raw.strip()):
             text = deliverables.answer.raw.strip()
-            content = (
-                deliverables.answer if ending in _PROSE else checker.tables[0] if checker.tables else None
-            )
-            if (
-                content
-                and _fits(content, ending)
-                and not (ending == ".txt" and _is_bare_values(text, checker))
-            ):
+            content = deliverables.answer if ending in _PROSE else next(iter(checker.tables), None)
+            is_list_of_values = ending == ".txt" and _is_bare_values(text, checker)
+            if content and _fits(content, ending) and not is_list_of_values:
                 named.append((name, content))
                 continue
             if ending in DELIMITERS or ending in _BINARY:
@@ -167,9 +165,8 @@ class _JsonChecker:
             pairs = ((name, self.check(item, f"{key} {name}")) for name, item in value.items())
             return {name: item for name, item in pairs if item is not _WITHHELD}
         said = f"{key.replace('_', ' ').strip()}: {_cell(value)}" if key else _cell(value)
-        return _judged(
-            self._clean(value), self._checker.sentence(self._checker.read_literal(said), self._around)
-        )
+        verdict = self._checker.sentence(self._checker.read_literal(said), self._around)
+        return _apply_verdict(self._clean(value), verdict)
 
     def _record(self, record: dict[str, Any]) -> Any:
         flat = {name: value for name, value in record.items() if not isinstance(value, dict | list)}
@@ -179,7 +176,7 @@ class _JsonChecker:
             name: self._clean(value) if name in flat else self.check(value, name)
             for name, value in record.items()
         }
-        return _judged(checked, verdict)
+        return _apply_verdict(checked, verdict)
 
     def _clean(self, value: Any) -> Any:
         return take_markers(plain(value), self._checker.evidence)[0] if isinstance(value, str) else value
@@ -189,12 +186,12 @@ def _cell(value: Any) -> str:
     return "" if value is None or isinstance(value, bool) else plain(str(value))
 
 
-def _judged(value: Any, verdict: ClaimVerdict) -> Any:
+def _apply_verdict(value: Any, verdict: ClaimVerdict) -> Any:
     return _WITHHELD if verdict.withheld else Flagged(value, verdict.flag) if verdict.flag else value
 
 
 def _assign_names(deliverables: Deliverables, named: list[tuple[str, Content]], wanted: list[str]) -> None:
-    """Give each wanted name its content, and then one name to each content that has none."""
+    """Assign the wanted file names first, and then one name to each content that is left."""
     proposals = [(_proposed_name(name, content), content) for name, content in named]
     files = deliverables.files
     _assign_wanted_names(
@@ -203,8 +200,8 @@ def _assign_names(deliverables: Deliverables, named: list[tuple[str, Content]], 
     for (asked, _), (proposed, content) in zip(named, proposals, strict=True):
         if content is deliverables.answer and proposed.casefold() in (ANSWER, REPORT):
             continue
-        granted = [name for name, each in files.items() if each is content]
-        name = granted[0] if granted else free_name(proposed, [*files, ANSWER, REPORT])
+        assigned = [name for name, each in files.items() if each is content]
+        name = assigned[0] if assigned else free_name(proposed, [*files, ANSWER, REPORT])
         files[name] = content
         if isinstance(content, CheckedTable | CheckedChart):
             content.file = name
@@ -215,15 +212,15 @@ def _assign_names(deliverables: Deliverables, named: list[tuple[str, Content]], 
 def _assign_wanted_names(
     wanted: list[str], proposals: list[tuple[str, Content]], deliverables: Deliverables
 ) -> None:
-    """A wanted name goes to what the model gave that name, or else to the likeliest content of its kind."""
+    """Give each wanted name to the content that the model so named, or else to the best that fits."""
     files = deliverables.files
     by_name = {proposed.casefold(): content for proposed, content in reversed(proposals)}
     files |= {name: by_name[name.casefold()] for name in wanted if name.casefold() in by_name}
 
-    def unlikely(content: Content) -> float:
+    def rank(content: Content) -> float:
         if isinstance(content, Prose):
-            return 1 / (2 + len(content.raw))  # an essay rather than the line that says it was saved
-        return content in files.values()
+            return 1 / (2 + len(content.raw))  # Prefer an essay to a line that says it was saved.
+        return content in files.values()  # Prefer content that has no name yet.
 
     for name in (name for name in wanted if name not in files):
         offers = [*proposals, (ANSWER, deliverables.answer)]
@@ -231,7 +228,7 @@ def _assign_wanted_names(
             each for offered, each in offers if suffix(offered) == suffix(name) or _fits(each, suffix(name))
         ]
         if fitting:
-            files[name] = min(fitting, key=unlikely)
+            files[name] = min(fitting, key=rank)
 
 
 def _proposed_name(name: str, content: Content) -> str:
@@ -243,10 +240,9 @@ def _proposed_name(name: str, content: Content) -> str:
 
 
 def _fits(content: Content, ending: str) -> bool:
+    """Whether the content can be saved in a file with this suffix."""
     if isinstance(content, CheckedTable):
         return ending in DELIMITERS or ending == ".json"
-    return (
-        ending == ".png"
-        if isinstance(content, CheckedChart)
-        else isinstance(content, Prose) and ending in _PROSE
-    )
+    if isinstance(content, CheckedChart):
+        return ending == ".png"
+    return isinstance(content, Prose) and ending in _PROSE

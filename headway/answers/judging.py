@@ -93,6 +93,7 @@ def judge(draft: Draft, brief: Brief, evidence: Evidence, *, given: str, knowled
 
 
 def _cites(draft: Draft, evidence: Evidence) -> bool:
+    """Whether the draft cites evidence or has a computed table or chart, and so must be fact-checked."""
     texts = [draft.text, *filter(None, draft.files.values())]
     ids = [id_ for text in texts for id_ in take_markers(text, evidence)[1].ids]
     outside_code = take_markers(re.sub(r"```.*?```|`[^`\n]*`", "", draft.text, flags=re.S), evidence)[1].ids
@@ -106,7 +107,7 @@ def _status(
     shortfalls: Sequence[Problem],
     language: str,
 ) -> tuple[AnswerStatus, str, str]:
-    """The status, its reason, and what to tell the model if no single claim is to blame."""
+    """The status, its reason, and advice for the model when no single claim is at fault."""
     verdicts = [each.verdict for each in checker.claims]
     unsupported = sum(each.flag == "unsupported" for each in verdicts)
     memory = sum(each.flag == "memory" for each in verdicts)

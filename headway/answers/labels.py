@@ -1,4 +1,4 @@
-"""The words that code adds to an answer, in the answer's language."""
+"""Loads the headings and warnings that code adds to an answer, in the answer's language."""
 
 import tomllib
 from dataclasses import dataclass
@@ -15,10 +15,10 @@ class Labels:
     snippet: str
     computed: str
     rows: str  # with {shown}, {total} and {file}
-    memory: str  # on a claim or a row
-    unsupported: str
-    unbacked: str  # above a whole text
-    unsourced: str
+    memory: str  # the warning on a claim or row that comes from the model's memory
+    unsupported: str  # the warning on a claim or row that failed the check
+    unbacked: str  # the warning above an answer that needed sources and has none
+    unsourced: str  # the warning above an answer that needed no sources
     nothing: str
     excerpts: str
 

@@ -1,4 +1,4 @@
-"""Checking a Markdown text block by block, and putting our markers where the model's were."""
+"""Checks Markdown block by block, and replaces the model's citation markers with the tags of verdicts."""
 
 import csv
 import io
@@ -50,7 +50,7 @@ def check_prose(markdown: str, checker: ClaimChecker) -> list[Part]:
 def check_rows(
     cells: Sequence[Sequence[Claim]], checker: ClaimChecker, around: CitationMarkers, raws: Sequence[str]
 ) -> CheckedTable:
-    """A table that the model typed, header first. A column that held nothing but markers is left out."""
+    """Check a table that the model typed, header first. A column of nothing but markers is left out."""
     header, *rows = cells
     names = [cell.text.strip() for cell in header]
     around = reduce(or_, (cell.markers for cell in header), CitationMarkers()) or around
@@ -97,7 +97,7 @@ def check_csv(text: str, checker: ClaimChecker, around: CitationMarkers, delimit
 
 
 def check_lines(text: str, checker: ClaimChecker, around: CitationMarkers) -> list[tuple[str, ClaimVerdict]]:
-    """Code or bare values, which must keep their exact form."""
+    """Check code or bare values line by line, without changing their form."""
     if not checker.fact_checker:
         return [(line, ClaimVerdict()) for line in text.split("\n")]
     lines = []
@@ -116,7 +116,7 @@ def _markers(block: Block, line: int, checker: ClaimChecker) -> CitationMarkers:
 
 
 def _with_stray_markers_attached(blocks: Sequence[Block], checker: ClaimChecker) -> list[Block]:
-    """A line of nothing but markers belongs to the line before it, if that has none."""
+    """Move a line of nothing but markers to the end of the line before, if that has none."""
     result: list[Block] = []
     for block in blocks:
         if block.kind != "paragraph":
@@ -167,6 +167,7 @@ def _paragraph(block: Block, checker: ClaimChecker, around: CitationMarkers) -> 
 
 
 def _tagged(sentence: str, verdict: ClaimVerdict) -> str:
+    """Insert the verdict's tag before the sentence's closing punctuation."""
     if not verdict.tag:
         return sentence
     closing = _CLOSING.search(sentence)

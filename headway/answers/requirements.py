@@ -1,4 +1,4 @@
-"""Whether what was delivered is what was asked for."""
+"""Checks the deliverables against the brief: language, length, columns, files and real content."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -47,6 +47,7 @@ _SAVED = re.compile(
 def unmet(
     brief: Brief, deliverables: Deliverables, checker: ClaimChecker, wanted: Sequence[str], given: str
 ) -> list[Problem]:
+    """A problem for each way in which the deliverables fall short of what was asked for."""
     language = language_code(brief["language"])
     made = {name.casefold() for name in (*deliverables.files, ANSWER, REPORT)}
     problems = [
@@ -74,7 +75,7 @@ def unmet(
 
 
 def length(text: Prose, language: str) -> int:
-    """Words, or characters in an unspaced script. Marks, labels and sources do not count."""
+    """Count words, or characters in a script without spaces. Citations and labels do not count."""
     words = _words(text, tables=True).split()
     if language in UNSPACED:
         return sum(map(len, words))
@@ -140,12 +141,15 @@ def _placeholders(deliverables: Deliverables, checker: ClaimChecker) -> Iterator
         if isinstance(each, CheckedLines) and each.suffix in (".txt", ""):  # in code, a TODO is ordinary
             texts += [line for line, _ in each.lines]
     for found in _PLACEHOLDER.findall("\n".join(texts)):
-        if found not in checker.seen:
+        if found not in checker.known_text:
             yield Problem(f'"{found}" is a placeholder, not content.', found)
 
 
 def _empty_answer(deliverables: Deliverables, checker: ClaimChecker, given: str) -> Iterator[Problem]:
-    """The goal said back, or word that nothing was found, holds no fact on which the check could fail."""
+    """Catch a cited answer that only repeats the question or says that nothing was found.
+
+    Such an answer states no fact, so the fact check alone would pass it.
+    """
     if not checker.cited or any(each is not deliverables.answer for each in deliverables.files.values()):
         return
     text = _words(deliverables.answer, tables=True)
@@ -158,7 +162,10 @@ def _empty_answer(deliverables: Deliverables, checker: ClaimChecker, given: str)
 
 
 def _claimed_files(deliverables: Deliverables, made: set[str], checker: ClaimChecker) -> Iterator[Problem]:
-    read = "\n".join([checker.seen, *(f"{each.title} {each.url}" for each in checker.evidence.values())])
+    """Catch an answer that says it saved a file that was not written."""
+    read = "\n".join(
+        [checker.known_text, *(f"{each.title} {each.url}" for each in checker.evidence.values())]
+    )
     for sentence in sentences(deliverables.answer.raw):
         if _SAVED.search(sentence):
             for name in _FILE.findall(sentence):
@@ -171,6 +178,7 @@ def _claimed_files(deliverables: Deliverables, made: set[str], checker: ClaimChe
 
 
 def _pasted_output(what: str, text: Prose, evidence: Evidence, given: str) -> Iterator[Problem]:
+    """Catch raw JSON or search snippets that were pasted in place of prose."""
     raw = re.sub(r"^```\w*|```$", "", text.raw.strip()).strip()
     if re.match(r"""\[?\s*\{\s*["']""", raw) and raw.endswith(("}", "]")) and "json" not in given.casefold():
         yield Problem(f"{what} is raw JSON, where prose was asked for.")

@@ -1,4 +1,7 @@
-"""The loop guard: one pure function, `judge`, for the graph, `headway audit` and the middleware."""
+"""The loop guard, which detects an agent that repeats itself or keeps failing.
+
+Its core is one pure function, `judge`. The graph, `headway audit` and the middleware all call it.
+"""
 
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import (

@@ -1,4 +1,4 @@
-"""A finished tool call, and the memory of those that came before it."""
+"""The guard's record of a finished tool call, and its history of a run's earlier calls."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,18 +9,20 @@ from typing import Any
 from headway.guard.identity import FileWrite, digest, file_write, fingerprint, is_lookup
 from headway.state import Kind
 
-SHORTEST_COPY = 20  # characters; shorter files may be alike by chance
+SHORTEST_COPY = 20  # characters; shorter files may have the same text by chance
 
 
 @dataclass(frozen=True)
 class Call:
+    """A finished tool call."""
+
     tool: str
     args: Mapping[str, Any]
     kind: Kind
-    results: Sequence[str] = ()  # digests of what it brought
-    host: str = ""  # set where the failure is one site's
+    results: Sequence[str] = ()  # a digest of each result
+    host: str = ""  # the site that failed, if the failure was not the tool's own
     tool_down: bool = False  # every provider behind the tool is out of use
-    refused: bool = False  # never sent, because it was withdrawn
+    refused: bool = False  # the call was withdrawn, so it was never made
 
     @cached_property
     def fingerprint(self) -> str:
@@ -28,6 +30,7 @@ class Call:
 
     @cached_property
     def outcome(self) -> str:
+        """A hash that is the same for calls that ended in the same way with the same results."""
         return digest(" ".join([self.kind, *sorted(self.results)]))
 
     @cached_property
@@ -50,14 +53,20 @@ class Call:
 
 @dataclass
 class Seen:
-    """What earlier rounds asked and got. It grows with the run, so it is rebuilt from the log, not stored."""
+    """The calls of earlier rounds and their results.
 
-    results: set[str] = field(default_factory=set)
-    lookups: dict[str, Counter[str]] = field(default_factory=dict)  # fingerprint -> how often each outcome
-    others: dict[str, Counter[str]] = field(default_factory=dict)  # the same, since a file last changed
-    same_results: Counter[str] = field(default_factory=Counter)  # how often each outcome, from any call
-    files: dict[str, str] = field(default_factory=dict)  # name -> digest of what was last put there
-    first_names: dict[str, str] = field(default_factory=dict)  # digest -> the first file to hold it
+    It grows with the run, so it is rebuilt from the run's log rather than stored in checkpoints.
+    """
+
+    results: set[str] = field(default_factory=set)  # the digest of every result
+    # For each look-up, by fingerprint: how many times it had each outcome.
+    lookups: dict[str, Counter[str]] = field(default_factory=dict)
+    # The same for all other calls, counted since a file last changed.
+    others: dict[str, Counter[str]] = field(default_factory=dict)
+    # How many successful calls had each outcome, whatever they asked.
+    same_results: Counter[str] = field(default_factory=Counter)
+    files: dict[str, str] = field(default_factory=dict)  # for each file name, the digest of its latest text
+    first_names: dict[str, str] = field(default_factory=dict)  # for each digest, the first file that held it
 
     def add(self, call: Call) -> None:
         if call.refused:
@@ -72,7 +81,7 @@ class Seen:
             self.same_results[call.outcome] += 1
 
     def outcomes(self, call: Call) -> Counter[str]:
-        """How often this call has ended in each way."""
+        """How many times this call has had each outcome."""
         return Counter(self._outcomes_by_call(call).get(call.fingerprint, {}))
 
     def has_new_results(self, call: Call) -> bool:
@@ -84,7 +93,7 @@ class Seen:
         )
 
     def duplicate_of(self, call: Call) -> str | None:
-        """The other file that already holds what this call write."""
+        """The name of another file that already holds the text that this call writes, if any."""
         if call.write is None or len(call.write.text) < SHORTEST_COPY:
             return None
         content = digest(call.write.text)

@@ -1,4 +1,4 @@
-"""What the guard keeps between rounds, and what it has withdrawn."""
+"""The counts that the guard stores between rounds, its verdict, and the functions that withdraw calls."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,24 +14,34 @@ Value = TypeVar("Value")
 
 
 class Counts(TypedDict):
-    """Small, bounded and plain JSON, so that every checkpoint can hold it.
+    """What the guard remembers between rounds. It is small, plain JSON, and every checkpoint stores it.
 
-    A key is "tool:NAME", "host:NAME" or "WHY:TOOL:FINGERPRINT", where WHY is failed, repeated or forbidden.
+    Renaming a key needs a migration of stored checkpoints.
     """
 
-    found: bool  # whether any round has brought evidence
-    barren: int  # rounds in a row with nothing new
-    vain_lookups: int  # those of them that looked something up
-    warnings: int  # those of them that were judged stuck
-    failures: dict[str, int]  # by tool, host or "arguments:TOOL": rounds failed since the last success
-    withdrawn: dict[str, str]  # the reason for each key
+    # Whether any round of the run has brought evidence.
+    found: bool
+    # The number of rounds in a row, up to the latest, that brought nothing new.
+    barren: int
+    # How many of those rounds made a look-up, which is a call with a free-text query or a URL.
+    vain_lookups: int
+    # How many of those rounds were judged stuck.
+    warnings: int
+    # The number of rounds with a failure since the last success. The key is "tool:NAME" or "host:NAME" for
+    # an outage, and "arguments:NAME" for a tool that rejected its arguments.
+    failures: dict[str, int]
+    # The reason for each withdrawal. The key is "tool:NAME", "host:NAME" or, for a single call,
+    # "WHY:TOOL:FINGERPRINT", where WHY is "failed", "repeated" or "forbidden".
+    withdrawn: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The guard's decision on a round, and the tools, hosts and calls that should be withdrawn."""
+
     state: Literal["progress", "stuck", "exhausted"]
     reason: str
-    withdraw: dict[str, str] = field(default_factory=dict)  # never with "progress"
+    withdraw: dict[str, str] = field(default_factory=dict)  # like `Counts.withdrawn`; empty for "progress"
 
 
 def no_counts() -> Counts:
@@ -39,17 +49,18 @@ def no_counts() -> Counts:
 
 
 def withdraw(counts: Counts, verdict: Verdict) -> Counts:
+    """Add the verdict's withdrawals to the counts, so that `refusal` reports them."""
     return {**counts, "withdrawn": bounded(counts["withdrawn"] | verdict.withdraw)}
 
 
 def forbid(counts: Counts, tool: str, args: Mapping[str, Any], reason: str) -> Counts:
-    """Withdraw one call for good, as when a person has said no to it."""
+    """Withdraw one call permanently, as when the user has refused it."""
     key = f"forbidden:{tool}:{fingerprint(tool, args)}"
     return {**counts, "withdrawn": bounded(counts["withdrawn"] | {key: reason})}
 
 
 def refusal(counts: Counts, tool: str, args: Mapping[str, Any]) -> str | None:
-    """Why this call may not be made, or None if it may."""
+    """The reason that this call may not be made, or None if it may."""
     call = f"{tool}:{fingerprint(tool, args)}"
     keys = [f"tool:{tool}", *(f"host:{host}" for host in hosts(args))]
     keys += [f"{why}:{call}" for why in ("forbidden", "failed", "repeated")]
@@ -61,23 +72,25 @@ def withdrawn_tools(counts: Counts) -> list[str]:
 
 
 def reinstate(counts: Counts, tool: str) -> Counts:
-    """Offer a tool again, with a clean record."""
+    """Make a withdrawn tool available again, and forget its failures."""
     return forget(
         counts, lambda key: key in (f"tool:{tool}", f"arguments:{tool}") or key.startswith(f"failed:{tool}:")
     )
 
 
 def second_chance(counts: Counts) -> Counts:
-    """Let the run try again whatever failed. Repeated and forbidden calls stay withdrawn."""
+    """Let the run retry whatever failed. Repeated and forbidden calls stay withdrawn."""
     counts = forget(counts, lambda key: not key.startswith(("repeated:", "forbidden:")))
     return {**counts, "barren": 0, "vain_lookups": 0, "warnings": 0}
 
 
 def is_call(key: str) -> bool:
+    """Whether the key names a single call that failed or was repeated."""
     return key.startswith(("failed:", "repeated:"))
 
 
 def forget(counts: Counts, matches: Callable[[str], bool]) -> Counts:
+    """The counts without the failures and withdrawals whose keys match."""
     return {
         **counts,
         "failures": {key: n for key, n in counts["failures"].items() if not matches(key)},
@@ -86,7 +99,11 @@ def forget(counts: Counts, matches: Callable[[str], bool]) -> Counts:
 
 
 def bounded(entries: Mapping[str, Value]) -> dict[str, Value]:
-    """Failed and repeated calls are forgotten first, then hosts, then the rest; the oldest of each first."""
+    """Keep at most `MOST_KEPT` entries.
+
+    Failed and repeated calls are dropped first, then hosts, then the rest. Within each group, the oldest go
+    first.
+    """
     by_priority = sorted(
         entries, key=lambda key: (key.startswith(("tool:", "forbidden:")), key.startswith("host:"))
     )

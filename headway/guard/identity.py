@@ -1,4 +1,8 @@
-"""When two calls, or two results, are the same."""
+"""Decides when two tool calls, or two results, are the same.
+
+That depends on what each argument is: a free-text query, a URL, or a file to write. The guard knows no tool,
+so it infers this from the argument's name and value.
+"""
 
 import hashlib
 import json
@@ -33,7 +37,7 @@ MEANINGFUL_PUNCTUATION = re.compile(
         )""",
     re.VERBOSE,
 )
-ACKNOWLEDGEMENT_CHARS = 20  # characters; a longer text is a result in its own right
+ACKNOWLEDGEMENT_CHARS = 20  # the longest result that is treated as a mere acknowledgement
 DIRECTIONS = {"to", "from", "into", "than", "before", "after", "not", "without"}
 
 
@@ -43,7 +47,10 @@ class FileWrite(NamedTuple):
 
 
 def is_query(tool: str, name: str, text: str) -> bool:
-    """Whether an argument is free text. In doubt it is not: two calls taken for one give a wrong result."""
+    """Whether an argument is a free-text query, whose case and word order do not matter.
+
+    When in doubt the answer is no, because treating two different calls as one would give a wrong result.
+    """
     named = QUERY_NAME.search(name.lower()) or (name in GENERIC_NAMES and "search" in tool.lower())
     return bool(named) and not FORMAL_TOOL.search(tool) and not FORMAL_TEXT.search(text.strip())
 
@@ -62,19 +69,19 @@ def site(host: str) -> str:
 
 
 def hosts(args: Mapping[str, Any]) -> list[str]:
-    """The sites that a call addresses, each with its port and without."""
+    """The hosts of the URLs among the arguments, each both with and without its port."""
     urls = [url for value in args.values() if (url := as_url(value))]
     return [site(name) for url in urls for name in (url.netloc.rpartition("@")[2], url.hostname) if name]
 
 
 def is_lookup(tool: str, args: Mapping[str, Any]) -> bool:
-    """Whether the call asks the outside world, whose answer nothing that the run does will change."""
+    """Whether the call has a query or a URL, so that nothing the run does will change its result."""
     texts = ((name, value) for name, value in args.items() if isinstance(value, str))
     return any(as_url(text) or is_query(tool, name, text) for name, text in texts)
 
 
 def file_write(args: Mapping[str, Any]) -> FileWrite | None:
-    """The file that the call writes to and the text that it puts there, if it does."""
+    """The name of the file that the call writes and the text that it writes, if it writes one."""
     name = next((value for key, value in args.items() if FILE_NAME.search(key)), None)
     text = next((args[key] for key in CONTENT_NAMES if key in args), None)
     return FileWrite(name, text) if isinstance(name, str) and isinstance(text, str) else None
@@ -88,12 +95,16 @@ def fingerprint(tool: str, args: Mapping[str, Any]) -> str:
 
 
 def digest(text: str) -> str:
-    """A short hash of a result, whatever its spacing and the tracking parameters of its links."""
+    """A short hash of a result that ignores its spacing and the tracking parameters of its links."""
     return _hash(URL_IN_TEXT.sub(lambda link: _normal_url(link[0]), " ".join(text.split())))
 
 
 def result_digest(tool: str, args: Mapping[str, Any], text: str) -> str:
-    """The digest of what a tool said, where "Sent" or "True" is news if said of something else."""
+    """The digest of a tool's result.
+
+    A short acknowledgement, such as "Sent" or "True", is hashed together with the call. It then counts as new
+    whenever the arguments are.
+    """
     if len(text.strip()) <= ACKNOWLEDGEMENT_CHARS and not is_lookup(tool, args):
         return digest(fingerprint(tool, args) + text)
     return digest(text)
@@ -136,7 +147,7 @@ def _normal_query(text: str) -> str:
     # "USD to EUR" and "EUR to USD" have the same words and opposite answers.
     pairs = zip(["", *words], words, strict=False)
     bag = sorted(f"{last}>{word}" if last in DIRECTIONS else word for last, word in pairs)
-    # Numbers keep their order, as "10 minus 3" can be said in any language.
+    # Numbers keep their order, because "10 minus 3" is not "3 minus 10", in whatever language.
     numbers = [word for word in words if word[-1].isdigit()]
     # Dropping the quotes is the usual next step after an exact phrase has found nothing.
     exact = ['"'] if text.count('"') > 1 else []
@@ -149,7 +160,7 @@ def _words(text: str) -> list[str]:
         if n % 2:
             words.append(_unwrapped(piece))
         else:
-            # By category, as \w leaves out the vowel signs of Indic scripts and Thai.
+            # Unicode categories are used because \w leaves out the vowel signs of Indic scripts and Thai.
             words += "".join(" " if unicodedata.category(c)[0] == "P" else c for c in piece).split()
     return words
 

@@ -1,4 +1,4 @@
-"""The loop guard for anyone's `create_agent` or deepagents agent."""
+"""LangChain middleware that adds the loop guard to any `create_agent` or deepagents agent."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -35,8 +35,10 @@ ToolResult = ToolMessage | Command[Any]
 
 
 class Guard(TypedDict):
+    """What the middleware keeps in the agent's state, under `loop_guard`."""
+
     counts: Counts
-    state: str  # of the latest verdict
+    state: str  # the state of the latest verdict
     reason: str
     since: str | None  # id of the message that began this turn
     judged: str | None  # id of the last message judged
@@ -48,7 +50,7 @@ class GuardState(AgentState[Any]):
 
 
 class LoopGuardMiddleware(AgentMiddleware[GuardState, Any, Any]):
-    """Withdraws dead tools and repeated calls, and ends a run that gets nowhere with a labelled answer."""
+    """Withdraws failing tools and repeated calls, and ends a stuck run with a labelled answer."""
 
     state_schema = GuardState
 
@@ -111,12 +113,12 @@ def _initial_guard(since: str | None) -> Guard:
 
 
 def _guard(state: Mapping[str, Any]) -> Guard:
-    """A thread that was paused before this middleware was added has no record yet."""
+    """The guard's state. A thread that was paused before the middleware was added has none yet."""
     return state.get("loop_guard") or _initial_guard(None)
 
 
 def _rounds(messages: Sequence[AnyMessage], since: str | None) -> list[tuple[str | None, list[Call]]]:
-    """This turn's answered tool calls, grouped under the id of the message that asked for them."""
+    """The answered tool calls of this turn, grouped under the id of the message that requested them."""
     start = next((n + 1 for n, message in enumerate(messages) if message.id == since), 0)
     rounds: list[tuple[str | None, list[Call]]] = []
     asked: dict[str | None, ToolCall] = {}
@@ -133,7 +135,7 @@ def _call(call: ToolCall, reply: ToolMessage) -> Call:
     failed = reply.status == "error"
     if failed and reply.text.startswith(REFUSED):
         return Call(call["name"], call["args"], "blocked", refused=True)
-    # Pictures and files count as results too, but each block gets a fresh id.
+    # Images and files count as results too. Their block ids are left out, since those differ each time.
     others = [repr({**block, "id": None}) for block in reply.content_blocks if block["type"] != "text"]
     return observed(call["name"], call["args"], "\n".join([reply.text, *others]), failed)
 
@@ -154,6 +156,7 @@ def _must_answer(request: ModelRequest[Any]) -> bool:
 
 
 def _guarded_request(request: ModelRequest[Any]) -> ModelRequest[Any]:
+    """The request without withdrawn tools, and with a note that tells the model why."""
     guard = _guard(request.state)
     if _must_answer(request):
         return _with_system_note(request, WRITE_UP.format(**guard)).override(tools=[], tool_choice=None)
@@ -162,7 +165,7 @@ def _guarded_request(request: ModelRequest[Any]) -> ModelRequest[Any]:
     if guard["state"] == "stuck":
         request = _with_system_note(request, CHANGE.format(**guard))
     if len(offered := _available_tools(request)) < len(request.tools):
-        request = request.override(tools=offered, tool_choice=None)  # the choice may name a dead tool
+        request = request.override(tools=offered, tool_choice=None)  # It may name a withdrawn tool.
     return request
 
 
@@ -174,7 +177,7 @@ def _with_system_note(request: ModelRequest[Any], note: str) -> ModelRequest[Any
 
 
 def _labelled_response(request: ModelRequest[Any], response: ModelResponse[Any]) -> ModelResponse[Any]:
-    """The response as it is, unless it is the last of a run that the tools let down."""
+    """Add a warning to the final answer of a run whose tools failed. Return others unchanged."""
     guard = _guard(request.state)
     counts = guard["counts"]
     reply = next((message for message in response.result if isinstance(message, AIMessage)), AIMessage(""))
@@ -185,7 +188,7 @@ def _labelled_response(request: ModelRequest[Any], response: ModelResponse[Any])
         return response
     label = (PARTLY_BACKED if counts["found"] else NOT_BACKED).format(**guard)
     text = reply.text.strip() or (NO_ANSWER if structured is None else str(structured))
-    # A new message, since providers also keep tool calls in content blocks and in additional_kwargs.
+    # The message is built anew, since providers also keep tool calls in content and in additional_kwargs.
     answer = AIMessage(
         f"{label}\n\n{text}",
         id=reply.id,
@@ -210,7 +213,7 @@ def _is_control_flow(error: Exception) -> bool:
 
 
 def _exception_message(call: ToolCall, error: Exception) -> ToolMessage:
-    # HTTP clients quote the whole URL in their errors, key and all.
+    # HTTP clients quote the whole URL in their errors, including any API key in it.
     return _error_message(call, URL_SECRETS.sub(r"\1…", f"Error: {type(error).__name__}: {error}"))
 
 

@@ -1,4 +1,4 @@
-"""Reading how a call ended from its text, for tools that report no typed outcome."""
+"""Infers how a call ended from the text that it returned, for tools that report no typed outcome."""
 
 import re
 from collections.abc import Mapping
@@ -8,8 +8,8 @@ from headway.guard.calls import Call
 from headway.guard.identity import digest, file_write, hosts, is_lookup, result_digest
 from headway.state import Kind
 
-OPENING_CHARS = 400  # characters; a failure announces itself at the start
-ONE_LINE_CHARS = 100  # a longer text that mentions an outage is more likely about one
+OPENING_CHARS = 400  # only this much of a result is examined, since errors are stated at the start
+ONE_LINE_CHARS = 100  # a longer result that mentions an outage is probably a text about outages
 
 ERROR = re.compile(
     r"""\W{0,3}(?:
@@ -32,7 +32,10 @@ NOTHING = re.compile(
 
 
 def _status(codes: str) -> str:
-    """A bare number in an error may be a price or a line, so it must be called a status."""
+    """A pattern for HTTP status codes.
+
+    It requires a word such as "status" before the code, since a bare number may be a price or a line number.
+    """
     return rf"(?:http|status|code|error)\W{{1,3}}(?:{codes})\b"
 
 
@@ -51,13 +54,13 @@ SITE_FAILURE = re.compile(rf"connect|unavailable|server error|gateway|resolution
 
 
 def observed(tool: str, args: Mapping[str, Any], text: str, error: bool = False) -> Call:
-    """A call, judged by the text that it returned. `error` says that it is known to have failed."""
+    """Build a `Call` from the text that a tool returned. `error` means that it is known to have failed."""
     opening = text.strip()[:OPENING_CHARS]
     lookup = is_lookup(tool, args)
     failed = error or bool(ERROR.match(opening))
     if (failed or (lookup and len(opening) <= ONE_LINE_CHARS)) and (kind := _failure_kind(opening)):
         return Call(tool, args, kind, [digest(text)], host=_host(args, kind, opening))
-    silent = opening.lower() in ("", "none", "null") and not (lookup or failed)  # many actions say nothing
+    silent = opening.lower() in ("", "none", "null") and not (lookup or failed)  # usual for an action
     if NOTHING.match(opening) and not silent:
         return Call(tool, args, "empty")
     if failed:
@@ -73,5 +76,5 @@ def _failure_kind(opening: str) -> Kind | None:
 
 
 def _host(args: Mapping[str, Any], kind: Kind, opening: str) -> str:
-    """The site to blame, unless it is the tool itself that broke."""
+    """The host that the failure counts against, or "" if the tool itself broke."""
     return next(iter(hosts(args)), "") if kind != "broken" or SITE_FAILURE.search(opening) else ""

@@ -1,4 +1,4 @@
-"""Replaying recorded runs of any agent through the guard."""
+"""Replays the recorded runs of any agent through the guard, for `headway audit`."""
 
 import gzip
 import json
@@ -37,7 +37,7 @@ class RecordedRun(BaseModel):
 
 
 def audit(path: Path) -> Iterator[dict[str, Any]]:
-    """For each run in a .jsonl or .jsonl.gz file, how many steps it had taken when it got stuck."""
+    """For each run in a .jsonl or .jsonl.gz file, report the step at which it got stuck and why."""
     for number, line in enumerate(lines(path), 1):
         if line.strip():
             run = _parse(line, f"Line {number} of {path}")
@@ -46,6 +46,7 @@ def audit(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def first_alarm(calls: Iterable[Call], limits: Limits = STEPWISE) -> tuple[int | None, str]:
+    """The number of calls made at the first verdict other than "progress", and that verdict's reason."""
     counts, seen = no_counts(), Seen()
     for taken, call in enumerate(calls, 1):
         counts, verdict = judge(counts, seen, [call], limits)
@@ -66,9 +67,8 @@ def lines(path: Path) -> Iterator[str]:
 
 def _parse(line: str, where: str) -> RecordedRun:
     try:
-        return RecordedRun.model_validate(
-            json.loads(line)
-        )  # pydantic's parser refuses text cut inside an emoji
+        # Pydantic's own JSON parser rejects text that was cut in the middle of an emoji.
+        return RecordedRun.model_validate(json.loads(line))
     except ValidationError as error:
         first = error.errors()[0]
         problem = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))

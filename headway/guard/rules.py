@@ -1,4 +1,4 @@
-"""The judgement of a round: identical calls, failures per tool or host, and rounds with nothing new."""
+"""Judges a round of tool calls by counting repeats, failures, and rounds that brought nothing new."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,9 +8,9 @@ from headway.guard.calls import Call, Seen
 from headway.guard.counts import Counts, Verdict, bounded, forget, is_call
 from headway.guard.identity import hosts, site
 
-# These say something of the tool or host, and so are counted whatever was asked.
+# Failures of the tool or host itself. They are counted whatever the arguments were.
 OUTAGES = ("throttled", "blocked", "broken", "timed_out")
-# These say something only of what was asked.
+# Outcomes that are due to the arguments alone, and the words that describe each to the model.
 NO_RESULT = {"empty": "found nothing", "not_found": "asks for something that is not there"}
 
 GRACE_ROUNDS = 2  # rounds that a stuck run gets in which to change its strategy
@@ -20,33 +20,34 @@ CALLS_PER_RANDOM_RESULT = 5  # enough for ten tosses of a coin
 
 @dataclass(frozen=True)
 class Limits:
-    """Each number is the count at which its rule fires."""
+    """The count at which each rule takes effect."""
 
-    lookups: int = 2  # one query or URL gets the same answer
-    repeats: int = 3  # any other call gets the same result
-    retries: int = 3  # one call fails in the same way
-    same_results: int = 4  # one result comes back, whatever was asked
-    outages: int = 3  # rounds in a row that a tool or host is out; one fewer once the run is stuck
+    lookups: int = 2  # times that one query or URL gets the same answer
+    repeats: int = 3  # times that any other call gets the same result
+    retries: int = 3  # times that one call fails in the same way
+    same_results: int = 4  # times that one result comes back, whatever was asked
+    outages: int = 3  # rounds in a row that a tool or host fails; one fewer once the run is stuck
     bad_arguments: int = 5  # rounds in a row that a tool rejects its arguments
-    empty_lookup_rounds: int = 3  # rounds of look-ups since anything was new; one more before the first find
-    empty_rounds: int = 2  # rounds of any sort since anything was new
-    exhausted: int = 4  # the same, at which a run that was warned and did not change is exhausted
-    nothing_found: int = 3  # the same, warned or not, for a run that has found nothing
+    empty_lookup_rounds: int = 3  # rounds of look-ups with nothing new; one more before the first evidence
+    empty_rounds: int = 2  # rounds of any kind with nothing new, after which the run is stuck
+    exhausted: int = 4  # rounds with nothing new that end a run that was warned and did not change
+    nothing_found: int = 3  # rounds that end a run that has found no evidence at all
 
 
-# Headway's own rounds are planned sets of tasks, made after a look at all that went before.
+# For Headway's graph, where each round is a set of tasks that was planned from all earlier results.
 PLANNED = Limits()
-# Other agents feel their way a step at a time, and healthy ones stumble more. See benchmarks/traces.py.
+# For agents that take one step at a time, whose healthy runs have more failed steps.
+# benchmarks/traces.py measures these limits on recorded runs.
 STEPWISE = Limits(repeats=4, retries=4, same_results=5, empty_rounds=7, exhausted=6, nothing_found=6)
 
 
 def judge(
     counts: Counts, seen: Seen, round: Sequence[Call], limits: Limits = PLANNED
 ) -> tuple[Counts, Verdict]:
-    """Judge the latest round against the earlier ones in `seen`. Changes none of its arguments.
+    """Judge the latest round against the earlier ones in `seen`, without changing any argument.
 
-    A look-up that found nothing is withdrawn in the counts returned, without an alarm, as that is part of
-    healthy research. Whatever calls for a change of strategy is in the verdict.
+    A look-up that found nothing is withdrawn in the returned counts but does not affect the verdict, since
+    that happens in healthy research too. Whatever calls for a change of strategy is in the verdict.
     """
     sent = [call for call in round if not call.refused]
     outcomes = _outcome_counts(seen, sent)
@@ -56,7 +57,7 @@ def judge(
         if seen.has_new_results(call) or _may_be_random(call, outcomes[call.fingerprint], limits)
     }
     if any(seen.changes_a_file(call) and not seen.duplicate_of(call) for call in sent):
-        counts = forget(counts, is_call)  # they may end differently now
+        counts = forget(counts, is_call)  # With the file changed, withdrawn calls may end differently.
     counts = _count(counts, round, bool(productive))
     stalled = _is_stalled(counts, limits)
     dead = _failing_sources(counts, sent, limits.outages - stalled, limits.bad_arguments)
@@ -83,7 +84,7 @@ def _count(counts: Counts, round: Sequence[Call], productive: bool) -> Counts:
 
 
 def _is_stalled(counts: Counts, limits: Limits) -> bool:
-    lookups = limits.empty_lookup_rounds + (not counts["found"])  # the first searches have nothing to go on
+    lookups = limits.empty_lookup_rounds + (not counts["found"])  # The first searches are guesses.
     return (
         counts["warnings"] > 0 or counts["barren"] >= limits.empty_rounds or counts["vain_lookups"] >= lookups
     )
@@ -94,14 +95,14 @@ def _key(call: Call) -> str:
 
 
 def _failure_key(call: Call) -> str:
-    """The key under which a failure is counted."""
+    """The key of `Counts.failures` under which the call's failure is counted."""
     if call.kind == "bad_arguments":
         return f"arguments:{call.tool}"
     return f"host:{site(call.host)}" if call.host else f"tool:{call.tool}"
 
 
 def _failures(before: Mapping[str, int], sent: Sequence[Call]) -> dict[str, int]:
-    """Calls made side by side meet the same outage, so a round counts once."""
+    """Update the failure counts. Parallel calls meet the same outage, so each round counts once."""
     failures = Counter(before)
     failures.update(sorted({_failure_key(call) for call in sent if call.kind in (*OUTAGES, "bad_arguments")}))
     for call in sent:
@@ -114,7 +115,7 @@ def _failures(before: Mapping[str, int], sent: Sequence[Call]) -> dict[str, int]
 
 
 def _empty_lookups(sent: Sequence[Call]) -> dict[str, str]:
-    """Only look-ups: an empty inbox or a missing file may well be there the next time."""
+    """The look-ups that found nothing. Other calls are spared, as an inbox or a file may fill later."""
     return {
         _key(call): f"{call} {NO_RESULT[call.kind]}."
         for call in sent
@@ -125,6 +126,7 @@ def _empty_lookups(sent: Sequence[Call]) -> dict[str, str]:
 def _failing_sources(
     counts: Counts, sent: Sequence[Call], outages: int, bad_arguments: int
 ) -> dict[str, str]:
+    """The tools and hosts that have failed often enough to be withdrawn, each with the reason."""
     dead = {}
     for call in sent:
         times = counts["failures"].get(_failure_key(call), 0)
@@ -152,7 +154,7 @@ def _verdict(counts: Counts, dead: dict[str, str], limits: Limits) -> Verdict:
 
 
 def _outcome_counts(seen: Seen, sent: Sequence[Call]) -> dict[str, Counter[str]]:
-    """For each call of the round, by fingerprint: how often it has ended in each way, this round included."""
+    """For each call of the round, by fingerprint: how often it had each outcome, this round included."""
     outcomes = {call.fingerprint: seen.outcomes(call) for call in sent}
     for call in sent:
         outcomes[call.fingerprint][call.outcome] += 1
@@ -160,7 +162,7 @@ def _outcome_counts(seen: Seen, sent: Sequence[Call]) -> dict[str, Counter[str]]
 
 
 def _may_be_random(call: Call, outcomes: Counter[str], limits: Limits) -> bool:
-    """Whether a result seen before may be chance, as when a die shows the same face again."""
+    """Whether a repeated result may be chance, as when a die shows the same face again."""
     if not (call.ok and call.results) or call.is_lookup or call.write:
         return False
     if len(outcomes) > 1:
@@ -170,9 +172,9 @@ def _may_be_random(call: Call, outcomes: Counter[str], limits: Limits) -> bool:
 
 
 def _repetition_reason(call: Call, outcomes: Counter[str], seen: Seen, limits: Limits) -> str | None:
-    """Why a call that brought nothing new should not be made again, if it should not."""
+    """The reason to withdraw a call that brought nothing new, or None if it may be made again."""
     if call.ok and not call.results:
-        return None  # there is no telling whether it did the same as before
+        return None  # Without a result, the call cannot be compared with earlier ones.
     times = outcomes[call.outcome]
     if call.is_lookup and call.kind in ("ok", "empty", "not_found"):
         limit = limits.lookups

@@ -1,4 +1,4 @@
-"""Reading pages and files, and choosing the passages and table rows that bear on a question."""
+"""Reads pages and files, and selects the passages and table rows that are relevant to a question."""
 
 from headway.reading.document import Document, select
 from headway.reading.loading import load, parse

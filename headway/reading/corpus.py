@@ -1,4 +1,4 @@
-"""The local documents of one run, searched through the shared index."""
+"""The local documents of one run. They are searched through the index that all runs share."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ _MANY_FILES = 20
 
 @dataclass(frozen=True)
 class _Snapshot:
-    """What a refresh found. It is replaced whole, so that other threads never see half of one."""
+    """The result of one scan of the files. It is replaced whole, so threads never see a partial one."""
 
     files: dict[int, File]  # the readable ones, by their id in the index
     problems: dict[File, str]
@@ -51,7 +51,7 @@ class Corpus:
             self._found = self._scan(notify)
 
     def search(self, question: str, budget: int) -> tuple[list[Passage], list[Document]]:
-        """The passages that bear on the question, and the documents that they come from."""
+        """The passages that are relevant to the question, and the documents that they come from."""
         snapshot = self._snapshot()
         numbers: dict[int, list[int]] = {}
         with open_index(self._index) as index:
@@ -60,7 +60,7 @@ class Corpus:
             documents = {
                 file: found for file in numbers if (found := snapshot.data.get(file) or index.document(file))
             }
-        # The title that is ranked takes in the file's name, by which a question may ask for it.
+        # The file's name is ranked as part of the title, since a question may refer to the file by name.
         matching = [
             Document(
                 f"{document.title} {snapshot.files[file].name}",
@@ -74,7 +74,7 @@ class Corpus:
         return passages, [document for document in documents.values() if document.url in cited]
 
     def open(self, name: str) -> Document:
-        """A document by its relative path, file name or file URL."""
+        """Open a document by its relative path, file name or file URL."""
         snapshot = self._snapshot()
         file = self._named(name, [*snapshot.files.values(), *snapshot.problems])
         if file in snapshot.problems:
@@ -87,12 +87,12 @@ class Corpus:
         return document
 
     def table(self, name: str) -> Table | None:
-        """A data file's table."""
+        """The table of this name in any of the data files, or None."""
         tables = (table for document in self._snapshot().data.values() for table in document.tables)
         return next((table for table in tables if table.name == name), None)
 
     def overview(self, budget: int) -> str:
-        """What there is to research, for the planner, in at most `budget` characters."""
+        """List the documents and their tables for the planner, in at most `budget` characters."""
         snapshot = self._snapshot()
         tables = [
             (snapshot.files[n].name, table) for n, data in snapshot.data.items() for table in data.tables
@@ -116,7 +116,7 @@ class Corpus:
         }
         with open_index(self._index) as index:
             records = {url: record for root in self._roots for url, record in index.records(root).items()}
-            # What is hidden here may be another run's to read, so only what has left the disk is dropped.
+            # Another run may read a file that this one leaves out, so only deleted files leave the index.
             index.remove(
                 [r.id for url, r in records.items() if url not in files and not _path(url).is_file()]
             )
@@ -169,7 +169,7 @@ def _path(url: str) -> Path:
 
 
 def _index_files(files: list[File], index: Index) -> dict[str, IndexedFile]:
-    """Saved as it goes, so that an interrupted run has not read them in vain."""
+    """Read and index the files. Progress is saved as it is made, so an interruption loses little."""
     records: dict[str, IndexedFile] = {}
     batch: list[ParsedFile] = []
     saved = time.monotonic()
@@ -185,6 +185,7 @@ def _index_files(files: list[File], index: Index) -> dict[str, IndexedFile]:
 
 
 def _with_unique_names(data: dict[int, Document]) -> dict[int, Document]:
+    """Add a suffix to each table name that more than one data file uses."""
     uses = Counter(table.name for document in data.values() for table in document.tables)
 
     def unique(table: Table) -> Table:

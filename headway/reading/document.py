@@ -1,4 +1,4 @@
-"""A page or file that has been read, and the ways to look into it."""
+"""A parsed page or file, with methods to select from it, search it and read it in order."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,8 @@ from headway.reading.terms import fold, terms
 
 @dataclass(frozen=True)
 class Document:
+    """A page or file as a list of blocks: passages of prose, and tables."""
+
     title: str
     url: str
     blocks: list[Block] = field(repr=False)
@@ -27,28 +29,33 @@ class Document:
 
     @cached_property
     def length(self) -> int:
-        """In characters, as `read_on` counts them."""
+        """The length in characters, which is the unit of the positions in `read_on`."""
         return sum(len(text) for block in self.blocks for text in lines_of(block))
 
     @cached_property
     def entries(self) -> list[Entry]:
+        """The blocks, prepared for ranking."""
         title = set(terms(self.title))
         return [Entry(block, title) for block in self.blocks]
 
     def select(self, question: str, budget: int) -> list[Passage]:
-        """All of the document if it fits; else what bears on the question; else its beginning and tables."""
+        """The passages that are relevant to the question, in at most `budget` characters.
+
+        A document that fits the budget is returned whole. If nothing is relevant, the result is the
+        document's beginning and its tables.
+        """
         return [chunk.passage() for chunk in selection.from_one(self.entries, question, budget)]
 
     def excerpt(self, question: str = "", budget: int = 2000) -> str:
-        """The selection as text under its headings, in at most `budget` characters."""
+        """What `select` would choose, as text with headings, in at most `budget` characters."""
         return as_excerpt(selection.from_one(self.entries, question, budget, for_excerpt=True))
 
     def find(self, term: str, budget: int) -> list[Passage]:
-        """The first passages and rows that hold the term, in any case."""
+        """The first passages and rows that contain the term, ignoring case."""
         return [chunk.passage() for chunk in _find(self.blocks, term, budget)]
 
     def read_on(self, start: int, budget: int) -> tuple[list[Passage], int | None]:
-        """What follows a position, and the position after that (None at the end)."""
+        """The passages from position `start` onwards, and the next position (None at the end)."""
         chunks, position = _read_on(self.blocks, start, budget)
         return [chunk.passage() for chunk in chunks], position
 
@@ -74,9 +81,9 @@ class Document:
 def select(
     documents: Sequence[Document], question: str, budget: int, *, focused: bool = False
 ) -> list[Passage]:
-    """The best passages of several documents, in their order. Nothing, if none bears on the question.
+    """The most relevant passages of several documents, in document order. Empty if none is relevant.
 
-    `focused` is for a question with a short answer, and leaves out more.
+    `focused` is for a question with a short answer, and leaves out more of the weak matches.
     """
     chunks = selection.from_many(
         [document.entries for document in documents], question, budget, focused=focused
@@ -102,7 +109,7 @@ def _read_on(blocks: Sequence[Block], start: int, budget: int) -> tuple[list[Chu
 
 
 def _find(blocks: Sequence[Block], term: str, budget: int) -> list[Chunk]:
-    """Passages and rows that hold the term: as whole words if any do, else inside words."""
+    """The passages and rows that contain the term as whole words or, if none does, inside words."""
     wanted = fold(tidy(term))
     if not wanted or budget < 1:
         return []
@@ -123,7 +130,7 @@ def _find(blocks: Sequence[Block], term: str, budget: int) -> list[Chunk]:
 
 
 def _label(block: Block, row: int) -> str:
-    """A term in a heading or column name is found at the top of each block beneath it."""
+    """The heading and column names of a block. They are searched as part of its first line."""
     if row:
         return ""
     return f"{block.section} {line(block.columns)}" if isinstance(block, Table) else block.section
@@ -136,7 +143,7 @@ def _lines(blocks: Sequence[Block]) -> Iterator[tuple[Block, int, str]]:
 
 
 class _Page:
-    """Lines in order, with consecutive rows of a table under one header."""
+    """Collects lines up to a budget. Consecutive rows of a table share one header."""
 
     def __init__(self, budget: int) -> None:
         self.budget = budget

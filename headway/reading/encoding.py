@@ -1,35 +1,29 @@
-"""The encoding of bytes that do not name their own."""
+"""Detects the encoding of bytes, and decodes them to text."""
 
 from headway.reading.unreadable import Unreadable
 
-# What editors and spreadsheets save. Among all encodings, a short file is often taken for an obscure one.
-SAVED_AS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp1253",
-    "cp1254",
-    "cp1255",
-    "cp1256",
+# The encodings that editors and spreadsheets write. Detection is limited to these, because a short file is
+# otherwise often mistaken for an obscure encoding.
+_COMMON_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5"),
 ]
-SAVED_AS += ["cp874", "cp932", "cp949", "gb18030", "big5"]
-UTF8 = "utf-8-sig"  # which reads UTF-8 with or without a byte order mark
+UTF8 = "utf-8-sig"  # This codec reads UTF-8 with or without a byte order mark.
 
 
 def encoding_of(data: bytes) -> str:
+    """Guess the encoding of bytes that come with no declared charset."""
     import chardet
 
     found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=[*SAVED_AS, "ascii"], compat_names=False
+        data, max_bytes=len(data) + 1, include_encodings=_COMMON_ENCODINGS, compat_names=False
     )
     return UTF8 if found["encoding"] in (None, "ascii", "utf-8") else str(found["encoding"])
 
 
 def decode(data: bytes, charset: str, title: str) -> str:
-    """By the charset that the server declared, read as browsers read it, or else by the bytes."""
+    """Decode with the declared charset, interpreted as browsers do, or else with a detected one."""
     import webencodings
 
     if declared := webencodings.lookup(charset):

@@ -1,4 +1,4 @@
-"""From a file or a download to a document: which format it is, and whether it is within the limits."""
+"""Turns a file or a download into a `Document`: detects its format, checks its size and calls its reader."""
 
 import mimetypes
 from email.message import Message
@@ -34,7 +34,7 @@ _BY_MEDIA_TYPE = {
 
 
 def load(path: str | Path) -> Document:
-    """Read a local file. Of a large data file, only the columns and first rows are held."""
+    """Read a local file. For a large data file, only the columns and the first rows are kept in memory."""
     path = Path(path).expanduser().resolve()
     name, url = tidy(path.name), path.as_uri()
     try:
@@ -45,7 +45,7 @@ def load(path: str | Path) -> Document:
 
             return Document(name, url, list(tables_in_file(path)))
         with path.open("rb") as file:
-            _format(file.read(_HEAD), path.suffix, "", name)  # A film is refused without being loaded.
+            _format(file.read(_HEAD), path.suffix, "", name)  # Refuses a video before loading it.
         _check_size(path.stat().st_size, name)
         data = path.read_bytes()
     except OSError as error:
@@ -54,7 +54,7 @@ def load(path: str | Path) -> Document:
 
 
 def parse(data: bytes | str, *, url: str, content_type: str = "", title: str = "") -> Document:
-    """Read a download. `title` is used where the content gives itself none."""
+    """Read downloaded content. `title` is used if the content has no title of its own."""
     address = urlsplit(url)
     file = PurePosixPath(tidy(unquote(address.path)))
     name = file.name or address.netloc or url
@@ -79,7 +79,10 @@ def _check_size(size: int, name: str) -> None:
 
 
 def _format(head: bytes, suffix: str, media_type: str, name: str) -> str:
-    """The format's usual suffix. Servers mislabel files, so what the content shows comes first."""
+    """Detect the format, and return its usual suffix.
+
+    Servers mislabel files, so the first bytes count for more than the media type or the suffix.
+    """
     named = _BY_SUFFIX.get(suffix.lower())
     stated = ".json" if media_type.endswith("+json") else _BY_MEDIA_TYPE.get(media_type, named)
     start = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
@@ -91,7 +94,7 @@ def _format(head: bytes, suffix: str, media_type: str, name: str) -> str:
         if not suffix and (b"word/" in head or b"xl/" in head):
             return ".docx" if b"word/" in head else ".xlsx"
     if start.startswith((b"<!doctype html", b"<html")) and stated != ".md":
-        return ".html"  # also the sign-in page that is served in place of a PDF or CSV
+        return ".html"  # This also catches a sign-in page that is served in place of a PDF or CSV.
     if stated not in (".pdf", ".docx", *DATA_SUFFIXES) and _is_binary(head):
         what = mimetypes.guess_type(name)[0] or "binary"
         raise Unreadable(f"{name} is not a document that can be read ({what}). Use PDF, DOCX, HTML or text.")
@@ -108,7 +111,7 @@ def _is_binary(head: bytes) -> bool:
 
 
 def _read(kind: str, data: bytes, charset: str, title: str, url: str) -> list[Block]:
-    # Each reader is imported when it is needed, with its library.
+    # Each reader is imported only when it is needed, since its library is slow to load.
     if kind in DATA_SUFFIXES:
         from headway.reading.data.files import tables_in_bytes
 

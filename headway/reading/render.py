@@ -1,4 +1,4 @@
-"""Chosen blocks as passages for the model, or as plain text."""
+"""Renders blocks as text for the model: as passages, as an excerpt, or as an overview of documents."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ _LONGEST_LINE = 600
 
 
 def line(cells: Sequence[str]) -> str:
-    """A row as one line, in which every " | " is a border between cells."""
+    """A table row as one line. A bar inside a cell is replaced, so that " | " always separates cells."""
     text = " | ".join(cells)
     if text.count("|") < len(cells) and text.isprintable():
         return text
@@ -32,12 +32,12 @@ def passage_cells(passage: Passage) -> list[list[str]]:
 
 
 def lines_of(block: Block) -> list[str]:
-    """The text over which positions are counted: a passage, or a table's rows."""
+    """The lines of a block: one for a passage, and one for each row of a table."""
     return [line(row) or " " for row in block.rows] if isinstance(block, Table) else [block.text]
 
 
 def heading(block: Block) -> str:
-    """The line that stands above a block in an excerpt, or nothing."""
+    """The heading line that is shown above a block in an excerpt, or "" if it has none."""
     place = ", ".join(filter(None, [block.section, f"page {block.page}" if block.page else ""]))
     return f"## {place}\n" if place else ""
 
@@ -48,7 +48,7 @@ def rows_shown(count: int, table: Table) -> str:
 
 @dataclass(frozen=True)
 class Chunk:
-    """A block, and for a table the rows that were chosen."""
+    """A selected block and, if it is a table, the indexes of the selected rows."""
 
     block: Block
     rows: Sequence[int] = ()
@@ -79,11 +79,12 @@ class Chunk:
 
 
 def part_of(block: Block, text: str) -> Chunk:
-    """Part of a passage or of a row, for a budget that cannot hold the whole of it."""
+    """A chunk that holds part of a passage or row, for when the whole does not fit the budget."""
     return Chunk(Passage(text, block.title, block.url, section=block.section, page=block.page))
 
 
 def as_excerpt(chunks: Iterable[Chunk]) -> str:
+    """Join chunks into one text, with their headings and a count of the rows shown of each cut table."""
     parts = []
     above = ""
     for chunk in chunks:
@@ -97,19 +98,25 @@ def as_excerpt(chunks: Iterable[Chunk]) -> str:
 
 
 def excerpt_overhead(block: Block) -> int:
-    """The most characters that `as_excerpt` puts around a block's text."""
+    """The most characters that `as_excerpt` adds to a block's own text."""
     note = len(rows_shown(block.row_count, block)) + 3 if isinstance(block, Table) else 0
     return len(heading(block)) + note + 2
 
 
 def overview(count: int, tables: list[tuple[str, Table]], others: list[str], budget: int) -> str:
-    """Data files come first, as the planner cannot write SQL without them. The rest keep a third."""
+    """List the local documents for the planner, in at most `budget` characters.
+
+    Data files come first, since the planner cannot write SQL without their columns. Up to a third of the
+    budget is reserved for the names of the other documents.
+    """
     top = f"{count:,} local {'document' if count == 1 else 'documents'}:"
     names = [f"- {name}" for name in others]
     room = budget - len(top)
     kept = min(room // 3, _size(names))
-    lines = list(_within([_outline(name, table) for name, table in tables], room - kept, "tables"))
-    lines += _within(names, room - _size(lines), "documents")
+    lines = list(
+        _as_many_as_fit([_table_summary(name, table) for name, table in tables], room - kept, "tables")
+    )
+    lines += _as_many_as_fit(names, room - _size(lines), "documents")
     return "\n".join([top, *lines])[: max(budget, 0)]
 
 
@@ -117,7 +124,7 @@ def _size(lines: list[str]) -> int:
     return sum(map(len, lines)) + len(lines)
 
 
-def _outline(name: str, table: Table) -> str:
+def _table_summary(name: str, table: Table) -> str:
     lines = [
         f"- {name}: table {table.name}, {table.row_count:,} rows",
         f"  columns: {line(table.columns)}",
@@ -126,8 +133,8 @@ def _outline(name: str, table: Table) -> str:
     return "\n".join(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…" for text in lines)
 
 
-def _within(items: list[str], room: int, noun: str) -> Iterator[str]:
-    """As many as fit, and then how many did not."""
+def _as_many_as_fit(items: list[str], room: int, noun: str) -> Iterator[str]:
+    """Yield the items that fit in `room` characters, and then a line that counts the rest."""
     for shown, item in enumerate(items):
         rest = f"- and {len(items) - shown:,} more {noun}"
         room -= len(item) + 1

@@ -1,4 +1,4 @@
-"""Choosing what to show: the passages and table rows that bear on a question, within a budget."""
+"""Selects the passages and table rows that are relevant to a question, within a budget of characters."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -8,33 +8,41 @@ from headway.reading.ranking import Entry, Weights, rank, score, score_rows, wei
 from headway.reading.render import Chunk, excerpt_overhead, line, part_of
 from headway.reading.table import Table
 
-_SMALL_TABLE = 6_000
-_LARGE_TABLE_SHARE = 4_000
+_SMALL_TABLE_CHARS = 6_000  # a table of up to this size may be shown whole
+_LARGE_TABLE_CHARS = 4_000  # how much is shown of a larger one
 _OPENING_ROWS = 5
-_FEW_WORDS = 100  # characters
-_WHOLE_AT_ONCE = 0.5  # of the budget left: a table that takes more has to win its rows one by one
+_SHORT_BLOCK_CHARS = 100
+_WHOLE_AT_ONCE = 0.5  # a table that needs more than this share of the remaining budget is added row by row
 
-# What is left out, as a share of the best. A question seldom uses a table's own words, so tables get leeway.
-_OFF_TOPIC = 0.4
-_WEAK = (0.25, 0.15)  # a passage, a table
+# Whatever scores below these shares of the best score is left out. Tables have lower thresholds, because a
+# question seldom uses a table's own words.
+_OFF_TOPIC = 0.4  # for a document, scored by how many of the question's terms it contains
+_WEAK = (0.25, 0.15)  # for a passage, and for a table
 _WEAK_IF_FOCUSED = (0.4, 0.25)
-_WEAK_DOCUMENT = 0.5  # by its best block, if focused
-_SHOWN_IN_ANY_CASE = 0.2  # of the budget: the weak may hold the second half of a question, and cost little
+_WEAK_DOCUMENT = 0.5  # for a document in a focused selection, scored by its best block
+# If a focused selection is very small, weaker matches may fill this share of the budget. They cost little,
+# and may answer a second part of the question.
+_WEAK_MATCH_BUDGET = 0.2
 
-_NAMED = 0.6  # of a title's terms: a question with so many names that document
-_NAMING_WEIGHT = 0.3
+_TITLE_MATCH = 0.6  # a question that contains this share of a title's terms is taken to name that document
+_TITLE_TERM_WEIGHT = 0.3
 
-_FROM_NEIGHBOUR = 0.15
-_ANY_ROW = 0.6  # of its table's score: "most", "first" and "next" are answered by rows that match nothing
-_NEXT_ROW = 0.6
-_END_ROW = 0.3
+_FROM_NEIGHBOUR = 0.15  # the share of an adjacent block's lead in score that a block gains
+# Every row gets at least this share of its table's score, because a question with "most", "first" or "next"
+# is answered by rows that match none of its terms.
+_ANY_ROW = 0.6
+_NEXT_ROW = 0.6  # the share of an adjacent row's relevance that a row gets
+_END_ROW = 0.3  # the least relevance of a table's first two rows and its last
 
 _Candidate = tuple[float, int, int]
-"""How much a line is wanted, its entry, and its row (0 for prose)."""
+"""A line that may be selected: its priority, the index of its entry, and its row (0 for prose)."""
 
 
 class _Selection:
-    """The lines chosen so far, and what is left of the budget."""
+    """The lines selected so far, and the remaining budget.
+
+    With `for_excerpt`, the headings and row counts that an excerpt adds are charged to the budget too.
+    """
 
     def __init__(self, entries: Sequence[Entry], budget: int, *, for_excerpt: bool = False) -> None:
         self._entries = entries
@@ -43,7 +51,7 @@ class _Selection:
         self.left = budget
 
     def add(self, index: int, rows: Iterable[int]) -> bool:
-        """Take all of these lines of an entry, or none if they do not fit."""
+        """Add these lines of an entry if they all fit, and return whether they did."""
         entry = self._entries[index]
         new = set(rows).difference(self._rows.get(index, ()))
         is_table = isinstance(entry.block, Table)
@@ -67,7 +75,7 @@ class _Selection:
 def from_one(
     entries: Sequence[Entry], question: str, budget: int, *, for_excerpt: bool = False
 ) -> list[Chunk]:
-    """The whole document if it fits, else what bears on the question, else how it begins."""
+    """Select from one document: all of it if it fits, else what is relevant, else its beginning."""
     entries = _distinct(entries)
     selection = _Selection(entries, budget, for_excerpt=for_excerpt)
     if all(selection.add_whole(index) for index in range(len(entries))):
@@ -80,7 +88,7 @@ def from_one(
 def from_many(
     documents: Sequence[Sequence[Entry]], question: str, budget: int, *, focused: bool
 ) -> list[Chunk]:
-    """What bears on the question, from those documents that are about it."""
+    """Select what is relevant from several documents, leaving out those that are off topic."""
     weights = weigh([entry for document in documents for entry in document], question)
     covered = [_coverage(document, weights) for document in documents]
     if not any(covered):
@@ -93,14 +101,11 @@ def from_many(
     )
     if focused:
         strong = _of_strong_documents(entries, weights)
-        candidates = _candidates(strong, _within_named(strong, weights), _WEAK_IF_FOCUSED)
-        budget_in_any_case = int(budget * _SHOWN_IN_ANY_CASE)
-        if (
-            sum(strong[index].size for index in {index for _, index, _ in candidates})
-            > budget_in_any_case / 2
-        ):
+        candidates = _candidates(strong, _discount_title_terms(strong, weights), _WEAK_IF_FOCUSED)
+        weak_budget = int(budget * _WEAK_MATCH_BUDGET)
+        if sum(strong[index].size for index in {index for _, index, _ in candidates}) > weak_budget / 2:
             return _fill_budget(strong, candidates, question, budget, for_excerpt=False)
-        budget = budget_in_any_case
+        budget = weak_budget
     return _fill_budget(entries, _candidates(entries, weights), question, budget, for_excerpt=False)
 
 
@@ -112,25 +117,27 @@ def _of_strong_documents(entries: Sequence[Entry], weights: Weights) -> list[Ent
     return [entry for entry in entries if best[entry.block.url] >= least]
 
 
-def _within_named(entries: Sequence[Entry], weights: Weights) -> Weights:
-    """The words that name a document have found it, and say little about where in it to look."""
+def _discount_title_terms(entries: Sequence[Entry], weights: Weights) -> Weights:
+    """Lower the weight of terms that name a document, as they say little about where in it to look."""
     titles = {frozenset(entry.title) for entry in entries}
     naming = {
-        term for title in titles if len(title & weights.keys()) >= _NAMED * len(title) for term in title
+        term for title in titles if len(title & weights.keys()) >= _TITLE_MATCH * len(title) for term in title
     }
-    return {term: weight * (_NAMING_WEIGHT if term in naming else 1) for term, weight in weights.items()}
+    return {term: weight * (_TITLE_TERM_WEIGHT if term in naming else 1) for term, weight in weights.items()}
 
 
 def _coverage(document: Sequence[Entry], weights: Weights) -> int:
+    """The number of the question's terms that occur in the document or its title."""
     return sum(any(entry.holds(term) or term in entry.title for entry in document) for term in weights)
 
 
 def _distinct(entries: Iterable[Entry]) -> list[Entry]:
+    """The entries without duplicates."""
     first: dict[tuple[str, ...], Entry] = {}
     for entry in entries:
         header = entry.block.columns if isinstance(entry.block, Table) else []
-        # A few words, such as "Closed" or "None", say something else under another heading.
-        section = entry.block.section if header or entry.size < _FEW_WORDS else ""
+        # A short text, such as "Closed" or "None", means something different under each heading.
+        section = entry.block.section if header or entry.size < _SHORT_BLOCK_CHARS else ""
         first.setdefault((section, *header, *entry.lines), entry)
     return list(first.values())
 
@@ -138,6 +145,7 @@ def _distinct(entries: Iterable[Entry]) -> list[Entry]:
 def _candidates(
     entries: Sequence[Entry], weights: Weights, weak: tuple[float, float] = _WEAK
 ) -> list[_Candidate]:
+    """The lines that are relevant enough to be selected, best first."""
     weak_passage, weak_table = weak
     scores = _with_neighbours(entries, score(entries, weights))
     best = max(scores, default=0)
@@ -145,14 +153,17 @@ def _candidates(
     for index, (entry, value) in enumerate(zip(entries, scores, strict=True)):
         if isinstance(entry.block, Table):
             if value > weak_table * best:
-                candidates += [(value * share, index, row) for row, share in _row_shares(entry, weights)]
+                candidates += [(value * share, index, row) for row, share in _row_priorities(entry, weights)]
         elif value > weak_passage * best:
             candidates.append((value, index, 0))
     return sorted(candidates, key=lambda candidate: -candidate[0])
 
 
 def _with_neighbours(entries: Sequence[Entry], scores: list[float]) -> list[float]:
-    """A block gains from the one beside it in its section, which often names what it only calls "it"."""
+    """Raise each score towards that of an adjacent block in the same section.
+
+    A block often says only "it" for something that its neighbour names.
+    """
     shared = scores.copy()
     for _, group in groupby(range(len(entries)), lambda i: (entries[i].block.url, entries[i].block.section)):
         section = list(group)
@@ -162,8 +173,11 @@ def _with_neighbours(entries: Sequence[Entry], scores: list[float]) -> list[floa
     return shared
 
 
-def _row_shares(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
-    """The rows worth showing: matches, then their neighbours and the table's ends, then the rest."""
+def _row_priorities(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
+    """Each row worth showing, with its share of the table's score.
+
+    Matching rows come first, then their neighbours and the table's first and last rows, then the rest.
+    """
     scores = score_rows(entry, weights)
     best = max(scores, default=0) or 1
     padded = [0, *scores, 0]
@@ -176,7 +190,7 @@ def _row_shares(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
         )
         for row, value in enumerate(scores)
     ]
-    room = _SMALL_TABLE if entry.size <= _SMALL_TABLE else _LARGE_TABLE_SHARE
+    room = _SMALL_TABLE_CHARS if entry.size <= _SMALL_TABLE_CHARS else _LARGE_TABLE_CHARS
     for row in sorted(range(len(scores)), key=lambda row: -interest[row]):
         yield row, _ANY_ROW + (1 - _ANY_ROW) * interest[row]
         room -= len(entry.lines[row]) + 1
@@ -185,12 +199,17 @@ def _row_shares(entry: Entry, weights: Weights) -> Iterator[tuple[int, float]]:
 
 
 def _opening(entries: Sequence[Entry], budget: int) -> list[_Candidate]:
-    """Half a budget of the first prose, the top of each table, and then the rest in order."""
+    """The candidates for a question that matches nothing.
+
+    First comes half a budget of the opening prose, then the first rows of each table, then the rest in order.
+    """
     candidates: list[_Candidate] = []
     for index, entry in enumerate(entries):
         if isinstance(entry.block, Table):
             rows = (
-                len(entry.lines) if entry.size <= _SMALL_TABLE else min(len(entry.lines), 10 * _OPENING_ROWS)
+                len(entry.lines)
+                if entry.size <= _SMALL_TABLE_CHARS
+                else min(len(entry.lines), 10 * _OPENING_ROWS)
             )
             candidates += [(2 if row < _OPENING_ROWS else 1, index, row) for row in range(rows)]
         else:
@@ -202,10 +221,13 @@ def _opening(entries: Sequence[Entry], budget: int) -> list[_Candidate]:
 def _fill_budget(
     entries: Sequence[Entry], candidates: list[_Candidate], question: str, budget: int, for_excerpt: bool
 ) -> list[Chunk]:
+    """Select candidates in order while they fit. If none does, select the best part of the first."""
     selection = _Selection(entries, budget, for_excerpt=for_excerpt)
     tried: set[int] = set()
     for _, index, row in candidates:
-        if index not in tried and entries[index].size <= min(_SMALL_TABLE, _WHOLE_AT_ONCE * selection.left):
+        if index not in tried and entries[index].size <= min(
+            _SMALL_TABLE_CHARS, _WHOLE_AT_ONCE * selection.left
+        ):
             selection.add_whole(index)
         tried.add(index)
         selection.add(index, [row])

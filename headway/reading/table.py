@@ -1,4 +1,4 @@
-"""A table as it stands in its source: every cell is text."""
+"""The record of a table that was read from a page or file. Every cell is text, as in the source."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,6 @@ class Table:
     url: str = ""
     section: str = ""  # the headings above it, and its caption
     page: int | None = None
-    path: str = ""  # the data file from which SQL reads all rows; "" where `rows` is whole
+    path: str = ""  # the data file from which SQL reads all rows; "" if `rows` holds them all
     sheet: str = ""
-    survey: str = ""  # with `path`: what a pass over the whole file found, as JSON, so that it is made once
+    survey: str = ""  # if `path` is set, the profile of the whole file as JSON, saved to avoid a second scan

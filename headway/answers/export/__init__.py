@@ -1,1 +1,1 @@
-"""Writes an answer as files."""
+"""Makes an answer's files (Markdown, HTML, DOCX, CSV, JSON, PNG) and saves them in the output folder."""

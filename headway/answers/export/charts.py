@@ -1,4 +1,4 @@
-"""Bar, line and scatter charts of a query's result, as PNG."""
+"""Draws bar, line and scatter charts of a query's result as PNG."""
 
 import io
 import math
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DEFAULT_FONT = "DejaVu Sans"
-MOST_SERIES = 10  # the colours that can be told apart
+MOST_SERIES = 10  # the number of colours that a reader can tell apart
 MOST_BARS = 400
 MOST_ROWS_OF_BARS = 60
 MOST_TICKS = 28
@@ -148,9 +148,9 @@ def _checked_series(
 
 
 def _bars(axes: "Axes", name: str, labels: list[str], series: list[Series]) -> None:
-    """Bars lie on their side where their names would not fit beneath them."""
+    """Draw a bar chart. The bars are horizontal if their labels would not fit beneath them."""
     in_sequence = type_of(labels).kind != "text" or all(re.match(r"\d{4}\b", label) for label in labels)
-    sideways = not in_sequence and not _fit(labels) and len(labels) <= MOST_ROWS_OF_BARS
+    sideways = not in_sequence and not _fit_side_by_side(labels) and len(labels) <= MOST_ROWS_OF_BARS
     width = 0.8 / len(series)
     for index, one in enumerate(series):
         places = [row - 0.4 + width * (index + 0.5) for row in range(len(labels))]
@@ -176,7 +176,9 @@ def _points(
         whole = all(value.is_integer() for value in places)
         axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=whole, steps=[1, 2, 5, 10]))
         years = whole and all(1000 <= value < 3000 for value in places)
-        axes.xaxis.set_major_formatter(lambda value, _: f"{value:.0f}" if years else _figure(value, x.type))
+        axes.xaxis.set_major_formatter(
+            lambda value, _: f"{value:.0f}" if years else _tick_label(value, x.type)
+        )
     elif days := _days(labels):
         places = [float(dates.date2num(day)) for day in days]  # type: ignore[no-untyped-call]
         locator = dates.AutoDateLocator(minticks=2)  # type: ignore[no-untyped-call]
@@ -205,7 +207,7 @@ def _days(labels: list[str]) -> list[date]:
         return []
 
 
-def _fit(labels: list[str]) -> bool:
+def _fit_side_by_side(labels: list[str]) -> bool:
     """Whether labels fit side by side."""
     return (max(map(_width, labels)) + 1) * len(labels) <= 96
 
@@ -215,14 +217,14 @@ def _width(text: str) -> int:
 
 
 def _wrapped(title: str) -> str:
-    """Matplotlib's own wrapping reads dollar signs as formulas, and breaks only at spaces."""
+    """Wrap a title. Matplotlib's own wrapping reads dollar signs as formulas and breaks only at spaces."""
     return textwrap.fill(title, max(85 * len(title) // max(_width(title), 1), 1))
 
 
 def _categories(axes: "Axes", labels: list[str]) -> None:
     places = range(0, len(labels), math.ceil(len(labels) / MOST_TICKS))
     shown = [_short(labels[place]) for place in places]
-    if _fit(shown):
+    if _fit_side_by_side(shown):
         axes.set_xticks(places, shown)
     else:
         axes.set_xticks(places, shown, rotation=45, ha="right", rotation_mode="anchor")
@@ -230,13 +232,13 @@ def _categories(axes: "Axes", labels: list[str]) -> None:
 
 def _value_axis(axes: "Axes", side: Literal["x", "y"], series: list[Series]) -> None:
     axis = axes.xaxis if side == "x" else axes.yaxis
-    axis.set_major_formatter(lambda value, _: _figure(value, series[0].type))
+    axis.set_major_formatter(lambda value, _: _tick_label(value, series[0].type))
     axes.grid(axis=side, color="0.9")
     if len(series) == 1:
         axis.set_label_text(series[0].label)
 
 
-def _figure(value: float, column: ColumnType) -> str:
+def _tick_label(value: float, column: ColumnType) -> str:
     if column.kind != "duration":
         return f"{round(value, 12) + 0.0:,.12g}"
     minutes, seconds = divmod(round(abs(value), 2), 60)

@@ -1,4 +1,4 @@
-"""The bytes of each file, in the format that its name promises."""
+"""Exports an answer as the content of its files, each in the format that its suffix names."""
 
 import json
 import re
@@ -117,7 +117,7 @@ def _document(answer: Answer, ending: str, evidence: Evidence, charts: Mapping[s
 
 
 def _plain_text(answer: Answer) -> str:
-    """Without Markdown, and with each address written out in the source list."""
+    """The answer without Markdown, and with each URL written out in the source list."""
     urls = {str(source["n"]): source["url"] for source in answer.sources}
 
     def strip(markdown: str) -> str:

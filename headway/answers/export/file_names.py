@@ -1,4 +1,4 @@
-"""File names that are safe in any folder on any system."""
+"""Makes file names that are safe in any folder on any operating system."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _SUFFIX_CHARACTERS = 12
 
 
 def safe_name(name: str) -> str:
-    """The last part of a path, made into a name that is not hidden, not a device and not an option."""
+    """The last part of a path, changed so that it is no hidden file, device name or command option."""
     parts = (part.strip(". ") for part in re.split(r"[/\\]", unicodedata.normalize("NFC", one_line(name))))
     last = next((part for part in reversed(list(parts)) if part), "")
     last = re.sub(r'[<>:"|?*`]', "_", last).lstrip("-~. ") or "file"
@@ -35,7 +35,7 @@ def suffix(name: str) -> str:
 
 
 def variants(name: str) -> Iterator[str]:
-    """name.ext, name-2.ext, name-3.ext, ..."""
+    """Yield name.ext, name-2.ext, name-3.ext and so on."""
     path = PurePosixPath(name)
     yield name
     for n in count(2):

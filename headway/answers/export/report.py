@@ -1,4 +1,4 @@
-"""One self-contained HTML page for a run: the answer, the passages behind it, and how the run went."""
+"""Renders a run as one self-contained HTML page: the answer, its passages, and a timeline."""
 
 import base64
 import hashlib
@@ -35,7 +35,10 @@ def report(
     charts: Mapping[str, bytes],
     page: bool = True,
 ) -> str:
-    """With `page=False`, a fragment for a notebook. Neither has a script: passages open as popovers."""
+    """Render the report as a whole page or, with `page=False`, as a fragment for a notebook.
+
+    Neither contains a script: passages open as HTML popovers.
+    """
     labels = labels_for(answer.language)
     sources = SourceList(evidence, answer.sources)
     # A notebook may show several answers, and their ids must differ.
@@ -58,7 +61,7 @@ def report(
         return Markup('<span class="hw-flag">{}</span>').format(getattr(labels, name))
 
     html = _html(answer.body or plain(answer.text), charts)
-    if not page:  # a notebook is not in the folder of the files
+    if not page:  # A notebook is in another folder, so relative links to the files would not work.
         html = re.sub(r'<a href="[^":]*">(<code>[^<]*</code>)</a>', r"\1", html)
     body = replace_tags(html, cite, flag).replace(' <span class="hw-cites">', '<span class="hw-cites">')
     template = _templates().get_template("page.html" if page else "report.html")
@@ -86,7 +89,7 @@ def _html(markdown: str, charts: Mapping[str, bytes]) -> str:
 
 
 def _embedded(token: Token, charts: Mapping[str, bytes]) -> Token:
-    """The only images are the run's own charts, carried inside the page."""
+    """Embed one of the run's own charts as a data URL. Any other image is removed."""
     if token.type != "image":
         return token
     png = charts.get(unquote(str(token.attrs["src"])))

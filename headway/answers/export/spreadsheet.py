@@ -1,4 +1,4 @@
-"""Cells as a spreadsheet reads them."""
+"""Writes CSV that is safe to open in a spreadsheet, and recognises columns of numbers."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 _NUMBER = re.compile(
     r"[-+−]?(?:0|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]+)?"
 )
-# Digits are grouped as an amount's are, which a telephone number's seldom are.
+# Digits with thousands separators. This tells a signed amount from a telephone number that starts with +.
 _GROUPED = (
     r"[1-9][0-9]{0,2}([., \u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*+(?!\1[0-9])"
     r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
@@ -22,19 +22,21 @@ _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 def csv_bytes(columns: Sequence[str], rows: Sequence[Sequence[str]], delimiter: str = ",") -> bytes:
     out = io.StringIO()
-    csv.writer(out, delimiter=delimiter).writerows([_inert(cell) for cell in row] for row in (columns, *rows))
+    csv.writer(out, delimiter=delimiter).writerows(
+        [_escape_formula(cell) for cell in row] for row in (columns, *rows)
+    )
     text = out.getvalue()
-    # Excel needs the byte order mark to read UTF-8. Other readers trip on it, so ASCII goes without.
+    # Excel needs the byte order mark to read UTF-8. It confuses other programs, so ASCII has none.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def _inert(cell: str) -> str:
-    runs = cell.lstrip().startswith(_FORMULA_STARTS) and not _SIGNED_AMOUNT.fullmatch(cell.strip())
-    return f"'{cell}" if runs else cell
+def _escape_formula(cell: str) -> str:
+    is_formula = cell.lstrip().startswith(_FORMULA_STARTS) and not _SIGNED_AMOUNT.fullmatch(cell.strip())
+    return f"'{cell}" if is_formula else cell
 
 
 def as_numbers(cells: Sequence[str]) -> list[int | float | None]:
-    """A column's values, with None for a blank; an empty list unless all the others are numbers."""
+    """A column's numbers, with None for each blank. It is empty if any other cell is not a number."""
     values: list[int | float | None] = []
     for cell in map(str.strip, cells):
         if match := _NUMBER.fullmatch(cell):

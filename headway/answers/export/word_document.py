@@ -1,4 +1,4 @@
-"""The answer as a Word document."""
+"""Writes an answer as a Word document."""
 
 import io
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ def to_docx(answer: Answer, charts: Mapping[str, bytes]) -> bytes:
 
 
 def _undated(archive: io.BytesIO) -> bytes:
-    """The same answer must give the same bytes, or a resumed run would not know its own file."""
+    """Remove the archive's timestamps, so that a resumed run gets the same bytes and knows its file."""
     out = io.BytesIO()
     with ZipFile(archive) as source, ZipFile(out, "w") as target:
         for name in source.namelist():
@@ -76,9 +76,8 @@ class _Writer:
         bullet = first and item.marker == "- "
         paragraph = self.document.add_paragraph(style="List Bullet" if bullet else None)
         paragraph.paragraph_format.left_indent = Inches(0.3 * len(block.inside))
-        if (
-            first and not bullet
-        ):  # Word's own numbering runs on across lists, and sources must keep their numbers
+        if first and not bullet:
+            # The number is typed, because Word's numbering continues across lists and would renumber sources.
             paragraph.paragraph_format.first_line_indent = Inches(-0.3)
             paragraph.add_run(f"{item.marker.strip()}\t")
         return paragraph

@@ -1,1 +1,1 @@
-"""Parses the model's Markdown, and writes citations and the source list into it."""
+"""Parses the model's Markdown, and writes the answer's Markdown with its citations and source list."""

@@ -1,4 +1,8 @@
-"""Citation markers: reading the model's, however spelt, and carrying ours through Markdown."""
+"""Reads the model's citation markers, and makes the tags that take their place.
+
+A marker is what the model writes, such as [E1] or [memory], in any of many spellings. A tag is what code
+inserts after checking a claim. Rendering replaces each tag with a numbered citation or a warning.
+"""
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -27,12 +31,15 @@ _ABBREVIATION = re.compile(
     r"|\w\.[\u0900-\u0e7f]{1,4})$"  # initials in an Indic script or Thai
 )
 
-# Ours lie between two noncharacters. `plain` strips those from all outside text, so none can be forged.
+# A tag lies between two Unicode noncharacters. Sanitising removes those from all outside text, so that
+# neither a page nor the model can forge a tag.
 _TAG = re.compile("\ufdd0([^\ufdd1]*)\ufdd1")
 
 
 @dataclass(frozen=True)
 class CitationMarkers:
+    """What the markers in a text say: the evidence ids cited, and whether it is from memory."""
+
     ids: tuple[str, ...] = ()
     memory: bool = False
 
@@ -44,7 +51,7 @@ class CitationMarkers:
 
 
 def take_markers(text: str, known: Container[str]) -> tuple[str, CitationMarkers]:
-    """The text without the model's markers, and what they said."""
+    """Remove the model's markers from a text. Return the rest of the text, and what they said."""
     found = CitationMarkers()
 
     def take(match: re.Match[str]) -> str:
@@ -69,7 +76,10 @@ def _ids(items: str) -> Iterator[str]:
 
 
 def sentences(markdown: str) -> list[str]:
-    """Pieces that join up to the text again. A mark after a full stop stays with the sentence before it."""
+    """Split Markdown into sentences that join up to the same text.
+
+    A marker after a full stop stays with the sentence before it.
+    """
     masked = mask(_MARKER.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown))
     pieces: list[str] = []
     start = 0
@@ -94,6 +104,8 @@ def make_tag(flag: str, evidence: Sequence[str]) -> str:
 
 
 def replace_tags(text: str, cite: Callable[[list[str]], str], flag: Callable[[str], str]) -> str:
+    """Replace each tag with `cite(evidence_ids)` or `flag(name)`."""
+
     def one(match: re.Match[str]) -> str:
         return flag(match[1]) if match[1] in ("memory", "unsupported") else cite(match[1].split(","))
 

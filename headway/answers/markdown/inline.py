@@ -1,4 +1,4 @@
-"""Markdown within a line: making it harmless, and reading it as plain text."""
+"""Escapes, sanitises and strips the Markdown within a line."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _TARGET = r"""\( ?<?(?P<target>(?:[^\s()<>]|\([^\s()]*+\))*+)>?(?: +["'][^"'\n]*
 _LINK = rf"(?P<image>!?)\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]{_TARGET}"
 _URL_PART = r"""[^\s<>()\[\]"`|\u3000-\u303f\uff00-\uffef\ufdd0]"""
 _URL = rf"(?:(?:https?|ftp|file)://|(?<![\w.])www\.)(?:{_URL_PART}|\({_URL_PART}*+\))+(?<![.,;:!?*_'”’])"
-# What would start raw HTML, a link, a link's definition or a fence, or pass for one of our citations.
+# Matches what would start raw HTML, a link, a link definition or a fence, or would look like a citation.
 _ACTIVE = r"<(?=[A-Za-z/!?])|(?<=\])[(:]|\[(?=\s*\d+(?:,\s+p\.\s+\d+)?\s*\])|`|~(?=~~)"
 
 _LINKS = re.compile(rf"\\.|{_CODE}|{_LINK}|<(?P<enclosed>{_URL})>|(?P<url>{_URL})", re.I)
@@ -26,27 +26,27 @@ URL = re.compile(_URL, re.I)
 
 
 def escape(text: str) -> str:
-    """Any text as one line of Markdown that shows exactly that text."""
+    """Turn any text into one line of Markdown that displays exactly that text."""
     return _SPECIAL.sub(r"\\\g<0>", one_line(text))
 
 
 def escape_line(text: str) -> str:
-    """The same, for text that begins a line, where it could also start a heading or a list."""
+    """Like `escape`, for text at the start of a line, where it could also begin a heading or a list."""
     return _BLOCK_START.sub(r"\g<0>\\", escape(text))
 
 
 def label(text: str) -> str:
-    """The same, for the inside of a link's brackets."""
+    """Like `escape`, for text inside a link's brackets."""
     return re.sub(r"(\\.)|[\[\]]", lambda match: match[1] or f"\\{match[0]}", escape(text))
 
 
 def neutralize(markdown: str) -> str:
-    """The model's Markdown with only its emphasis and code left working."""
+    """Escape everything in the model's Markdown except emphasis and code."""
     return _KEPT_OR_ACTIVE.sub(lambda match: match["kept"] or f"\\{match[0]}", markdown)
 
 
 def replace_links(markdown: str, replace: Callable[[str, str], str]) -> str:
-    """Drop images, and put `replace(label, url)` for each link and bare URL outside code."""
+    """Remove images, and replace each link and bare URL outside code with `replace(label, url)`."""
 
     def one(match: re.Match[str]) -> str:
         if match["image"]:
@@ -60,11 +60,12 @@ def replace_links(markdown: str, replace: Callable[[str, str], str]) -> str:
 
 
 def mask(markdown: str) -> str:
-    """Text of the same length in which nothing inside code, a link or a quotation looks like a full stop."""
+    """Overwrite code, links and quotations with Xs, so that no sentence is split inside them."""
     return _UNBROKEN.sub(lambda match: "X" * len(match[0]), markdown)
 
 
 def as_text(markdown: str) -> str:
+    """The text that the Markdown displays, without its formatting."""
     if not re.search(r"[\\*_`\[<&~]", markdown):
         return markdown.strip()
     tokens = parser().parseInline(markdown)[0].children or []
@@ -78,7 +79,7 @@ def code_span(code: str) -> str:
 
 
 def link_target(url: str) -> str:
-    """The URL as a link's destination, or "" if it is not one that a reader should be sent to."""
+    """The URL escaped for use in a link, or "" if it is not an http, https or file URL."""
     if not re.match(r"https?://|file:///", url, re.I):
         return ""
     return re.sub(r"""[\s<>"`\\|\[\]]""", lambda match: quote(match[0]), one_line(url)).translate(

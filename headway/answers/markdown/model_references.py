@@ -1,4 +1,4 @@
-"""Removing the model's own list of sources. Only code may say what was read."""
+"""Removes the model's own list of sources, because only code may say what was read."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _DEFINITION = re.compile(r"\[\^\w+\]:")
 
 
 def with_markers_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:
-    """In a table's "Source" column, a bare "E2" is a mark."""
+    """Put brackets around a bare "E2" in a table's "Source" column, to make it a marker."""
     columns = {at for at, name in enumerate(rows[0]) if _title().fullmatch(name.strip())}
     return [
         [
@@ -35,7 +35,11 @@ def with_markers_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:
 
 
 def without_bibliography(blocks: Sequence[Block], evidence: Evidence) -> list[Block]:
-    """The markers of a closing "Source: [E1]" line stay, as they may be all that cites the table above it."""
+    """Remove the model's bibliography and footnote definitions.
+
+    The markers of a closing "Source: [E1]" line are kept, since they may be the only citation for the table
+    above it.
+    """
     kept: list[Block] = []
     listing = False
     for at, block in enumerate(blocks):
@@ -64,7 +68,7 @@ def _title() -> re.Pattern[str]:
 
 
 def _start_of_list(lines: list[str], following: str, evidence: Evidence, *, first: bool) -> int | None:
-    """The line that heads a bibliography. With nothing before it, the list is itself the answer."""
+    """The index of the line that heads a bibliography. A list that opens the answer is not one."""
     for at, (line, entry) in enumerate(pairwise([*lines, following])):
         title = _title().fullmatch(line)
         if title and not title["rest"] and (at or not first) and not _is_claim(entry, evidence):
@@ -73,7 +77,10 @@ def _start_of_list(lines: list[str], following: str, evidence: Evidence, *, firs
 
 
 def _is_claim(line: str, evidence: Evidence) -> bool:
-    """A section on the sources of iron is not a bibliography: it cites pages rather than naming them."""
+    """Whether a line under a "Sources" heading is a claim, as in a section on the sources of iron.
+
+    A claim cites a page, whereas an entry of a bibliography names it.
+    """
     text, markers = take_markers(line, evidence)
     passages = [evidence[each] for each in markers.ids if each in evidence]
     named = any(each.title and each.title.casefold() in text.casefold() for each in passages)
@@ -85,7 +92,10 @@ def _is_entry(block: Block) -> bool:
 
 
 def _markers_alone(line: str, evidence: Evidence) -> str:
-    """Just its markers, if the line is "Source:" and a reference rather than, say, where a river rises."""
+    """Reduce a line of "Source:" and a reference to its markers.
+
+    Any other line is returned unchanged, such as one that gives the source of a river.
+    """
     title = _title().fullmatch(line)
     text, markers = take_markers(title["rest"] or "", evidence) if title else ("", CitationMarkers())
     if URL.search(text) or _ENTRY.search(text) or (markers and not any(map(str.isalnum, text))):

@@ -1,4 +1,4 @@
-"""Markdown as a flat list of blocks that can be changed one by one and written back."""
+"""Parses Markdown into a flat list of blocks, which can be changed one by one and written back."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from markdown_it.token import Token
 
 @dataclass(frozen=True, eq=False)
 class Container:
-    """A list item or a quotation. Blocks are in the same one only if they hold the same object."""
+    """A list item or a quotation. Blocks are in the same container if they hold the same object."""
 
     marker: str  # "- ", "2. " or "> "
 
@@ -29,7 +29,7 @@ class Block:
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        """The user's documents are cited by file: address, which the default refuses."""
+        """Also allow file: URLs, by which the user's documents are cited."""
         return bool(re.match(r"https?://|file:///|[^:/\\]*$", url, re.I))
 
 
@@ -67,7 +67,7 @@ def parse(markdown: str) -> list[Block]:
 
 
 def _table(tokens: Iterator[Token], lines: Sequence[str], inside: tuple[Container, ...]) -> list[Block]:
-    """The table, and then any caption that Markdown took for a row because no blank line came before it."""
+    """The table, and any caption that was parsed as a row because no blank line came before it."""
     rows: list[list[str]] = []
     written: list[str] = []
     for token in takewhile(lambda token: token.type != "table_close", tokens):
@@ -83,5 +83,5 @@ def _table(tokens: Iterator[Token], lines: Sequence[str], inside: tuple[Containe
 
 
 def backticks(code: str, at_least: int = 1) -> str:
-    """A run of backticks that nothing in the code can close."""
+    """A run of backticks that is longer than any in the code, for use as its fence."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -1,4 +1,4 @@
-"""Numbering the sources that a text cites, and listing them."""
+"""Numbers the sources that a text cites, and writes the list of them."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -36,7 +36,7 @@ class SourceList:
         self._by_key = {self._key(source): source for source in self.sources}
 
     def cite(self, ids: Sequence[str]) -> list[Citation]:
-        """The citations for one claim. A computation also cites what it read."""
+        """The citations for one claim. Citing a computation also cites the sources that it read."""
         found: dict[str, Citation] = {}
         for each in (each for each in ids if each in self.evidence):
             passage = self.evidence[each]
@@ -80,7 +80,7 @@ class SourceList:
         if key not in self._by_key:
             self._by_key[key] = Source(
                 n=len(self.sources) + 1,
-                title=one_line(title)[:300] or place(url),
+                title=one_line(title)[:300] or _short_location(url),
                 url=url,
                 read_at=read_at,
                 snippet_only=snippet,
@@ -92,7 +92,11 @@ class SourceList:
 
 
 def with_sources(body: str, sources: SourceList, labels: Labels, also: Sequence[str] = ()) -> str:
-    """Finished Markdown. Citations are reference links, which keeps URLs out of the way of a raw reader."""
+    """Replace the body's tags with citations and warnings, and append the source list.
+
+    Citations are reference links, which keeps URLs out of the text for someone who reads the raw Markdown.
+    The sources of the evidence ids in `also` are listed even if the body does not cite them.
+    """
     targets: dict[str, str] = {}
 
     def links(citations: list[Citation]) -> str:
@@ -122,9 +126,9 @@ def with_sources(body: str, sources: SourceList, labels: Labels, also: Sequence[
 
 
 def details(source: Source, labels: Labels) -> list[str]:
-    """What follows a source's title: where it is, the pages cited, when it was read, and how much of it."""
+    """The details after a source's title: its location, pages, time of reading, and any snippet note."""
     parts = [
-        place(source["url"]) if place(source["url"]) != source["title"] else "",
+        _short_location(source["url"]) if _short_location(source["url"]) != source["title"] else "",
         "p. " + ", ".join(map(str, source["pages"])) if source["pages"] else "",
         f"{labels.read} {datetime.fromisoformat(source['read_at']):%Y-%m-%d %H:%M} UTC"
         if source["read_at"]
@@ -134,7 +138,7 @@ def details(source: Source, labels: Labels) -> list[str]:
     return [part for part in parts if part]
 
 
-def place(url: str) -> str:
+def _short_location(url: str) -> str:
     """A site's host, a document's file name or a tool's name."""
     try:
         parts = urlsplit(url)

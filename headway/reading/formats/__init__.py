@@ -1,1 +1,1 @@
-"""One reader for each format, from its bytes or text to blocks."""
+"""A reader for each file format. Each turns bytes or text into blocks, and `loading.py` chooses it."""

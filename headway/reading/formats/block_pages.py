@@ -1,7 +1,8 @@
-"""Pages that answer with status 200 and are not the page that was asked for.
+"""Detects pages that are served with status 200 in place of the page that was asked for.
 
-Wording alone would condemn an article about captchas, and shortness alone a page of opening hours.
-So a wall has to be short and to speak as one, or to carry the markup of one.
+These are bot checks, consent pages, pages that need scripts, and disambiguation pages. Wording alone would
+reject an article about captchas, and length alone a page of opening hours. So a block page must be short, and
+must also have the wording or the markup of one.
 """
 
 import re
@@ -15,7 +16,7 @@ from headway.evidence import Passage
 from headway.reading.blocks import Block, tidy
 from headway.reading.unreadable import Unreadable
 
-_WALL_CHARS = 1500
+_LONGEST_BLOCK_PAGE = 1500
 _NOTICE_CHARS = 400
 _BARE_CHARS = 200
 _MOST_OPTIONS = 20
@@ -31,7 +32,7 @@ _CHALLENGE_TITLE = re.compile(
     r"|access to this page has been denied|请稍候|安全验证|しばらくお待ちください|один момент)"
     r"[\s.…!?]*(\|.*)?"
 )
-# Neither a quotation ('says "verify you are human"') nor a report ("asks you to verify ...") counts.
+# The words must start a sentence or follow "please", so that a text that only mentions them does not match.
 _CHALLENGE_WORDS = re.compile(
     r"(^|[.!?\n] ?|please )("
     r"(verify(ing)?|confirm|prove|making sure) (that )?you( are|['’]re) (a human|human|not a (ro)?bot)"
@@ -55,12 +56,12 @@ _PLACEHOLDER = re.compile(r"\W*((loading|please wait|redirecting|読み込み中
 
 @dataclass(frozen=True)
 class PageFeatures:
-    """What a page's markup shows before its scripts and controls are taken out."""
+    """Facts about a page's markup, noted before its scripts and controls are removed."""
 
     title: str
     has_scripts: bool
-    has_article: bool  # or a form in which to write a message
-    has_empty_mount: bool
+    has_article: bool  # it has an <article>, or a <textarea> as in a contact form
+    has_empty_mount: bool  # it has an empty element that a JavaScript framework would fill
     has_challenge: bool
     asks_consent: bool
     is_disambiguation: bool
@@ -86,33 +87,33 @@ class PageFeatures:
         )
 
     def check(self, blocks: Sequence[Block]) -> None:
-        """Raise Unreadable if these blocks, read from the page, are not worth citing."""
+        """Raise Unreadable if these features and the blocks read from the page show a block page."""
         prose = [block.text for block in blocks if isinstance(block, Passage)]
         if self.is_disambiguation:
             options = "; ".join(line[:80] for line in "\n".join(prose).splitlines()[:_MOST_OPTIONS])
             raise Unreadable(
                 f"This is a disambiguation page. Ask for one of its subjects: {options}", "empty"
             )
-        if len(prose) < len(blocks) or sum(map(len, prose)) > _WALL_CHARS:
+        if len(prose) < len(blocks) or sum(map(len, prose)) > _LONGEST_BLOCK_PAGE:
             return
         text = "\n".join(
             [*dict.fromkeys(block.section for block in blocks if block.section), *prose]
         ).casefold()
         if self._is_challenge(text):
             raise Unreadable("The site answered with a check for bots in place of the page.", "blocked")
-        if self._is_consent_wall(text):
+        if self._is_consent_page(text):
             raise Unreadable("The site asks for consent to cookies in place of the page.", "blocked")
-        if self._is_shell(text):
+        if self._needs_scripts(text):
             raise Unreadable("The page is empty until its scripts run.", "empty", needs_browser=True)
 
     def _is_challenge(self, text: str) -> bool:
         titled = _CHALLENGE_TITLE.fullmatch(self.title.casefold()) is not None
         worded = _CHALLENGE_WORDS.search(text) is not None
-        # A real page may ask for proof beside a form, or share a wall's title. It has more to say, though.
+        # A real page may have a captcha beside a form, or the title of a bot check, but it has more text.
         is_bare = len(text) < _BARE_CHARS or (worded and len(text) < _NOTICE_CHARS and not self.has_article)
         return self.has_challenge or titled + worded + is_bare >= 2
 
-    def _is_consent_wall(self, text: str) -> bool:
+    def _is_consent_page(self, text: str) -> bool:
         if not self.asks_consent:
             return False
         sentences = [part for part in re.split(r"[.!?]\s|\n", text) if part]
@@ -121,7 +122,7 @@ class PageFeatures:
             _CONSENT_WORDS.search(f"{self.title.casefold()} {text}") is not None and other < len(text) / 4
         )
 
-    def _is_shell(self, text: str) -> bool:
+    def _needs_scripts(self, text: str) -> bool:
         if not self.has_scripts or len(text) > _NOTICE_CHARS:
             return False
         text = text.removeprefix(self.title.casefold())

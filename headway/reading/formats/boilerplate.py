@@ -1,4 +1,4 @@
-"""Taking out of a page what its reader would not see, or would not read."""
+"""Removes from a web page what is hidden, and boilerplate such as navigation and cookie notices."""
 
 from collections.abc import Iterable
 
@@ -19,13 +19,13 @@ _NAVIGATION_ROLES = {
     "dialog",
     "alertdialog",
 }
-# MediaWiki's, which serves most pages that a search opens, and the usual names for screen-reader text.
-_UNSEEN_NAMES = set(
+# Class names and ids from MediaWiki, which serves most pages that a search opens, and for screen-reader text.
+_BOILERPLATE_NAMES = set(
     """navbox vertical-navbox navbar toc catlinks mw-editsection mw-jump-link mw-indicators mw-portlet
     vector-dropdown printfooter noprint reflist mw-references-wrap sortkey ambox hatnote dablink rellink
     sistersitebox sr-only visually-hidden screen-reader-text skip-link""".split()  # noqa: SIM905
 )
-# A restaurant has a menu too, so these go only where they are mostly links.
+# Elements with these names are removed only if they are mostly links, since a restaurant's menu is content.
 _MENU_NAMES = set(
     """nav navigation menu main-menu topnav sidebar header footer site-header site-footer breadcrumb
     breadcrumbs pagination related share social""".split()  # noqa: SIM905
@@ -45,7 +45,7 @@ def visible(tree: LexborHTMLParser) -> LexborNode:
 
 
 def content_of(tree: LexborHTMLParser) -> LexborNode:
-    """The visible part of a page that is not its site's navigation or notices."""
+    """The visible part of a page, without its site's navigation and notices."""
     body = _body(tree)
     _drop(filter(_is_boilerplate, body.css(_MAY_BE_BOILERPLATE)), body)
     _drop(filter(_is_mostly_links, body.css("header ul")), body)
@@ -55,11 +55,11 @@ def content_of(tree: LexborHTMLParser) -> LexborNode:
 
 
 def _body(tree: LexborHTMLParser) -> LexborNode:
-    return tree.body or tree.create_node("body")  # A frameset has none.
+    return tree.body or tree.create_node("body")  # A frameset has no body.
 
 
 def _is_label(button: LexborNode) -> bool:
-    """A column's name that sorts it, or a question that unfolds its answer."""
+    """Whether a button holds content: the name of a sortable column, or a question that expands."""
     return _is_inside(button, ("th", "dt", "h2", "h3", "h4", "h5", "h6"))
 
 
@@ -82,7 +82,11 @@ def _is_boilerplate(node: LexborNode) -> bool:
     tag, attributes = node.tag, node.attributes
     label = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
     names = label.split()
-    if tag == "nav" or attributes.get("role") in _NAVIGATION_ROLES or not _UNSEEN_NAMES.isdisjoint(names):
+    if (
+        tag == "nav"
+        or attributes.get("role") in _NAVIGATION_ROLES
+        or not _BOILERPLATE_NAMES.isdisjoint(names)
+    ):
         return not _holds_content(node)
     if tag == "ol":
         return "references" in names

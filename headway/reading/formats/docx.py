@@ -1,4 +1,4 @@
-"""Word documents."""
+"""Reads Word documents, by converting them to HTML."""
 
 import io
 import zipfile
@@ -9,7 +9,7 @@ from headway.reading.blocks import Block
 from headway.reading.formats.html import read_markup
 from headway.reading.unreadable import Unreadable
 
-# Text packs about tenfold, and Word's most repetitive markup about a hundredfold.
+# Limits against zip bombs. Text compresses about 10 times, and Word's most repetitive markup about 100 times.
 _BOMB_RATIO = 200
 _BOMB_SIZE = 10_000_000
 

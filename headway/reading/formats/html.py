@@ -1,7 +1,7 @@
-"""HTML as headings, paragraphs and tables.
+"""Reads HTML as headings, paragraphs and tables.
 
-Walking a page's nodes in Python would cost more than parsing it. So marks are put into the tree where
-the text divides, and the parser gives all of the text in one call.
+Walking a page's nodes in Python would cost more than parsing it. So separator characters are inserted into
+the tree where the text divides, and the parser returns all of the text in one call.
 """
 
 import re
@@ -16,8 +16,8 @@ from headway.reading.formats import block_pages, boilerplate
 from headway.reading.formats.html_tables import HtmlTable, read_table
 from headway.reading.unreadable import Unreadable
 
-_BREAK = "\u2029"  # White space, so inside a cell or heading it becomes a space.
-_SLOT = "\0"  # No parsed text holds it.
+_BREAK = "\u2029"  # Separates paragraphs. It is white space, so in a cell or heading it becomes a space.
+_SLOT = "\0"  # Encloses the number that stands in for a table, heading or <pre>. Parsed text never has it.
 _PARAGRAPHS = (
     "p,div,li,dt,br,hr,blockquote,section,article,aside,header,figcaption,summary,address,center,dl,ul,ol"
 )
@@ -29,7 +29,7 @@ _HEADINGS = "h1,h2,h3,h4,h5,h6"
 
 
 def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
-    """A web page's own content. Raises Unreadable for a page that only stands in front of one."""
+    """Read the main content of a web page. Raises Unreadable for a block page, such as a bot check."""
     tree = _tree(html, title)
     features = block_pages.PageFeatures.of(tree)
     root = boilerplate.content_of(tree)
@@ -42,13 +42,13 @@ def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
 
 
 def read_markup(html: str, title: str, url: str, *, first_row_is_header: bool = False) -> list[Block]:
-    """HTML that was made from another format, and so has no site around it."""
+    """Read HTML that was converted from another format, and so has no boilerplate to remove."""
     root = boilerplate.visible(_tree(html, title))
     return _blocks(root, Outline(title, url), first_row_is_header)
 
 
 def _tree(html: bytes | str, title: str) -> LexborHTMLParser:
-    """Parsing and searching take time in proportion to the depth of nesting, so that is limited first."""
+    """Parse the HTML. Deep nesting is refused first, since it makes parsing and searching slow."""
     tags = _CONTAINER.findall(html if isinstance(html, bytes) else html.encode(errors="replace"))
     depths = accumulate(tags, lambda depth, closes: max(depth - 1, 0) if closes else depth + 1, initial=0)
     if max(depths) > _DEEPEST:
@@ -57,7 +57,7 @@ def _tree(html: bytes | str, title: str) -> LexborHTMLParser:
 
 
 def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> list[Block]:
-    _mark_text(root)
+    _annotate_text(root)
     _number_lists(root)
     slots: list[Callable[[], None]] = []
 
@@ -69,17 +69,17 @@ def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> li
     for table in root.css("table"):
         if table.mem_id in inner:
             continue
-        if grid := read_table(table, first_row_is_header):
+        if parsed := read_table(table, first_row_is_header):
             inner.update(node.mem_id for node in table.css("table"))
-            replace(table, partial(_add_table, outline, grid))
-    for node in root.css("td,th,caption"):  # of the tables that only arrange the page
+            replace(table, partial(_add_table, outline, parsed))
+    for node in root.css("td,th,caption"):  # Only layout tables are left by this point.
         node.insert_after(" ")
     for node in root.css("tr"):
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
     for node in reversed(root.css(f"{_HEADINGS},pre")):
         if _SLOT in (text := node.text()):
-            continue  # A tag left open has swallowed a table.
+            continue  # The tag was never closed, so it contains a table.
         if node.tag == "pre":
             replace(node, partial(outline.lines, text))
         else:
@@ -94,8 +94,8 @@ def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> li
     return outline.finish()
 
 
-def _mark_text(root: LexborNode) -> None:
-    """Write into the text what the markup means, where losing that would change what it says."""
+def _annotate_text(root: LexborNode) -> None:
+    """Insert text for markup that carries meaning: paragraph breaks, powers, deletions and formulas."""
     for node in root.css(f"{_PARAGRAPHS},dd,sup,del,s,strike"):
         if (tag := node.tag) == "sup":
             if node.text().strip().lstrip("-−+").isdigit():
@@ -121,7 +121,7 @@ def _number_lists(root: LexborNode) -> None:
             item.insert_before(f"{number}. ")
 
 
-def _add_table(outline: Outline, grid: HtmlTable) -> None:
-    outline.table(grid.header, grid.rows, grid.caption)
-    for note in grid.notes:
+def _add_table(outline: Outline, parsed: HtmlTable) -> None:
+    outline.table(parsed.header, parsed.rows, parsed.caption)
+    for note in parsed.notes:
         outline.paragraph(note)

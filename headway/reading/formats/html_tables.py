@@ -1,4 +1,4 @@
-"""An HTML table as a header and rows of equal width, with its spans filled in."""
+"""Reads an HTML table as a header and rows of equal width, with spanning cells repeated."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ _MOST_COLUMNS = 1000  # HTML's own limit on a span
 _MOST_HEADER_ROWS = 4
 _LONGEST_REPEAT = 120
 _PROSE_CELL = 1000
-_SPREAD = 50  # how many places of the grid each written cell may fill, on average
+_MOST_POSITIONS_PER_CELL = 50  # on average, once spans are expanded
 _YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER = re.compile(r"[^\w]{0,2}\d[\d\s.,:/%–-]*")
 
@@ -31,7 +31,7 @@ class HtmlTable:
 
 @dataclass(eq=False, slots=True)
 class _Cell:
-    """One object stands in every place that the cell spans."""
+    """A cell of the table. The same object fills every position that the cell spans."""
 
     text: str
     is_header: bool
@@ -43,15 +43,15 @@ Row = list[_Cell]
 
 
 def read_table(table: LexborNode, first_row_is_header: bool) -> HtmlTable | None:
-    """None for a table that only arranges the page, whose content is prose."""
+    """Read a data table. Returns None for a layout table, whose content should be read as prose."""
     groups = [(part.tag, [tr for tr in part.iter() if tr.tag == "tr"]) for part in table.iter()]
     groups.sort(key=lambda group: group[0] == "tfoot")
     if _is_layout(table, [tr for _, trs in groups for tr in trs]):
         return None
     rows = [row for tag, trs in groups for row in _expand(trs, tag == "thead") if any(c.text for c in row)]
     width = max(map(len, rows), default=0)
-    _check_spread(width * len(rows), sum(len(set(row)) for row in rows))
-    rows = _without_idle_columns([row + [_GAP] * (width - len(row)) for row in rows])
+    _check_expanded_size(width * len(rows), sum(len(set(row)) for row in rows))
+    rows = _without_empty_columns([row + [_GAP] * (width - len(row)) for row in rows])
     if not rows or len(rows[0]) < 2:
         return None
     if (
@@ -60,8 +60,8 @@ def read_table(table: LexborNode, first_row_is_header: bool) -> HtmlTable | None
     ):
         return None
 
-    start = next((i for i, row in enumerate(rows) if not _is_banner(row)), len(rows))
-    end = next((i for i in range(len(rows), start, -1) if not _is_banner(rows[i - 1])), start)
+    start = next((i for i, row in enumerate(rows) if not _is_full_width(row)), len(rows))
+    end = next((i for i in range(len(rows), start, -1) if not _is_full_width(rows[i - 1])), start)
     above, below = ([row[0].text for row in part] for part in (rows[:start], rows[end:]))
     rows = rows[start:end]
     if not rows or (len(rows) < 2 and not any(cell.is_header for cell in rows[0])):
@@ -75,7 +75,7 @@ def read_table(table: LexborNode, first_row_is_header: bool) -> HtmlTable | None
     titles = [*filter(None, captions), *above]
     header, texts = _header(rows, depth), [_texts(row) for row in body]
     for index, flags in (
-        flag_columns(table, [[cell.node for cell in row] for row in body], texts) if depth else ()
+        _flag_columns(table, [[cell.node for cell in row] for row in body], texts) if depth else ()
     ):
         header.append(f"{header[index]} (flag)".lstrip())
         texts = [[*row, flag] for row, flag in zip(texts, flags, strict=True)]
@@ -85,7 +85,7 @@ def read_table(table: LexborNode, first_row_is_header: bool) -> HtmlTable | None
 def _is_layout(table: LexborNode, trs: list[LexborNode]) -> bool:
     if table.attrs.get("role") in ("presentation", "none"):
         return True
-    if len(table.css("table,h1,h2,h3")) <= 1:  # The table finds itself.
+    if len(table.css("table,h1,h2,h3")) <= 1:  # The selector also matches the table itself.
         return False
     if sum(cell.tag == "th" for tr in trs for cell in tr.iter()) < 2:
         return True
@@ -98,18 +98,18 @@ def _is_layout(table: LexborNode, trs: list[LexborNode]) -> bool:
 
 
 def _expand(trs: list[LexborNode], in_head: bool) -> list[Row]:
-    """A group of rows with each cell in all of its places. No span leaves its group."""
+    """Expand the spans of one row group, such as a <tbody>. A span never reaches beyond its group."""
     rows: list[Row] = []
-    hanging: dict[int, tuple[_Cell, int]] = {}  # by column: a cell from above, and the last row it reaches
+    rowspans: dict[int, tuple[_Cell, int]] = {}  # by column: a cell from above, and the last row it reaches
     written = filled = 0
     for number, tr in enumerate(trs):
         row: Row = []
         for node in tr.iter():
             if (tag := node.tag) != "td" and tag != "th":
                 continue
-            while len(row) in hanging:
-                row.append(hanging[len(row)][0])
-            cell = _Cell(tidy(node.text()) or _picture_text(node), in_head or tag == "th", node)
+            while len(row) in rowspans:
+                row.append(rowspans[len(row)][0])
+            cell = _Cell(tidy(node.text()) or _image_text(node), in_head or tag == "th", node)
             written += 1
             attributes = node.attributes
             if "colspan" not in attributes and "rowspan" not in attributes:
@@ -118,20 +118,20 @@ def _expand(trs: list[LexborNode], in_head: bool) -> list[Row]:
             down = _span(attributes.get("rowspan")) or len(trs)
             for _ in range(min(_span(attributes.get("colspan")) or 1, _MOST_COLUMNS)):
                 if down > 1:
-                    hanging[len(row)] = cell, number + down - 1
+                    rowspans[len(row)] = cell, number + down - 1
                 row.append(cell)
-            _check_spread(filled + len(row), written)
-        if hanging:
-            row += [hanging.get(column, (_GAP, 0))[0] for column in range(len(row), max(hanging) + 1)]
-            hanging = {column: held for column, held in hanging.items() if held[1] > number}
+            _check_expanded_size(filled + len(row), written)
+        if rowspans:
+            row += [rowspans.get(column, (_GAP, 0))[0] for column in range(len(row), max(rowspans) + 1)]
+            rowspans = {column: held for column, held in rowspans.items() if held[1] > number}
         filled += len(row)
-        _check_spread(filled, written)
+        _check_expanded_size(filled, written)
         rows.append(row)
     return rows
 
 
-def _check_spread(places: int, cells: int) -> None:
-    if places > 100 * _MOST_COLUMNS + _SPREAD * cells:
+def _check_expanded_size(positions: int, cells: int) -> None:
+    if positions > 100 * _MOST_COLUMNS + _MOST_POSITIONS_PER_CELL * cells:
         raise Unreadable("A table's spans make it far larger than the page that holds it.")
 
 
@@ -140,14 +140,14 @@ def _span(value: str | None) -> int:
     return int(digits[1]) if digits else 1
 
 
-def _picture_text(cell: LexborNode) -> str:
-    """A tick or a flag is all that some cells hold."""
+def _image_text(cell: LexborNode) -> str:
+    """The alt text of a cell's first image, for a cell that holds only a tick or a flag."""
     image = cell.css_first("img") if cell.first_child else None
-    return alt_text(image) if image else ""
+    return _alt_text(image) if image else ""
 
 
-def _without_idle_columns(rows: list[Row]) -> list[Row]:
-    """Without spacers, and without columns that only ever continue the cell to their left."""
+def _without_empty_columns(rows: list[Row]) -> list[Row]:
+    """Remove spacer columns, and columns that only continue the cell to their left."""
     columns = list(zip(*rows, strict=True))
     kept = [
         i
@@ -157,8 +157,8 @@ def _without_idle_columns(rows: list[Row]) -> list[Row]:
     return rows if len(kept) == len(columns) else [[row[i] for i in kept] for row in rows]
 
 
-def _is_banner(row: Row) -> bool:
-    """One cell across the table: a title, a subheading or a note."""
+def _is_full_width(row: Row) -> bool:
+    """Whether the row is one cell across the table: a title, a subheading or a note."""
     return row[0] is row[1] and all(cell is row[0] or cell is _GAP for cell in row)
 
 
@@ -166,7 +166,7 @@ def _header_depth(rows: list[Row], first_row_is_header: bool) -> int:
     depth = 0
     for row in rows[: min(_MOST_HEADER_ROWS, len(rows) - 1)]:
         marked = all(cell.is_header or not cell.text for cell in row)
-        if _is_banner(row) or not (marked or (depth and _divides(row, rows[depth - 1]))):
+        if _is_full_width(row) or not (marked or (depth and _is_subheader(row, rows[depth - 1]))):
             break
         if depth and len(row) == 2 and not row[1].is_header:
             break
@@ -174,8 +174,8 @@ def _header_depth(rows: list[Row], first_row_is_header: bool) -> int:
     return depth or int(len(rows) > 1 and _looks_like_header(rows, first_row_is_header))
 
 
-def _divides(row: Row, above: Row) -> bool:
-    """Whether a row names the parts of the wide headings above it, while the other headings reach down."""
+def _is_subheader(row: Row, above: Row) -> bool:
+    """Whether a row subdivides the wide headings above it, while the other headings span both rows."""
     own = [over for cell, over in zip(row, above, strict=True) if cell is not over and cell.text]
     return any(cell is over and cell.text for cell, over in zip(row, above, strict=True)) and all(
         above.count(over) > 1 for over in own
@@ -183,14 +183,14 @@ def _divides(row: Row, above: Row) -> bool:
 
 
 def _looks_like_header(rows: list[Row], by_default: bool) -> bool:
-    """For a first row that is not marked up as one: it is bold, or it has words above numbers."""
+    """Whether a first row without header markup is a header: it is bold, or has words over numbers."""
     first, second = rows[:2]
     if _is_bold(first) and not _is_bold(second):
         return True
     if first[0].is_header:
         return sum(cell.is_header for cell in first) > sum(cell.is_header for cell in second)
     numbers = [i for i, cell in enumerate(first) if _NUMBER.fullmatch(cell.text)]
-    if numbers:  # Years name columns too, where what stands below them is not years.
+    if numbers:  # Years can be column names, if the cells below them are not years.
         return all(
             _YEAR.fullmatch(first[i].text) and not _YEAR.fullmatch(second[i].text) for i in numbers
         ) and (len(numbers) > 1)
@@ -213,7 +213,7 @@ def _header(rows: list[Row], depth: int) -> list[str]:
         return ["Field", "Value"] if len(rows[0]) == 2 else [""] * len(rows[0])
     columns = zip(*rows[:depth], strict=True)
     names = [" ".join(dict.fromkeys(cell.text for cell in column if cell.text)) for column in columns]
-    # In "Smith, Votes, Jones, Votes", only its neighbour tells whose votes a column holds.
+    # In "Smith, Votes, Jones, Votes", only the column to the left says whose votes each one holds.
     counts = Counter(names)
     pairs = list(zip(["", *names], names, strict=False))
     unclear = {name for left, name in pairs if not (left and name and counts[left] == 1 < counts[name])}
@@ -221,38 +221,41 @@ def _header(rows: list[Row], depth: int) -> list[str]:
 
 
 def _texts(row: Row) -> list[str]:
-    """A value holds for each column that it spans. A remark across them is given once."""
+    """The text of each position. A spanning value is repeated, but a long remark is given only once."""
     if len(set(row)) == len(row):
         return [cell.text for cell in row]
-    is_banner = _is_banner(row)
+    is_full_width = _is_full_width(row)
     return [
         ""
-        if i and cell is row[i - 1] and (is_banner or len(cell.text) * row.count(cell) > _LONGEST_REPEAT)
+        if i and cell is row[i - 1] and (is_full_width or len(cell.text) * row.count(cell) > _LONGEST_REPEAT)
         else cell.text
         for i, cell in enumerate(row)
     ]
 
 
-def alt_text(image: LexborNode) -> str:
+def _alt_text(image: LexborNode) -> str:
     text = tidy(image.attrs.get("alt") or "")
     return "" if text.lower().endswith((".svg", ".png", ".jpg", ".jpeg", ".gif")) else text
 
 
-def flag_columns(
+def _flag_columns(
     table: LexborNode, cells: list[list[LexborNode | None]], texts: list[list[str]]
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each column whose flags mostly say what its text does not, with the countries row by row."""
+    """Find the columns in which most flag icons name a country that the cell's text does not.
+
+    Yields the index of each such column, and the countries in each of its rows.
+    """
     countries: dict[int, dict[str, None]] = {}
     for image in table.css(_FLAGS):
         cell = image.parent
         while cell is not None and cell.tag not in ("td", "th"):
             cell = cell.parent
-        if cell is not None and (country := alt_text(image)):
+        if cell is not None and (country := _alt_text(image)):
             countries.setdefault(cell.mem_id, {})[country] = None
     for index in range(len(cells[0]) if countries else 0):
         flags = [countries.get(cell.mem_id, {}) if (cell := row[index]) else {} for row in cells]
-        untold = [
+        not_in_text = [
             any(name not in row[index] for name in names) for names, row in zip(flags, texts, strict=True)
         ]
-        if 2 * sum(untold) > sum(map(bool, flags)):
+        if 2 * sum(not_in_text) > sum(map(bool, flags)):
             yield index, [", ".join(names) for names in flags]

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines: a line for each value under its path, and records as tables."""
+"""Reads JSON and JSON Lines. Records become tables, and any other value becomes a line with its path."""
 
 import json
 from typing import Any
@@ -15,7 +15,7 @@ def read_json(text: str, title: str, url: str) -> list[Block]:
     try:
         _add(outline, "", _values(text))
     except (json.JSONDecodeError, RecursionError):
-        return read_text(text, title, url)  # What only looks like JSON, such as a log, is still text.
+        return read_text(text, title, url)  # Something that only looks like JSON, such as a log.
     return outline.finish()
 
 
@@ -44,7 +44,7 @@ def _add(outline: Outline, path: str, value: Any) -> None:
 
 
 def _records(value: Any) -> tuple[list[str], list[list[str]]] | None:
-    """An array of objects that share most of their keys and hold no arrays of objects."""
+    """The table for an array of objects that share most of their keys and hold no arrays of objects."""
     if not (isinstance(value, list) and len(value) > 1 and all(isinstance(item, dict) for item in value)):
         return None
     records = [_flattened(item) for item in value]
@@ -61,7 +61,7 @@ def _records(value: Any) -> tuple[list[str], list[list[str]]] | None:
 
 
 def _series(value: Any) -> tuple[list[str], list[list[str]]] | None:
-    """An object of arrays of one length, which is how services send a time series."""
+    """The table for an object of equally long arrays, which is how services often send a time series."""
     if not (isinstance(value, dict) and 1 < len(value) <= _MOST_COLUMNS):
         return None
     arrays = list(value.values())

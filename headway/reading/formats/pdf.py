@@ -1,4 +1,4 @@
-"""PDF, page by page."""
+"""Reads the text layer of a PDF, page by page."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from headway.reading.blocks import Block, Outline
 from headway.reading.unreadable import Unreadable
 
 _pdfium = Lock()  # PDFium crashes the process if two threads are inside it, even for different files.
-_STAMP = 40  # Scanners and archives print about this many characters of real text on a page.
+_SCAN_STAMP_CHARS = 40  # Scanners and archives print about this many characters of real text on a page.
 _SENTENCE_END = tuple(".!?:。！？।")
 
 
@@ -26,7 +26,7 @@ def read_pdf(data: bytes, title: str, url: str) -> list[Block]:
 
 
 def _pages(data: bytes, title: str) -> list[tuple[str, bool]]:
-    """Each page's text, and whether it is only a picture."""
+    """Each page's text, and whether the page is a scanned image."""
     with _pdfium:
         import pypdfium2
 
@@ -38,7 +38,7 @@ def _pages(data: bytes, title: str) -> list[tuple[str, bool]]:
                     with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:
                         text = layer.get_text_range().strip()
                         images = page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
-                        pages.append((text, len(text) < _STAMP and bool(list(images))))
+                        pages.append((text, len(text) < _SCAN_STAMP_CHARS and bool(list(images))))
         except pypdfium2.PdfiumError as error:
             if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
                 raise Unreadable(
@@ -49,7 +49,7 @@ def _pages(data: bytes, title: str) -> list[tuple[str, bool]]:
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    """Lines that run to the margin are joined. Shorter ones, such as a table's rows, stay lines."""
+    """Split a page into paragraphs. Lines that reach the margin are joined; short ones stay lines."""
     lines = re.sub("[\x02\ufffe]", "", text).splitlines()  # PDFium's marks for a word broken at a hyphen
     widths = sorted(map(len, lines))
     margin = max(40, 0.75 * widths[len(widths) * 3 // 4]) if lines else 0

@@ -1,4 +1,4 @@
-"""Plain text."""
+"""Reads plain text as paragraphs, and Markdown by converting it to HTML."""
 
 import re
 
