@@ -189,8 +189,8 @@ def _with_unique_names(data: dict[int, Document]) -> dict[int, Document]:
     uses = Counter(table.name for document in data.values() for table in document.tables)
 
     def unique(table: Table) -> Table:
-        mark = hashlib.sha256(f"{table.url} {table.sheet}".encode()).hexdigest()[:6]
-        return table if uses[table.name] == 1 else replace(table, name=f"{table.name}_{mark}")
+        digest = hashlib.sha256(f"{table.url} {table.sheet}".encode()).hexdigest()[:6]
+        return table if uses[table.name] == 1 else replace(table, name=f"{table.name}_{digest}")
 
     return {
         file: replace(document, blocks=[*map(unique, document.tables)]) for file, document in data.items()

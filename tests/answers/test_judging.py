@@ -72,7 +72,7 @@ def test_a_judgement_keeps_the_models_gaps_apart_from_unmet_requirements():
         ".",
     ],
 )
-def test_every_spelling_of_a_mark_gives_the_same_answer(ending):
+def test_every_spelling_of_a_marker_gives_the_same_answer(ending):
     answer = answered(f"Brazil won in 1994{ending} Sales should reach 4,200 units [E3].")
     assert answer.text.startswith("Brazil won in 1994 [[1]]. Sales should reach 4,200 units [[2, p. 7]].")
     assert answer.status == "complete"
@@ -145,12 +145,12 @@ def test_a_typed_table_is_cited_from_a_cell_or_a_neighbouring_line(text):
     assert read_csv(files["table.csv"])[1:] == answer.tables[0].rows == FINALS
 
 
-def test_a_mark_outside_the_cells_still_counts():
+def test_a_marker_outside_the_cells_still_counts():
     answer = answered(f"{typed(FINALS)}\n| 2006 | Italy | 1–1 | [memory]\nSource: [E2]")
     assert (answer.problems, [row[-1] for row in answer.tables[0].rows]) == ([], ["", "", "", MEMORY])
 
 
-def test_a_line_of_marks_belongs_to_the_line_before():
+def test_a_line_of_markers_belongs_to_the_line_before():
     assert answered("Spain won in 2010.\n\n[memory]").problems == []
     assert answered("It was a draw.\nSources: [E2]").status == "complete"
 
@@ -165,7 +165,7 @@ def test_a_figure_is_not_laundered_through_a_file_name():
     assert answer.status == "partial"
 
 
-def test_a_source_column_is_read_as_marks():
+def test_a_source_column_is_read_as_markers():
     answer = answered("| Year | Source |\n|-|-|\n| 1994 | [E2] |\n| 2010 | memory |\n| 1998 | E2 |")
     assert answer.tables[0].rows == [["1994", ""], ["2010", MEMORY], ["1998", ""]]
 

@@ -162,7 +162,7 @@ def test_a_page_that_stands_in_for_another_is_a_typed_failure(html, kind, needs_
         "<p>Browsers let you enable JavaScript for each site.</p><script></script>",
     ],
 )
-def test_short_pages_and_articles_about_walls_are_read(html):
+def test_short_pages_and_articles_about_block_pages_are_read(html):
     assert text_of(html)
 
 

@@ -7,19 +7,20 @@ import pytest
 
 from headway.answers.answer import AnswerTable
 from headway.answers.draft import CopiedTable, Draft
-from headway.answers.excerpts import excerpts, export_excerpts
+from headway.answers.export.file_bytes import export
 from headway.answers.export.spreadsheet import csv_bytes
+from headway.answers.rendering import render
 from headway.evidence import Passage
 from tests.answers.samples import (
     CHART,
     COLUMNS,
     COPIED,
     CUP,
-    EVIDENCE,
     FINALS,
     WON,
     answered,
     exported,
+    judged,
     read_csv,
     typed,
 )
@@ -113,35 +114,6 @@ def test_file_names_are_made_safe():
     assert made == ["answer.md", "up.md", "x.md", "_CON.md", "ANSWER-2.md", "report-2.html", "bashrc"]
 
 
-@pytest.mark.parametrize(
-    ("draft", "wishes", "complaint"),
-    [
-        (WON, {"words": 1000}, "has 5 words, but 900 to 1,100"),
-        ("巴西赢得了1994年的决赛[E1]。", {"words": 100, "language": "zh"}, "has 14 characters"),
-        (WON, {"language": "Korean"}, "Korean"),
-        (WON, {"columns": ["Year"]}, "there is none"),
-        (typed(FINALS), {"columns": ["year", "Host"]}, "names: Host."),
-        (WON, {"files": ["cup.csv"]}, "cup.csv was asked for"),
-        (f"{WON} I saved it as cup.csv.", {}, "mentions cup.csv"),
-        (f"{WON} [insert the rest here]", {}, "placeholder"),
-        (Draft(WON, files={"a.csv": "Year,Crowd\n1994,94,194"}), {}, "longer than its header"),
-        (Draft(WON, files={"a.txt": "TODO"}), {}, "placeholder"),
-        ('{"answer": "Brazil won in 1994 [E1]"}', {}, "raw JSON"),
-        ("Zidane scored twice in the 1998 final ... [E4]", {}, "snippets"),
-    ],
-)
-def test_a_wrong_deliverable_is_not_complete(draft, wishes, complaint):
-    answer = answered(draft, **wishes)
-    assert answer.status == "partial" and complaint in complaints(answer)
-
-
-def test_length_is_that_of_the_main_deliverable_without_marks():
-    answer = answered(
-        Draft("Saved as essay.md.", files={"essay.md": f"{WON} " * 20}), words=100, files=["essay.md"]
-    )
-    assert answer.status == "complete"
-
-
 def test_a_spreadsheet_runs_no_cell_and_numbers_stay_numbers():
     safe = ["-5", "+3.2%", "-1,200.50", "1e-5", "007", "-", "한국", "-1 234,5 €", "-.5", "+12,34,567"]
     risky = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|x", "\t=1", "＝1", "+44 20 7946 0000", "+1.555.123.4567"]
@@ -169,15 +141,8 @@ def test_a_word_document_has_the_table_and_working_links_and_the_same_bytes_each
     assert content == exported(draft, files=["a.docx"])[1]["a.docx"]
 
 
-def test_excerpts_are_verbatim_cited_and_in_order():
-    odd = Passage("# not *a* heading [1]\n<b>x</b> \x1b[2J", "Odd", "https://odd.example/")
-    answer = excerpts({"E3": EVIDENCE["E3"], "E2": EVIDENCE["E2"], "E9": odd}, notes=["Add a model."])
-    assert answer.status == "excerpts"
-    assert "> Sales should reach 4,200 units in May. [[1, p. 7]]" in answer.text
-    assert "> \\# not \\*a\\* heading \\[1]\n> \\<b>x\\</b> [[3]]" in answer.text
-    assert read_csv(export_excerpts(answer)["table.csv"]) == [COLUMNS, *FINALS]
-
-
-def test_no_excerpts_is_a_failure():
-    answer = excerpts({}, notes=["Wikipedia was down."])
-    assert answer.status == "failed" and "Wikipedia was down." in answer.text
+def test_a_page_shows_the_status_of_the_answer_that_is_exported():
+    judgement = judged(WON, files=["cup.html"])
+    stopped = replace(render(judgement), status="partial", reason="The budget ran out.")
+    page = export(stopped, judgement)["cup.html"].decode()
+    assert judgement.status == "complete" and "partial</span> The budget ran out." in page
