@@ -65,6 +65,10 @@ def exported(draft, **options):
     return answer, export(answer, judgement)
 
 
+def complaints(answer):
+    return " ".join(problem.text for problem in answer.problems)
+
+
 def typed(rows, mark=""):
     lines = [COLUMNS, ["---"] * 3, *([*row[:-1], row[-1] + mark] for row in rows)]
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)

@@ -19,6 +19,7 @@ from tests.answers.samples import (
     FINALS,
     WON,
     answered,
+    complaints,
     exported,
     judged,
     read_csv,
@@ -26,10 +27,6 @@ from tests.answers.samples import (
 )
 
 AS_CSV = "\n".join(",".join(row) for row in [COLUMNS, *FINALS])
-
-
-def complaints(answer):
-    return " ".join(problem.text for problem in answer.problems)
 
 
 def test_code_gives_each_wanted_file_its_content():

@@ -5,6 +5,7 @@ from tests.answers.samples import (
     FINALS,
     WON,
     answered,
+    complaints,
     typed,
 )
 
