@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import or_
-from urllib.parse import unquote
 
 from headway.answers.check import Checker, Support
 from headway.answers.claims import Claim, ClaimVerdict, JudgedClaim
@@ -14,6 +13,7 @@ from headway.answers.export.file_names import suffix
 from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
 from headway.evidence import Evidence
+from headway.text.urls import page_key, url_pattern
 
 _FOOTNOTE = re.compile(
     r"(?P<code>`[^`\n]*+`)|(?<![ \t])[ \t]*+\\?[\[【]{1,2}(?:\^\w{1,20}|(?:source |ref\.? ?)?"
@@ -54,10 +54,10 @@ class ClaimChecker:
         self.known_text = "\n".join(
             [given, *(each.text for each in evidence.values() if each.form != "computation")]
         )
-        self._mentioned = {_url_key(url) for url in inline.URL.findall(self.known_text)}
+        self._mentioned = {page_key(url) for url in url_pattern().findall(self.known_text)}
         self._read: dict[str, list[str]] = {}
         for id_, passage in evidence.items():
-            self._read.setdefault(_url_key(passage.url), []).append(id_)
+            self._read.setdefault(page_key(passage.url), []).append(id_)
 
     @property
     def cited(self) -> list[str]:
@@ -81,9 +81,9 @@ class ClaimChecker:
         def unlink(label: str, url: str) -> str:
             nonlocal markers
             words = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
-            if not inline.URL.match(url):
+            if not url_pattern().match(url):
                 return words
-            if ids := self._read.get(_url_key(url)):
+            if ids := self._read.get(page_key(url)):
                 markers |= CitationMarkers(() if markers.ids else tuple(ids))
                 return words if label else inline.code_span(url)
             if self._is_known(url):
@@ -184,14 +184,14 @@ class ClaimChecker:
 
     def _text_to_check(self, claim: Claim) -> str:
         """The claim's text without URLs, which `read` checks, and without the answer's own file names."""
-        text = inline.URL.sub("", claim.text)
+        text = url_pattern().sub("", claim.text)
         return (self._file_names.sub("", text) if self._file_names.pattern else text).strip()
 
     def _unknown_urls(self, text: str) -> tuple[str, ...]:
-        return tuple(url for url in inline.URL.findall(text) if not self._is_known(url))
+        return tuple(url for url in url_pattern().findall(text) if not self._is_known(url))
 
     def _is_known(self, url: str) -> bool:
-        return not self.fact_checker or _url_key(url) in self._read or _url_key(url) in self._mentioned
+        return not self.fact_checker or page_key(url) in self._read or page_key(url) in self._mentioned
 
     def _from_memory(self) -> ClaimVerdict:
         if self.knowledge:
@@ -203,7 +203,3 @@ class ClaimChecker:
         """Remove a footnote number such as [3]. Keep code, and a list such as [1, 2] that a source has."""
         several = match["numbers"] and not match["numbers"].isdigit()
         return match[0] if match["code"] or (several and match[0].strip() in self.known_text) else ""
-
-
-def _url_key(url: str) -> str:
-    return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(url).split("#")[0].casefold()).rstrip("/")

@@ -9,6 +9,7 @@ from headway.answers.claims import ClaimVerdict, Flag
 from headway.answers.draft import Chart
 from headway.answers.labels import Labels
 from headway.answers.markdown.parser import Block
+from headway.text.normalize import alphanumeric
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
@@ -41,9 +42,9 @@ class CheckedTable:
             return False
         if self.copied or not other.copied:
             return sorted(self.rows) == sorted(other.rows)
-        theirs = [{fold(cell) for cell in column} for column in zip(*other.rows, strict=True)]
+        theirs = [{alphanumeric(cell) for cell in column} for column in zip(*other.rows, strict=True)]
         for column in zip(*self.rows, strict=True):
-            spellings = [{fold(cell), fold(names.get(cell, cell))} for cell in column]
+            spellings = [{alphanumeric(cell), alphanumeric(names.get(cell, cell))} for cell in column]
             best = max(sum(bool(cell & cells) for cell in spellings) for cells in theirs)
             if best < _SAME_CELLS * len(column):
                 return False
@@ -108,7 +109,3 @@ class Deliverables:
         """The answer and each distinct prose file."""
         files = (each for each in self.files.values() if isinstance(each, Prose))
         return list(dict.fromkeys([self.answer, *files]))
-
-
-def fold(cell: str) -> str:
-    return "".join(filter(str.isalnum, cell.casefold()))

@@ -12,7 +12,6 @@ from headway.answers.deliverables import (
     CheckedTable,
     Deliverables,
     Prose,
-    fold,
 )
 from headway.answers.export.file_names import ANSWER, REPORT
 from headway.answers.markdown.citation_markers import replace_tags, sentences
@@ -22,6 +21,7 @@ from headway.evidence import Evidence
 from headway.reading.terms import question_terms, terms
 from headway.state import Brief
 from headway.text.language import UNSPACED, language_code, language_of, other_language
+from headway.text.normalize import alphanumeric
 
 _TOLERANCE_PERCENT = 10
 _PLACEHOLDER = re.compile(
@@ -123,7 +123,7 @@ def _missing(wanted: Sequence[str], columns: Sequence[str]) -> list[str]:
 
 
 def _alike(name: str, column: str) -> bool:
-    a, b = sorted((fold(name), fold(column)), key=len)
+    a, b = sorted((alphanumeric(name), alphanumeric(column)), key=len)
     words = [set(re.findall(r"[^\W_]{4,}", each.casefold())) for each in (name, column)]
     return a == b or (len(a) > 1 and a in b) or bool(words[0] & words[1])
 
@@ -182,9 +182,9 @@ def _pasted_output(what: str, text: Prose, evidence: Evidence, given: str) -> It
     raw = re.sub(r"^```\w*|```$", "", text.raw.strip()).strip()
     if re.match(r"""\[?\s*\{\s*["']""", raw) and raw.endswith(("}", "]")) and "json" not in given.casefold():
         yield Problem(f"{what} is raw JSON, where prose was asked for.")
-    said = fold(_words(text, tables=False))
+    said = alphanumeric(_words(text, tables=False))
     snippets = {each.text for each in evidence.values() if each.form == "snippet"}
-    pasted = [each for each in snippets if len(fold(each)) >= 20 and fold(each) in said]
+    pasted = [each for each in snippets if len(alphanumeric(each)) >= 20 and alphanumeric(each) in said]
     cut = any(each.rstrip().endswith(("...", "…")) for each in pasted) and bool(re.search(r"\.\.\.|…", raw))
-    if (len(pasted) > 1 or cut) and sum(len(fold(each)) for each in pasted) > 0.6 * len(said):
+    if (len(pasted) > 1 or cut) and sum(len(alphanumeric(each)) for each in pasted) > 0.6 * len(said):
         yield Problem(f"{what} is search snippets pasted together, where written prose was asked for.")

@@ -12,6 +12,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
+from headway.text.normalize import fold
+from headway.text.urls import normalize_url, url_pattern
+
 QUERY_NAME = re.compile(r"(?:^|_)(?:q|query|queries|question|search|keywords?|topic)$")
 GENERIC_NAMES = {"input", "tool_input", "__arg1", "text", "term"}
 FORMAL_TOOL = re.compile(r"sql|calc|math|grep|regex|python|shell|bash|exec", re.IGNORECASE)
@@ -24,11 +27,6 @@ FORMAL_TEXT = re.compile(
 FILE_NAME = re.compile(r"(?:^|_)(?:path|file|filename|filepath|name)$")
 CONTENT_NAMES = ("content", "contents", "text", "file_text", "new_str", "new_string", "data")
 
-TRACKING = re.compile(
-    r"(?:utm_\w+|\w*clid|[gw]braid|mc_[ce]id|igshid|srsltid|ref_src|_ga|_gl|_hsenc|_hsmi|mkt_tok)(?:=|$)",
-    re.IGNORECASE,
-)
-URL_IN_TEXT = re.compile(r"""https?://[^\s"'<>)\]]+""")
 SPACED_OPERATOR = re.compile(r"(?<=[\d)]) ?([-+*/×÷%]) ?(?=[\d(-])")
 MEANINGFUL_PUNCTUATION = re.compile(
     r"""( (?<!\w)[-(.]{0,4}\d[\d.,:()+*/×÷%-]*(?<![.,:])  # a number, a range, a date or a sum
@@ -96,7 +94,7 @@ def fingerprint(tool: str, args: Mapping[str, Any]) -> str:
 
 def digest(text: str) -> str:
     """A short hash of a result that ignores its spacing and the tracking parameters of its links."""
-    return _hash(URL_IN_TEXT.sub(lambda link: _normal_url(link[0]), " ".join(text.split())))
+    return _hash(url_pattern().sub(lambda link: _normal_url(link[0]), " ".join(text.split())))
 
 
 def result_digest(tool: str, args: Mapping[str, Any], text: str) -> str:
@@ -133,17 +131,17 @@ def _normal(tool: str, name: str, value: object) -> object:
 
 
 def _normal_url(text: str) -> str:
-    url = as_url(text)
-    if url is None:
+    try:
+        url = normalize_url(text)
+    except ValueError:
         return text
-    kept = [pair for pair in url.query.split("&") if pair and not TRACKING.match(pair)]
-    kept.sort(key=lambda pair: pair.partition("=")[0])
+    pairs = sorted(url.query.split("&"), key=lambda pair: pair.partition("=")[0])
     route = url.fragment if url.fragment.startswith(("/", "!")) else ""  # a script's page, not an anchor
-    return f"{url.scheme}://{url.netloc.lower()}{url.path or '/'}?{'&'.join(kept)}#{route}"
+    return f"{url.scheme}://{url.netloc}{url.path}?{'&'.join(pairs)}#{route}"
 
 
 def _normal_query(text: str) -> str:
-    words = _words(" ".join(unicodedata.normalize("NFKC", text).casefold().split()))
+    words = _words(" ".join(fold(text).split()))
     # "USD to EUR" and "EUR to USD" have the same words and opposite answers.
     pairs = zip(["", *words], words, strict=False)
     bag = sorted(f"{last}>{word}" if last in DIRECTIONS else word for last, word in pairs)

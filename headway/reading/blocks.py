@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from headway.evidence import Passage
 from headway.reading.data.identifiers import unique
 from headway.reading.table import Table
+from headway.text.sentences import sentence_ends
 
 Block = Passage | Table
 
@@ -20,7 +21,7 @@ _INVISIBLE = re.compile(
     r"\xad\u200b\ufeff\u202a-\u202e\u2066-\u2069"  # soft hyphen, zero-width spaces, direction overrides
     r"\ud800-\udfff\U000e0000-\U000e007f]"  # halves of surrogate pairs, and tag characters
 )
-_BREAKS = [re.compile(p) for p in (r"[.!?।؟][\"”’)]?\s|[。！？]", r"\n", r"[;,] |[；，、]", " ")]
+_WEAKER_BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[;,] |[；，、]", " ")]
 
 
 def tidy(text: str) -> str:
@@ -30,18 +31,25 @@ def tidy(text: str) -> str:
 
 
 def pieces(text: str, limit: int = PASSAGE_CHARS) -> Iterator[str]:
-    """The text in pieces of about equal size, each ending at the strongest break near its end."""
+    """The text in pieces of about equal size, each cut at the end of a sentence if there is one."""
     start = 0
     while (left := len(text) - start) > limit:
-        aim = start + left // math.ceil(left / limit)
-        end = start + limit
-        for pattern in _BREAKS:
-            if breaks := [found.end() for found in pattern.finditer(text, start + limit // 4, end)]:
-                end = min(breaks, key=lambda at: abs(at - aim))
-                break
+        even_length = left // math.ceil(left / limit)
+        breaks = _breaks(text[start : start + limit + 1], limit // 4, limit)
+        end = start + min(breaks, key=lambda at: abs(at - even_length), default=limit)
         yield text[start:end]
         start = end
     yield text[start:]
+
+
+def _breaks(text: str, first: int, last: int) -> list[int]:
+    """Where to cut between two positions: at sentence ends, or else line breaks, commas or spaces."""
+    # A line break alone ranks below a full stop, and the next line keeps its indentation.
+    ends = (min(end, len(text[:end].rstrip()) + 1) for end in sentence_ends(text.replace("\n", " ")))
+    found = [end for end in ends if first < end <= last]
+    for pattern in _WEAKER_BREAKS:
+        found = found or [match.end() for match in pattern.finditer(text, first, last)]
+    return found
 
 
 class Outline:

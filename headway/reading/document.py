@@ -12,7 +12,7 @@ from headway.reading.blocks import Block, tidy
 from headway.reading.ranking import Entry
 from headway.reading.render import Chunk, as_excerpt, line, lines_of, part_of
 from headway.reading.table import Table
-from headway.reading.terms import fold, terms
+from headway.reading.terms import search_form, terms
 
 
 @dataclass(frozen=True)
@@ -110,13 +110,13 @@ def _read_on(blocks: Sequence[Block], start: int, budget: int) -> tuple[list[Chu
 
 def _find(blocks: Sequence[Block], term: str, budget: int) -> list[Chunk]:
     """The passages and rows that contain the term as whole words or, if none does, inside words."""
-    wanted = fold(tidy(term))
+    wanted = search_form(tidy(term))
     if not wanted or budget < 1:
         return []
     hits = [
         (block, row, text, around)
         for block, row, text in _lines(blocks)
-        if wanted in (around := fold(tidy(f"{_label(block, row)} {text}")))
+        if wanted in (around := search_form(tidy(f"{_label(block, row)} {text}")))
     ]
     word = re.compile(f"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9])")
     hits = [hit for hit in hits if word.search(hit[3])] or hits

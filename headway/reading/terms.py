@@ -1,4 +1,4 @@
-"""Text as the terms by which it is matched, in any script."""
+"""Turns text in any script into the terms that ranking and the search index match."""
 
 import re
 import unicodedata
@@ -8,15 +8,8 @@ from itertools import chain
 from threading import Lock
 
 from headway.reading.stopwords import STOP_PHRASES, STOP_WORDS
-
-_HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-_KANA = "\u3041-\u3096\u30a1-\u30fa\u30fc"
-_HANGUL = "\uac00-\ud7a3"
-_THAI_AND_KIN = "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"  # with Lao, Burmese and Khmer
-_UNSPACED = _HAN + _KANA + _HANGUL + _THAI_AND_KIN
-# \w has no combining marks, and so would cut Indic and Arabic words at every vowel sign.
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
-_LETTER = f"(?:[^\\W_{_UNSPACED}]|[{_MARKS}])"
+from headway.text.normalize import ascii_digits, fold, strip_accents
+from headway.text.patterns import HAN, HANGUL, LETTER_OR_DIGIT, SOUTHEAST_ASIAN, UNSPACED, compiled
 
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
@@ -28,12 +21,12 @@ _STEMMERS = {
     "GREEK": "greek",
 }
 _LONGEST_CACHED = 40
-_stemming = Lock()  # A Snowball stemmer keeps the word it is working on.
+_stemming = Lock()  # A Snowball stemmer holds state, so threads cannot share it.
 
 
-def fold(text: str) -> str:
-    """The text without differences of case or character width, or commas between thousands."""
-    return _THOUSANDS.sub("", unicodedata.normalize("NFKC", text).casefold())
+def search_form(text: str) -> str:
+    """The folded text without commas between thousands, so that a search for 1250 finds 1,250."""
+    return _THOUSANDS.sub("", fold(text))
 
 
 def terms(text: str) -> list[str]:
@@ -51,8 +44,8 @@ def terms(text: str) -> list[str]:
 def keywords(text: str) -> list[str]:
     """The content words as typed, each once, for engines that require every word of a query."""
     found: dict[str, str] = {}
-    for word in _pattern(f"{_LETTER}+(?:[.,:'’-]{_LETTER}+|[+#]+)*|[{_UNSPACED}]+").findall(
-        _pattern(STOP_PHRASES).sub(" ", text)
+    for word in compiled(f"{LETTER_OR_DIGIT}+(?:[.,:'’-]{LETTER_OR_DIGIT}+|[+#]+)*|[{UNSPACED}]+").findall(
+        compiled(STOP_PHRASES).sub(" ", text)
     ):
         word = word.removesuffix("'s").removesuffix("’s")
         is_acronym = len(word) > 1 and word.isupper() and not text.isupper()  # WHO, IT
@@ -62,38 +55,39 @@ def keywords(text: str) -> list[str]:
 
 
 def question_terms(question: str) -> list[str]:
-    """The distinct terms worth looking for. A question made only of stop words keeps them."""
+    """The question's distinct terms, without stop words unless it has no other words."""
     return list(dict.fromkeys(terms(" ".join(keywords(question))) or terms(question)))
 
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
-    chunk = fold(chunk)
+    chunk = search_form(chunk)
     if chunk.isascii():
         return tuple([_stem(word, "english") for word in _ASCII_TOKEN.findall(chunk)])
     found: list[str] = []
-    for run, word in _pattern(f"([{_UNSPACED}]+)|({_LETTER}+)").findall(chunk):
-        found += _grams(run) if run else [_word_term(word)]
+    for run, word in compiled(f"([{UNSPACED}]+)|({LETTER_OR_DIGIT}+)").findall(chunk):
+        found += _ngrams(run) if run else [_word_term(word)]
     return tuple(filter(None, found))
 
 
 _cached_terms = lru_cache(maxsize=1 << 16)(_chunk_terms)
 
 
-def _grams(run: str) -> list[str]:
+def _ngrams(run: str) -> list[str]:
+    """The terms for a run of letters in a script without spaces."""
     pairs = [run[i : i + 2] for i in range(len(run) - 1)]
-    if _pattern(f"[{_HANGUL}]").match(run):
-        return [run[0], *pairs]  # A noun of one syllable is followed by its particle.
-    if _pattern(f"[{_THAI_AND_KIN}]").match(run):
+    if compiled(f"[{HANGUL}]").match(run):
+        return [run[0], *pairs]  # The first syllable may be a whole noun, with its particle attached.
+    if compiled(f"[{SOUTHEAST_ASIAN}]").match(run):
         return [run[i : i + 3] for i in range(len(run) - 2)] or [run]  # Two letters are less than a syllable.
-    return pairs + _pattern(f"[{_HAN}]").findall(run) or [run]
+    return pairs + compiled(f"[{HAN}]").findall(run) or [run]
 
 
 def _word_term(word: str) -> str:
     script = unicodedata.name(word[0], "").partition(" ")[0]
     if script in ("LATIN", "GREEK", "HEBREW"):
-        word = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+        word = strip_accents(word)
     elif script != "DIGIT" and word.isdecimal():
-        return "".join(str(unicodedata.decimal(digit)) for digit in word)
+        return ascii_digits(word)
     return _stem(word, _STEMMERS[script]) if script in _STEMMERS else word
 
 
@@ -108,9 +102,3 @@ def _stemmer(language: str) -> Callable[[str], str]:
 
     stem: Callable[[str], str] = Stemmer(language, 0).stemWord
     return stem
-
-
-@cache
-def _pattern(source: str) -> re.Pattern[str]:
-    """Compiled on first use: classes this wide take milliseconds, which start-up should not pay."""
-    return re.compile(source)

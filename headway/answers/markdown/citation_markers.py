@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from headway.answers.markdown.inline import mask
+from headway.text.sentences import split_sentences
 
 _ID = r"\^?E ?\d{1,6}(?: ?[-–~] ?E?\d{1,6})?(?:†[^\]】\n]{0,40}|,? ?(?:pp?\.|page) ?\d+(?:[-–]\d+)?)?"
 _ITEM = rf"(?:{_ID}|(?:from )?(?:model )?memory)"
@@ -23,13 +24,6 @@ _EMPTIED = re.compile(r" ?[(（](?:see|see also|cf\.|sources?|evidence|出典|�
 _RANGE = re.compile(r"E ?(\d+)(?: ?[-–~] ?E?(\d+))?", re.I)
 _LONGEST_RANGE = 50
 
-_STOP = re.compile(r"""(?<![.!?…])[.!?…]++["'”’»)*_]*+(?=[\s\0]|$)|[。！？।؟]++[”」』）*_]*+|(?=\n)""")
-_AFTER_STOP = re.compile(r"(?:[ \t]*+\0++[.。]?)*+\s*+")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Nr|vs|Inc|Ltd|Co|Corp|Gen|Gov|Sen|Fig|Vol|pp|al|ca|approx|"
-    r"Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Mio|Mrd|bzw|млн|млрд|тыс)|(?:^|\b(?:am|vom|zum|den|der|im) )\d\d?"
-    r"|\w\.[\u0900-\u0e7f]{1,4})$"  # initials in an Indic script or Thai
-)
 
 # A tag lies between two Unicode noncharacters. Sanitising removes those from all outside text, so that
 # neither a page nor the model can forge a tag.
@@ -81,20 +75,7 @@ def sentences(markdown: str) -> list[str]:
     A marker after a full stop stays with the sentence before it.
     """
     masked = mask(_MARKER.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown))
-    pieces: list[str] = []
-    start = 0
-    for stop in _STOP.finditer(masked):
-        trailing = _AFTER_STOP.match(masked, stop.end())
-        end = trailing.end() if trailing else stop.end()
-        if stop.start() < start or end == start:
-            continue
-        before = masked[max(start, stop.start() - 12) : stop.start()]
-        goes_on = masked[end : end + 1].islower() or (stop[0] == "." and _ABBREVIATION.search(before))
-        if goes_on and not masked[stop.end() : end].strip(" ") and stop[0].isascii():
-            continue
-        pieces.append(markdown[start:end])
-        start = end
-    return [*pieces, markdown[start:]] if start < len(markdown) else pieces
+    return split_sentences(markdown, masked)
 
 
 def make_tag(flag: str, evidence: Sequence[str]) -> str:

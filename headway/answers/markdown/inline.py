@@ -7,22 +7,19 @@ from urllib.parse import quote
 
 from headway.answers.markdown.parser import backticks, parser
 from headway.text.sanitize import one_line
+from headway.text.urls import URL, url_pattern
 
 _CODE = r"(?<!`)(?P<ticks>`++)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 _TARGET = r"""\( ?<?(?P<target>(?:[^\s()<>]|\([^\s()]*+\))*+)>?(?: +["'][^"'\n]*+["'])? ?\)"""
 _LINK = rf"(?P<image>!?)\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]{_TARGET}"
-_URL_PART = r"""[^\s<>()\[\]"`|\u3000-\u303f\uff00-\uffef\ufdd0]"""
-_URL = rf"(?:(?:https?|ftp|file)://|(?<![\w.])www\.)(?:{_URL_PART}|\({_URL_PART}*+\))+(?<![.,;:!?*_'”’])"
 # Matches what would start raw HTML, a link, a link definition or a fence, or would look like a citation.
 _ACTIVE = r"<(?=[A-Za-z/!?])|(?<=\])[(:]|\[(?=\s*\d+(?:,\s+p\.\s+\d+)?\s*\])|`|~(?=~~)"
 
-_LINKS = re.compile(rf"\\.|{_CODE}|{_LINK}|<(?P<enclosed>{_URL})>|(?P<url>{_URL})", re.I)
+_LINKS = re.compile(rf"\\.|{_CODE}|{_LINK}|<(?P<enclosed>{URL})>|(?P<url>{URL})", re.I)
 _KEPT_OR_ACTIVE = re.compile(rf"(?P<kept>\\.|{_CODE})|{_ACTIVE}")
 _SPECIAL = re.compile(rf"{_ACTIVE}|[\\*]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|&(?=#?\w+;)")
 _BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#+(?: |$)|>|[-+] |[-=|: ]+$))")
 _UNBROKEN = re.compile(rf"{_CODE}|{_LINK}|“[^“”\n]{{1,400}}(?=[^“”\n]”)|「[^「」\n]{{1,400}}」")
-
-URL = re.compile(_URL, re.I)
 
 
 def escape(text: str) -> str:
@@ -52,7 +49,7 @@ def replace_links(markdown: str, replace: Callable[[str, str], str]) -> str:
         if match["image"]:
             return ""
         if match["label"] is not None:
-            return replace(URL.sub("", match["label"]), match["target"])
+            return replace(url_pattern().sub("", match["label"]), match["target"])
         url = match["enclosed"] or match["url"]
         return replace("", url) if url else match[0]
 

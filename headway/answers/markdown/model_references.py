@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from headway.answers.labels import translations
 from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
-from headway.answers.markdown.inline import URL
 from headway.answers.markdown.parser import Block
 from headway.evidence import Evidence
+from headway.text.urls import url_pattern
 
 _TITLES = (
     "source|references?|citations?|bibliography|works cited|footnotes|further reading|sources (?:used|cited)|"
@@ -84,11 +84,11 @@ def _is_claim(line: str, evidence: Evidence) -> bool:
     text, markers = take_markers(line, evidence)
     passages = [evidence[each] for each in markers.ids if each in evidence]
     named = any(each.title and each.title.casefold() in text.casefold() for each in passages)
-    return bool(passages and text.strip()) and not (named or URL.search(text) or _ENTRY.match(line))
+    return bool(passages and text.strip()) and not (named or url_pattern().search(text) or _ENTRY.match(line))
 
 
 def _is_entry(block: Block) -> bool:
-    return block.kind == "paragraph" and bool(_ENTRY.match(block.text) or URL.search(block.text))
+    return block.kind == "paragraph" and bool(_ENTRY.match(block.text) or url_pattern().search(block.text))
 
 
 def _markers_alone(line: str, evidence: Evidence) -> str:
@@ -98,6 +98,6 @@ def _markers_alone(line: str, evidence: Evidence) -> str:
     """
     title = _title().fullmatch(line)
     text, markers = take_markers(title["rest"] or "", evidence) if title else ("", CitationMarkers())
-    if URL.search(text) or _ENTRY.search(text) or (markers and not any(map(str.isalnum, text))):
+    if url_pattern().search(text) or _ENTRY.search(text) or (markers and not any(map(str.isalnum, text))):
         return "".join(f"[{each}]" for each in markers.ids + ("memory",) * markers.memory)
     return line

@@ -7,10 +7,11 @@ from threading import Lock
 
 from headway.reading.blocks import Block, Outline
 from headway.reading.unreadable import Unreadable
+from headway.text.sentences import FULL_STOPS
 
 _pdfium = Lock()  # PDFium crashes the process if two threads are inside it, even for different files.
 _SCAN_STAMP_CHARS = 40  # Scanners and archives print about this many characters of real text on a page.
-_SENTENCE_END = tuple(".!?:。！？।")
+_SENTENCE_END = (*FULL_STOPS, ":")
 
 
 def read_pdf(data: bytes, title: str, url: str) -> list[Block]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from headway.answers.answer import AnswerTable
-from headway.answers.deliverables import fold
 from headway.answers.labels import labels_for
 from headway.runs.run import Run
+from headway.text.normalize import alphanumeric
 
 OWN_COLUMNS = ("answer", "status", "sources", "cost", "reason", "run")
 _LINKED_CITATION = re.compile(r"\[(\[\d+(?:, p\. \d+)?\])\]")
@@ -51,9 +51,9 @@ class Result:
 def _wanted(tables: Sequence[AnswerTable], name: str, warnings: str) -> str:
     """A column's values in one cell. A warning on a row goes along with its value."""
     for table in tables:
-        folded = [fold(column) for column in table.columns]
-        if fold(name) in folded:
-            at = folded.index(fold(name))
+        folded = [alphanumeric(column) for column in table.columns]
+        if alphanumeric(name) in folded:
+            at = folded.index(alphanumeric(name))
             warns = table.columns[-1].startswith(warnings) and at < len(folded) - 1
             return "; ".join(f"{row[at]} [{row[-1]}]" if warns and row[-1] else row[at] for row in table.rows)
     return ""

@@ -10,13 +10,14 @@ from headway.reading.corpus import Corpus
 from headway.reading.document import Document
 from headway.reading.unreadable import Unreadable
 from headway.settings import Settings
+from headway.text.urls import host_of
 from headway.tools.arguments import Arguments
 from headway.tools.providers import wikipedia
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web import browser, pages
 from headway.tools.web.request_error import RequestError
-from headway.tools.web.urls import Sites, canonical, host_of
+from headway.tools.web.urls import Sites, canonical
 
 WEB_URL = re.compile(r"https?://", re.IGNORECASE)
 BARE_URL = re.compile(r"www\.|[\w-]+(\.[\w-]+)+/")

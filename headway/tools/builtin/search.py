@@ -12,6 +12,7 @@ from pydantic import Field
 from headway.background import in_thread
 from headway.reading.document import Document
 from headway.settings import Settings
+from headway.text.urls import host_of
 from headway.tools.arguments import Arguments
 from headway.tools.builtin.search_results import SearchResults
 from headway.tools.circuit_breaker import cool_downs
@@ -22,7 +23,7 @@ from headway.tools.service_client import RetryBudget, ServiceClient, failed_atte
 from headway.tools.tool import Context, Outcome, Tool
 from headway.tools.web.pages import PageFetcher
 from headway.tools.web.request_error import RequestError, RequestNotSent
-from headway.tools.web.urls import Sites, canonical, host_of
+from headway.tools.web.urls import Sites, canonical
 
 QUERY_CHARS = 400  # the shortest limit among the providers
 WEB_PAGES = 3

@@ -8,12 +8,13 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import BaseModel, model_validator
 
 from headway.settings import Settings
+from headway.text.urls import host_of
 from headway.tools.providers.provider import Hit
 from headway.tools.rate_limit import RateLimit
 from headway.tools.web import http
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import KINDS
-from headway.tools.web.urls import canonical, host_of
+from headway.tools.web.urls import canonical
 
 NAME = "wikipedia"
 QUERY_CHARS = 300

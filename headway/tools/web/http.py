@@ -13,10 +13,11 @@ from urllib.request import getproxies, proxy_bypass
 from headway.background import in_thread
 from headway.settings import Settings
 from headway.state import Kind
+from headway.text.urls import host_of
 from headway.tools.web import ssrf
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
-from headway.tools.web.urls import Sites, canonical, host_of
+from headway.tools.web.urls import Sites, canonical
 
 REDIRECTS = (301, 302, 303, 307, 308)
 MAX_REDIRECTS = 8

@@ -11,13 +11,14 @@ from headway.reading import parse
 from headway.reading.document import Document
 from headway.reading.unreadable import Unreadable
 from headway.settings import Settings
+from headway.text.urls import host_of
 from headway.tools.providers import wikipedia
 from headway.tools.providers.wikipedia import Article
 from headway.tools.service_client import ServiceClient, request_timeout
 from headway.tools.web import http
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import HTML, Response
-from headway.tools.web.urls import Sites, host_of
+from headway.tools.web.urls import Sites
 
 
 class NeedsScripts(RequestError):

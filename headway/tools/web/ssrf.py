@@ -6,8 +6,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
 from headway.background import in_thread
+from headway.text.urls import DEFAULT_PORTS, host_of
 from headway.tools.web.request_error import RequestError
-from headway.tools.web.urls import PORTS, host_of
 
 NAT64 = ip_network("64:ff9b::/96")
 LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
@@ -29,7 +29,7 @@ def is_allowed(url: str, allow_hosts: Sequence[str]) -> bool:
     """Whether the list names the URL's host, alone or with its port."""
     parts, host = urlsplit(url), host_of(url)
     spelled = f"[{host}]" if ":" in host else host
-    names = {host, spelled, f"{spelled}:{parts.port or PORTS[parts.scheme]}"}
+    names = {host, spelled, f"{spelled}:{parts.port or DEFAULT_PORTS[parts.scheme]}"}
     return any(entry.lower().split("://")[-1].rstrip("/") in names for entry in allow_hosts)
 
 

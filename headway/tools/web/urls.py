@@ -1,54 +1,24 @@
-"""One spelling for each page's URL, and the user's rules about sites."""
+"""Decides which URLs may be requested: valid web addresses, on the sites that the user allows."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import quote, urlsplit, urlunsplit
 
 from headway.settings import Settings
+from headway.text.urls import DEFAULT_PORTS, host_of, normalize_url
 from headway.tools.web.request_error import RequestError
-
-PORTS = {"http": 80, "https": 443}
-TRACKING = re.compile(
-    r"utm_\w+|(g|d|fb|ms|msclk|y|tw|tt)clid|msclkid|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|_ga|_gl"
-    r"|_hsenc|_hsmi|mkt_tok|ref_src|wprov",
-    re.IGNORECASE,
-)
-URL_SIGNS = "%/:=&?~+!$,;'@()*[]"
 
 
 def canonical(url: str) -> str:
-    """The URL in ASCII, without its fragment, tracking parameters or default port."""
+    """The normalised URL to request, without its fragment. Raises if it is not one that may be requested."""
     try:
-        parts = urlsplit(url.strip())
-        host, port = _ascii(parts.hostname or ""), parts.port
-        path, query = quote(parts.path, URL_SIGNS), quote(parts.query, URL_SIGNS)
+        parts = normalize_url(url)
     except ValueError:
         raise RequestError("bad_arguments", "is not a valid URL") from None
-    if parts.scheme not in PORTS or not re.fullmatch(r"[\w.:-]+", host):
+    if parts.scheme not in DEFAULT_PORTS or not re.fullmatch(r"[\w.:-]+", parts.hostname or ""):
         raise RequestError("bad_arguments", "is not an http or https URL")
     if parts.username is not None:
         raise RequestError("bad_arguments", "has a user name in its URL; pages are read without logging in")
-    place = (f"[{host}]" if ":" in host else host) + (
-        "" if port in (None, PORTS[parts.scheme]) else f":{port}"
-    )
-    kept = [pair for pair in query.split("&") if pair and not TRACKING.fullmatch(pair.partition("=")[0])]
-    return urlunsplit((parts.scheme, place, path or "/", "&".join(kept), ""))
-
-
-def host_of(url: str) -> str:
-    """The host of a URL or of a bare site name, or "" if it has none."""
-    with suppress(ValueError):
-        return _ascii(urlsplit(url if "://" in url else f"//{url}").hostname or "")
-    return ""
-
-
-def _ascii(host: str) -> str:
-    if host.isascii():
-        return host.rstrip(".")
-    import idna
-
-    return idna.encode(host, uts46=True).decode().rstrip(".")
+    return parts._replace(fragment="").geturl()
 
 
 def site_of(name: str) -> str:
@@ -58,7 +28,9 @@ def site_of(name: str) -> str:
 
 @dataclass(frozen=True)
 class Sites:
-    only: tuple[str, ...] = ()  # empty: any
+    """The domains that a run is limited to, and those that it must avoid. Each covers its subdomains."""
+
+    only: tuple[str, ...] = ()  # if empty, any site is allowed
     never: tuple[str, ...] = ()
 
     @classmethod
@@ -75,7 +47,7 @@ class Sites:
             raise RequestError("blocked", f"is outside the sites that this run may use{only}")
 
     def narrowed(self, name: str) -> "Sites":
-        """The rules for a search of one site. They never allow more than these do."""
+        """The rules for a search of one site. They allow no site that the present rules forbid."""
         site = site_of(name)
         if inside := tuple(allowed for allowed in self.only if allowed.endswith(f".{site}")):
             return Sites(inside, self.never)
