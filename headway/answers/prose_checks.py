@@ -11,8 +11,13 @@ from operator import or_
 from headway.answers.claim_checker import ClaimChecker
 from headway.answers.claims import Claim, ClaimVerdict
 from headway.answers.deliverables import CheckedTable, Part
-from headway.answers.markdown.citation_markers import CitationMarkers, sentences, take_markers
-from headway.answers.markdown.model_references import with_markers_bracketed, without_bibliography
+from headway.answers.markdown.citation_markers import (
+    CitationMarkers,
+    sentences,
+    take_markers,
+    with_markers_bracketed,
+    without_bibliography,
+)
 from headway.answers.markdown.parser import Block, parse
 
 _CLOSING = re.compile(r"(?<![.!?:;…])(?:[.:]|[。：]|[!?！？])$")

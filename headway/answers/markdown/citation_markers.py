@@ -1,15 +1,22 @@
-"""Reads the model's citation markers, and makes the tags that take their place.
+"""Takes the model's citations out of a text, and makes the tags that stand in their place.
 
 A marker is what the model writes, such as [E1] or [memory], in any of many spellings. A tag is what code
-inserts after checking a claim. Rendering replaces each tag with a numbered citation or a warning.
+inserts after checking a claim. Rendering replaces each tag with a numbered citation or a warning. The model's
+own bibliography is removed too, because only code may say what was read.
 """
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
 
+from headway.answers.labels import translations
 from headway.answers.markdown.inline import mask
+from headway.answers.markdown.parser import Block
+from headway.evidence import Evidence
 from headway.text.sentences import split_sentences
+from headway.text.urls import url_pattern
 
 _ID = r"\^?E ?\d{1,6}(?: ?[-–~] ?E?\d{1,6})?(?:†[^\]】\n]{0,40}|,? ?(?:pp?\.|page) ?\d+(?:[-–]\d+)?)?"
 _ITEM = rf"(?:{_ID}|(?:from )?(?:model )?memory)"
@@ -28,6 +35,15 @@ _LONGEST_RANGE = 50
 # A tag lies between two Unicode noncharacters. Sanitising removes those from all outside text, so that
 # neither a page nor the model can forge a tag.
 _TAG = re.compile("\ufdd0([^\ufdd1]*)\ufdd1")
+
+_BIBLIOGRAPHY_TITLES = (
+    "source|references?|citations?|bibliography|works cited|footnotes|further reading|sources (?:used|cited)|"
+    "quelle|literatur|fuente|referencias|références|referências|fonte|bibliografia|источник|литература|"
+    "参考文献|参考资料|参考資料|参考来源|资料来源|数据来源|來源|参考|参照|情報源|참고 ?문헌|참고 ?자료|참고"
+)
+_BIBLIOGRAPHY_ENTRY = re.compile(r"\\?[\[【]\^?E?\d+\\?[\]】]")
+_BARE_MARKER = re.compile(r"E\d+(?:[-–,; ]+E\d+)*|memory")
+_FOOTNOTE_DEFINITION = re.compile(r"\[\^\w+\]:")
 
 
 @dataclass(frozen=True)
@@ -91,3 +107,98 @@ def replace_tags(text: str, cite: Callable[[list[str]], str], flag: Callable[[st
         return flag(match[1]) if match[1] in ("memory", "unsupported") else cite(match[1].split(","))
 
     return _TAG.sub(one, text.replace("\ufdd1(", "\ufdd1 ("))  # "](" would make a link
+
+
+def with_markers_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:
+    """Put brackets around a bare "E2" in a table's "Source" column, to make it a marker."""
+    columns = {at for at, name in enumerate(rows[0]) if _bibliography_title().fullmatch(name.strip())}
+    return [
+        [
+            f"[{cell.strip()}]" if at in columns and _BARE_MARKER.fullmatch(cell.strip()) else cell
+            for at, cell in enumerate(row)
+        ]
+        for row in rows
+    ]
+
+
+def without_bibliography(blocks: Sequence[Block], evidence: Evidence) -> list[Block]:
+    """Remove the model's bibliography and footnote definitions.
+
+    The markers of a closing "Source: [E1]" line are kept, since they may be the only citation for the table
+    above it.
+    """
+    kept: list[Block] = []
+    listing = False
+    for at, block in enumerate(blocks):
+        if listing and (block.inside or block.kind == "table" or _is_bibliography_entry(block)):
+            continue
+        listing = False
+        if block.kind in ("paragraph", "heading"):
+            lines = [line for line in block.text.split("\n") if not _FOOTNOTE_DEFINITION.match(line)]
+            following = "".join(each.text for each in blocks[at + 1 : at + 2])
+            start = (
+                None if block.inside else _start_of_bibliography(lines, following, evidence, first=not kept)
+            )
+            listing = start is not None
+            block = replace(
+                block, text="\n".join(_markers_alone(line, evidence) for line in lines[:start]).strip()
+            )
+        if block.text or block.kind == "rule":
+            kept.append(block)
+    while kept and kept[-1].kind == "rule":
+        kept.pop()
+    return kept
+
+
+@cache
+def _bibliography_title() -> re.Pattern[str]:
+    titles = "|".join(
+        [_BIBLIOGRAPHY_TITLES, *(re.escape(labels.sources) for labels in translations().values())]
+    )
+    return re.compile(rf"[*_( ]*+(?:{titles})[*_ ]*+(?:[:：][*_ ]*+(?P<rest>.*))?", re.I)
+
+
+def _start_of_bibliography(
+    lines: list[str], following: str, evidence: Evidence, *, first: bool
+) -> int | None:
+    """The index of the line that heads a bibliography. A list that opens the answer is not one."""
+    for at, (line, entry) in enumerate(pairwise([*lines, following])):
+        title = _bibliography_title().fullmatch(line)
+        if title and not title["rest"] and (at or not first) and not _is_claim(entry, evidence):
+            return at
+    return None
+
+
+def _is_claim(line: str, evidence: Evidence) -> bool:
+    """Whether a line under a "Sources" heading is a claim, as in a section on the sources of iron.
+
+    A claim cites a page, whereas an entry of a bibliography names it.
+    """
+    text, markers = take_markers(line, evidence)
+    passages = [evidence[each] for each in markers.ids if each in evidence]
+    named = any(each.title and each.title.casefold() in text.casefold() for each in passages)
+    return bool(passages and text.strip()) and not (
+        named or url_pattern().search(text) or _BIBLIOGRAPHY_ENTRY.match(line)
+    )
+
+
+def _is_bibliography_entry(block: Block) -> bool:
+    return block.kind == "paragraph" and bool(
+        _BIBLIOGRAPHY_ENTRY.match(block.text) or url_pattern().search(block.text)
+    )
+
+
+def _markers_alone(line: str, evidence: Evidence) -> str:
+    """Reduce a line of "Source:" and a reference to its markers.
+
+    Any other line is returned unchanged, such as one that gives the source of a river.
+    """
+    title = _bibliography_title().fullmatch(line)
+    text, markers = take_markers(title["rest"] or "", evidence) if title else ("", CitationMarkers())
+    if (
+        url_pattern().search(text)
+        or _BIBLIOGRAPHY_ENTRY.search(text)
+        or (markers and not any(map(str.isalnum, text)))
+    ):
+        return "".join(f"[{each}]" for each in markers.ids + ("memory",) * markers.memory)
+    return line
