@@ -1,1 +1,1 @@
-"""Talking to a chat model, or doing without one."""
+"""The client for chat models, with the prompts that it sends and the replies that it accepts."""

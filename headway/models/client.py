@@ -1,4 +1,4 @@
-"""The model as the graph sees it: ask a question, get a valid reply or a failure with a kind."""
+"""The interface that the graph uses: connect to the configured model, and ask it for a validated reply."""
 
 import os
 import threading
@@ -15,6 +15,8 @@ from headway.models import local, providers
 from headway.models.endpoint import Endpoint
 from headway.models.model_errors import ModelError
 from headway.models.profiles import describe
+from headway.models.prompt_cache import PromptHistory
+from headway.models.reasoning import Reasoning, choose_reasoning
 from headway.models.request_size import PromptBuilder
 from headway.models.retry import ModelResult, Notify, RetryingRequest, UsageLimits
 from headway.settings import Settings
@@ -26,12 +28,12 @@ R = TypeVar("R", bound=BaseModel)
 
 _WRITE_UP_TOKENS = 2048
 _LOCAL_TIMEOUT = 900.0  # a CPU can take minutes just to read a prompt
-_MOST_OPEN = 64
+_MOST_CACHED = 64
 # After any other kind of error, the fallback serves the rest of the run.
 _SPECIFIC_TO_THE_REQUEST = ("cut", "malformed", "refused", "rejected", "overflow")
 
-_opening = threading.Lock()
-_open: dict[tuple[object, ...], tuple[object, Endpoint]] = {}
+_cache_lock = threading.Lock()
+_endpoint_cache: dict[tuple[object, ...], tuple[object, Endpoint]] = {}
 
 
 class Model:
@@ -44,17 +46,19 @@ class Model:
         self.is_local = first.is_local
         self._endpoints = endpoints
         self._settings = settings
+        self._history = PromptHistory()
 
     @property
     def reply_tokens(self) -> int:
-        """How long a reply can be expected to fit."""
+        """The tokens that are kept free for a reply."""
         endpoint = self._endpoints[0]
         return endpoint.reply_tokens(endpoint.profile.window)
 
     def reserve(self, prompt_tokens: int) -> float:
-        """Dollars to keep back for one write-up; 0 if it is free or its price is unknown."""
-        price = self._endpoints[0].price
-        return price.worst(prompt_tokens, min(self.reply_tokens, _WRITE_UP_TOKENS)) if price else 0.0
+        """Dollars to keep for one write-up and its reasoning; 0 if it is free or its price is unknown."""
+        endpoint = self._endpoints[0]
+        output = min(self.reply_tokens, _WRITE_UP_TOKENS) + self._reasoning(endpoint).tokens
+        return endpoint.price.max_cost(prompt_tokens, output) if endpoint.price else 0.0
 
     @overload
     async def ask(
@@ -92,13 +96,21 @@ class Model:
             notify(self._settings.redact(text))
 
         for endpoint in endpoints:
-            timeout = self._timeout(endpoint)
-            asked = await RetryingRequest(
-                endpoint, prompt, reply, context, limits.less(usage), timeout, say
+            result = await RetryingRequest(
+                endpoint=endpoint,
+                prompt=prompt,
+                reply=reply,
+                context=context,
+                limits=limits.less(usage),
+                timeout=self._timeout(endpoint),
+                reasoning=self._reasoning(endpoint),
+                history=self._history,
+                has_fallback=endpoint is not endpoints[-1],
+                notify=say,
             ).run()
-            usage = add_usage(usage, asked.usage)
-            if not (failure := asked.failure):
-                return ModelResult(asked.value, None, usage)
+            usage = add_usage(usage, result.usage)
+            if not (failure := result.failure):
+                return ModelResult(result.value, None, usage)
             messages.append(failure.message)
             if failure.kind == "budget" or endpoint is endpoints[-1]:
                 break
@@ -107,6 +119,9 @@ class Model:
                 self._endpoints = endpoints[1:]
         assert failure
         return ModelResult(None, replace(failure, message=self._settings.redact(" ".join(messages))), usage)
+
+    def _reasoning(self, endpoint: Endpoint) -> Reasoning:
+        return choose_reasoning(endpoint, self._settings.reasoning_effort, self._settings.thinking)
 
     def _timeout(self, endpoint: Endpoint) -> float:
         chosen = "model_timeout" in self._settings.model_fields_set
@@ -119,7 +134,7 @@ def connect(
     fallback: BaseChatModel | None = None,
     notify: Notify = lambda text: None,
 ) -> Model | None:
-    """The configured model, or None if there is none. Whatever is missing is a `UsageError`."""
+    """The configured model, or None if there is none. A missing key, package or file is a `UsageError`."""
     default = providers.DEFAULT_MODEL if settings.openai_api_key else None
     first = model if model is not None else _spec(settings.model or default)
     second = fallback if fallback is not None else _spec(settings.fallback_model)
@@ -133,6 +148,13 @@ def connect(
             notify(
                 f"The price of {endpoint.name} is unknown, so --max-cost cannot limit it; --max-calls does."
             )
+        is_set = settings.reasoning_effort or settings.thinking is not None
+        choose_reasoning(endpoint, settings.reasoning_effort, settings.thinking)  # checks the effort
+        if is_set and endpoint.dialect == "other":
+            notify(
+                f"--reasoning-effort and --thinking do not reach {endpoint.name}. "
+                "Set that provider's own option on a LangChain model object."
+            )
     return Model(endpoints, settings)
 
 
@@ -142,24 +164,31 @@ def _spec(text: str | None) -> str | None:
 
 
 def _endpoint(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> Endpoint:
+    """The process's one endpoint for this model and these settings."""
     key: tuple[object, ...] = (choice if isinstance(choice, str) else id(choice), settings.context_window)
     if isinstance(choice, str) and not _is_local(choice):
         keys = (settings.openai_api_key, settings.anthropic_api_key, settings.google_api_key)
         key += (settings.openai_base_url, *keys, *map(os.environ.get, providers.VARIABLES))
-    with _opening:
-        if key not in _open:
-            if len(_open) >= _MOST_OPEN:
-                del _open[next(old for old in _open if not _open[old][1].name.startswith("local:"))]
-            # The choice is kept so that no other object can be given its id.
-            _open[key] = choice, _opened(choice, settings, notify)
-        return _open[key][1]
+    with _cache_lock:
+        if key not in _endpoint_cache:
+            if len(_endpoint_cache) >= _MOST_CACHED:
+                del _endpoint_cache[
+                    next(
+                        old
+                        for old in _endpoint_cache
+                        if not _endpoint_cache[old][1].name.startswith("local:")
+                    )
+                ]
+            # Keeping the object alive stops Python from reusing its id, which is part of the key.
+            _endpoint_cache[key] = choice, _new_endpoint(choice, settings, notify)
+        return _endpoint_cache[key][1]
 
 
 def _is_local(spec: str) -> bool:
     return spec.partition(":")[0].lower() == "local"
 
 
-def _opened(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> Endpoint:
+def _new_endpoint(choice: str | BaseChatModel, settings: Settings, notify: Notify) -> Endpoint:
     if not isinstance(choice, str | Runnable):
         raise UsageError(f"A model is provider:name or a LangChain chat model, not {type(choice).__name__}.")
     if isinstance(choice, str) and _is_local(choice):

@@ -1,14 +1,13 @@
-"""A chat model, with what is known and what has been learned about it. Runs of a process share it."""
+"""A chat model together with what is known about it. All runs in a process share one per model."""
 
 import ipaddress
-import json
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import SecretStr
 
 from headway.models.prices import Price
@@ -16,24 +15,25 @@ from headway.models.prices import Price
 Dialect = Literal["openai", "anthropic", "gemini", "ollama", "other"]
 
 THIS_MACHINE = "this machine"
-ASSUMED_WINDOW = 128_000  # an overflow corrects it at no cost
+ASSUMED_WINDOW = 128_000  # if it is too large, the first overflow corrects it at no cost
 LOCAL_WINDOW = 16_384  # holds a full prompt, and fits an ordinary computer's memory
 _KEY_LIKE = re.compile(r"\b(?:sk-|AIza)[\w*-]{8,}|(?<=://)[^/\s@]{1,200}(?=@)|(?<=Bearer )\S+")
 
 
 @dataclass(frozen=True)
 class ModelProfile:
-    """How a request has to be put to an endpoint."""
+    """The form of request that an endpoint accepts. It starts as a guess, and errors correct it."""
 
-    window: int
-    schema_as_option: bool
+    window: int  # the context window, in tokens
+    schema_as_option: bool  # send the reply's schema as `response_format`
     schema_in_prompt: bool
-    cap_name: str = "max_tokens"
     system_role: bool = True
-    runs_on: bool = False  # it has been known to write until the deadline
-
-    def without_schema_option(self) -> "ModelProfile":
-        return replace(self, schema_as_option=False, schema_in_prompt=True)
+    responses_api: bool = False  # use OpenAI's Responses API instead of chat completions
+    cache_breakpoints: bool = False
+    cap_name: str = "max_tokens"  # the name of the option that limits the output
+    always_cap: bool = False  # limit the output even when the budget could pay for the longest reply
+    output_cap: int | None = None  # that limit, if the usual one has proved too high or too low
+    rejected_reasoning: tuple[Mapping[str, Any], ...] = ()  # reasoning options that the server refused
 
 
 @dataclass
@@ -41,32 +41,22 @@ class Endpoint:
     chat: BaseChatModel
     dialect: Dialect
     name: str
-    where: str
+    where: str  # the host that receives the prompts, for display
     profile: ModelProfile
     price: Price | None
-    max_output: int | None  # the most it writes when a request sets no cap
+    max_output: int | None  # the most tokens that it writes when a request sets no cap
     is_local: bool = False
     is_free: bool = False
+    thinking_default: bool | None = None  # used when the settings say nothing; None leaves it to the model
+    declared: Mapping[str, Any] = field(default_factory=dict)  # LangChain's data about the model
+    longest_accepted: int = 0  # the longest prompt that it has answered, in estimated tokens
 
     def reply_tokens(self, window: int) -> int:
+        """The tokens to keep free for the reply in a window of this size."""
         return min(self.max_output or 4096, reply_room(window))
 
-    def options(self, profile: ModelProfile, schema: str | None, cap: int | None) -> dict[str, Any]:
-        options: dict[str, Any] = {profile.cap_name: cap} if cap else {}
-        if schema and profile.schema_as_option:
-            described = {"name": "reply", "strict": False, "schema": json.loads(schema)}
-            options["response_format"] = {"type": "json_schema", "json_schema": described}
-        if self.dialect == "ollama":
-            return options | {"stream": False}
-        if self.dialect == "gemini":
-            return options | {"max_retries": 1}  # it counts attempts
-        if self.dialect == "openai" and options:
-            # Given as keywords, these make the client rename the cap and raise on a cut reply.
-            return {"extra_body": dict(getattr(self.chat, "extra_body", None) or {}) | options}
-        return options
-
     def sanitize(self, text: str) -> str:
-        """A server's or a model's words as one short line, with no key or terminal escape in it."""
+        """Text from a server or a model as one short line, with no key or terminal escape in it."""
         for value in vars(self.chat).values():
             if isinstance(value, SecretStr) and len(secret := value.get_secret_value()) >= 8:
                 text = text.replace(secret, "[key]")
@@ -75,13 +65,8 @@ class Endpoint:
 
 
 def reply_room(window: int) -> int:
+    """The largest part of a window that is kept free for the reply."""
     return min(window // 4, 8192)
-
-
-def messages(profile: ModelProfile, system: str, user: str) -> list[BaseMessage]:
-    if profile.system_role and system:
-        return [SystemMessage(system), HumanMessage(user)]
-    return [HumanMessage(f"{system}\n\n{user}".lstrip())]
 
 
 def host_of(url: str) -> str:

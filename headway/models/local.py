@@ -1,4 +1,4 @@
-"""A GGUF model run by llama.cpp inside this process."""
+"""Find or download a GGUF model, and serve it with llama.cpp inside this process."""
 
 import atexit
 import re
@@ -40,6 +40,7 @@ def load(source: str, window: int | None, notify: Callable[[str], None]) -> Endp
         max_output=reply_room(window),
         is_local=True,
         is_free=True,
+        thinking_default=False,
     )
 
 
@@ -51,7 +52,7 @@ def _serve(llama: Any, path: Path, window: int, key: str) -> str:
     params.enable_reasoning = 0
     params.default_template_kwargs = {"enable_thinking": "false"}
     params.cache_ram_mib = 512
-    # It listens on loopback, where other users and web pages could reach it.
+    # The server needs a key, since other users and web pages can reach a loopback port.
     params.api_keys = [key]
     params.ui = params.endpoint_slots = False
     try:
@@ -86,14 +87,17 @@ def _download(repo: str, file: str | None, quantization: str | None, notify: Cal
     wanted = file or quantization or "Q4_K_M"
     try:
         folder = Path(hub.snapshot_download(repo, local_files_only=True))
-        held = [path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf")]
+        cached = [path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf")]
     except OSError:
-        held = []
-    if files := choose(held, wanted):
+        cached = []
+    if files := choose_files(cached, wanted):
         return folder / files[0]
     try:
         offered = [file] if file and not _SHARD.search(file) else hub.list_repo_files(repo)
-        if not (files := choose(offered, wanted) or (choose(offered, "") if wanted == "Q4_K_M" else [])):
+        if not (
+            files := choose_files(offered, wanted)
+            or (choose_files(offered, "") if wanted == "Q4_K_M" else [])
+        ):
             raise UsageError(f"{repo} has no GGUF file matching {wanted}. Give local:{repo}/FILE.gguf.")
         notify(f"Downloading {files[0]} from {repo}. This happens once.")
         paths = [hub.hf_hub_download(repo, name) for name in files]
@@ -107,7 +111,7 @@ def _download(repo: str, file: str | None, quantization: str | None, notify: Cal
     return Path(paths[0])
 
 
-def choose(names: list[str], wanted: str) -> list[str]:
+def choose_files(names: list[str], wanted: str) -> list[str]:
     """The files of the first whole model whose name holds `wanted`. A large model comes in shards."""
     models = sorted(name for name in names if name.endswith(".gguf") and "mmproj" not in name.lower())
     first = next((name for name in models if wanted.lower() in name.lower()), None)

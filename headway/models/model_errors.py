@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from headway.models.endpoint import Endpoint
 
@@ -41,6 +41,7 @@ class ModelError:
     kind: ModelErrorKind
     message: str
     limit: str = ""  # for "budget": the name of the setting that was reached
+    status: int | None = None  # of the HTTP response
     retry_after: float | None = None  # the seconds that the server asked to wait
     window: int | None = None  # the context window that the server stated, in tokens
 
@@ -50,28 +51,32 @@ class ModelError:
 
 
 _QUOTA = re.compile(
-    r"insufficient_quota|credit.balance|(usage|spend)_limit_exceeded|billing_hard_limit|PerDay"
+    r"insufficient_quota|credit.balance|(usage|spend).limit.(exceeded|reached)|billing_hard_limit|PerDay"
+    r"|reached your specified.{0,20} usage limit"
     r"|exceeded your current quota(?!.*retry)",
     re.IGNORECASE | re.DOTALL,
 )
 _KEY = re.compile(r"invalid.api.key|api.key.(not valid|invalid|expired)", re.IGNORECASE)
 _OVERFLOW = re.compile(
     r"context.(length|size|window|limit)|(prompt|input) is too long|maximum number of tokens allowed"
-    r"|request.too.large|too many (input )?tokens|maximum (model|prompt) length|input tokens exceed",
+    r"|request.too.large|too many (input )?tokens|maximum (model|prompt) length|input tokens exceed"
+    r"|max.seq.len",
     re.IGNORECASE,
 )
 _WINDOW = re.compile(
     r"(?:context (?:length|size|window)(?: is| of)?(?: only)?|n_ctx['\"]?:|tokens >|tokens allowed"
-    r"|configured limit of|model length of) \(?(\d[\d,]{3,9})",
+    r"|configured limit of|model length of|max_seq_len) \(?(\d[\d,]{3,9})",
     re.IGNORECASE,
 )
+_TOO_LARGE = re.compile(r"request.too.large", re.IGNORECASE)
+_MISSING = re.compile(r"not.?(be )?found|no such|not exist|unknown|invalid url|found for", re.IGNORECASE)
+_FILTERED = re.compile(r"content_(filter|policy_violation)")
 _FORMAT = re.compile(r"response_format|json_schema|grammar", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay['\"]: ['\"](\d{1,6}(?:\.\d+)?)s")
 _BY_STATUS: dict[int, ModelErrorKind] = {
     401: "key",
     402: "quota",
     403: "key",
-    404: "not_found",
     413: "overflow",
 }
 # Classes are matched by name, since the clients use several HTTP libraries. The first that matches wins.
@@ -84,7 +89,12 @@ _BY_CLASS: dict[str, ModelErrorKind] = {
     "ContentFilterFinishReasonError": "refused",
     "ModelInvalidRequestError": "rejected",
     "ModelRateLimitError": "busy",
+    "NoCredentialsError": "key",
+    "PartialCredentialsError": "key",
+    "TokenRetrievalError": "key",
     "ConnectTimeout": "connection_timeout",
+    "EndpointConnectionError": "connection_failed",
+    "ConnectTimeoutError": "connection_timeout",
     "ConnectError": "connection_failed",
     "ClientConnectorError": "connection_failed",
     "ConnectionRefusedError": "connection_failed",
@@ -92,6 +102,7 @@ _BY_CLASS: dict[str, ModelErrorKind] = {
     "ModelTimeoutError": "timeout",
     "TimeoutException": "timeout",
     "TimeoutError": "timeout",
+    "ReadTimeoutError": "timeout",
 }
 
 
@@ -105,7 +116,7 @@ _WORDING: dict[ModelErrorKind, tuple[str, str]] = {
     "quota": ("has no quota left", f"Add credit to the account, or {_ANOTHER}"),
     "overflow": (
         "has too small a window for the prompt",
-        f"Shorten the goal or the persona, raise the server's window, or {_ANOTHER}",
+        f"Shorten the goal or the persona, raise the server's context window, or {_ANOTHER}",
     ),
     "not_found": ("was not found", "Check the model's name, and the address, which often ends in /v1"),
     "rejected": ("rejected the request", f"Check the model's settings, or {_ANOTHER}"),
@@ -150,28 +161,40 @@ def classify(error: BaseException) -> ModelError:
     chain = list(_chain(error))
     text = " ".join(f"{link} {getattr(link, 'body', None) or ''}"[:4000] for link in chain)
     status = next(filter(None, map(_status, chain)), None)
-    classes = {cls.__name__ for link in chain for cls in type(link).__mro__}
     window = _WINDOW.search(text)
     return ModelError(
-        kind=_kind(status, text, classes),
+        kind=_kind(chain, status, text),
         message=(f"HTTP {status}: " if status else "") + _server_message(chain),
+        status=status,
         retry_after=_retry_after(chain, text),
         window=int(window[1].replace(",", "")) if window else None,
     )
 
 
-def _kind(status: int | None, text: str, classes: set[str]) -> ModelErrorKind:
+def _kind(chain: list[BaseException], status: int | None, text: str) -> ModelErrorKind:
+    classes = {cls.__name__ for link in chain for cls in type(link).__mro__}
     if _QUOTA.search(text):
         return "quota"
     if _KEY.search(text):
         return "key"
     if status in _BY_STATUS:
         return _BY_STATUS[status]
+    if status == 404:
+        # Routers also answer 404 when they have the model, but not with the options that were sent.
+        bodies = [body for body in map(_body, chain) if body.get("message")]
+        return "rejected" if bodies and not _MISSING.search(str(bodies)) else "not_found"
+    if status == 429:
+        # A rate limit often speaks of too many tokens. Waiting helps, unless this request alone exceeds it.
+        return "overflow" if _TOO_LARGE.search(text) else "busy"
     if _OVERFLOW.search(text) or "ContextOverflowError" in classes:
         return "overflow"
+    if status == 400 and _FILTERED.search(text):
+        return "refused"
     if status:
-        passing = status in (408, 409, 429) or (status >= 500 and not _FORMAT.search(text))
-        return "busy" if passing else "rejected"
+        is_temporary = status in (408, 409) or (status >= 500 and not _FORMAT.search(text))
+        return "busy" if is_temporary else "rejected"
+    if isinstance(chain[0], ValueError) and "not supported" in text:  # the client refused to send it
+        return "rejected"
     return next((kind for name, kind in _BY_CLASS.items() if name in classes), "bad_response")
 
 
@@ -184,28 +207,42 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _body(error: BaseException) -> dict[str, object]:
-    """The error object that the server sent. One inside a 200 arrives as a ValueError's argument."""
+    """The error object that the server sent. In a 200 response, it is a ValueError's argument."""
+    if aws := _botocore_response(error).get("Error"):
+        return {"code": aws.get("Code"), "message": aws.get("Message")}
     for body in (getattr(error, "body", None), getattr(error, "details", None), *error.args[:1]):
         if isinstance(body, dict):
             return inner if isinstance(inner := body.get("error"), dict) else body
     return {}
 
 
+def _botocore_response(error: BaseException) -> dict[str, Any]:
+    """botocore keeps the response as a dictionary, where other clients keep an object."""
+    response = getattr(error, "response", None)
+    return response if isinstance(response, dict) else {}
+
+
 def _status(error: BaseException) -> int | None:
-    codes = (getattr(error, "status_code", None), _body(error).get("code"))
+    codes = (
+        getattr(error, "status_code", None),
+        getattr(getattr(error, "response", None), "status_code", None),
+        _botocore_response(error).get("ResponseMetadata", {}).get("HTTPStatusCode"),
+        _body(error).get("code"),
+    )
     return next((code for code in codes if isinstance(code, int) and 300 <= code < 600), None)
 
 
 def _server_message(chain: list[BaseException]) -> str:
     sent = next(filter(None, (_body(link).get("message") for link in chain)), None)
-    if isinstance(chain[0], IndexError):  # how LangChain meets a reply with no choices
+    if isinstance(chain[0], IndexError):  # LangChain raises this for a response with no choices
         return "it held no message"
     return str(sent or chain[0]) or type(chain[0]).__name__
 
 
 def _retry_after(chain: list[BaseException], text: str) -> float | None:
     for link in chain:
-        headers = getattr(getattr(link, "response", None), "headers", None) or {}
+        headers = getattr(getattr(link, "response", None), "headers", None)
+        headers = headers or _botocore_response(link).get("ResponseMetadata", {}).get("HTTPHeaders", {})
         for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
             with suppress(KeyError, ValueError):
                 return max(0.0, float(headers[name]) * unit)

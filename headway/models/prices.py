@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# Headroom for a tokenizer that spends more than the estimate.
+# A tokenizer may count more tokens than the estimate does.
 _MARGIN = 1.2
 
 
@@ -11,34 +11,38 @@ class Price:
     provider: str
     model: str
 
-    def cost(self, read: int, written: int, cache_read: int = 0, cache_write: int = 0) -> float:
-        """Dollars for a call. `read` includes the cached tokens."""
+    def cost(self, input_tokens: int, output_tokens: int, cache_read: int = 0, cache_write: int = 0) -> float:
+        """Dollars for a call. `input_tokens` includes the cached tokens."""
         from genai_prices import Usage, calc_price
 
         usage = Usage(
-            input_tokens=max(read, cache_read + cache_write),
-            output_tokens=written,
+            input_tokens=max(input_tokens, cache_read + cache_write),
+            output_tokens=output_tokens,
             cache_read_tokens=cache_read,
             cache_write_tokens=cache_write,
         )
         return float(calc_price(usage, self.model, provider_id=self.provider).total_price)
 
-    def worst(self, prompt_tokens: int, written: int) -> float:
+    def max_cost(self, prompt_tokens: int, output_tokens: int) -> float:
         """The most that a call can cost. Some providers cache a prompt unasked, and charge extra for it."""
-        read = int(prompt_tokens * _MARGIN)
-        return max(self.cost(read, written), self.cost(read, written, cache_write=read))
+        sent = int(prompt_tokens * _MARGIN)
+        return max(self.cost(sent, output_tokens), self.cost(sent, output_tokens, cache_write=sent))
 
-    def output_within(self, dollars: float, prompt_tokens: int) -> float:
+    @property
+    def charges_for_cache_writes(self) -> bool:
+        return self.cost(10_000, 0, cache_write=10_000) > self.cost(10_000, 0)
+
+    def affordable_output(self, dollars: float, prompt_tokens: int) -> float:
         """How many tokens of reply the money pays for, after the prompt."""
-        prompt = self.worst(prompt_tokens, 0)
-        each = (self.worst(prompt_tokens, 1000) - prompt) / 1000
+        prompt = self.max_cost(prompt_tokens, 0)
+        each = (self.max_cost(prompt_tokens, 1000) - prompt) / 1000
         if prompt > dollars:
             return 0
         return (dollars - prompt) / each if each else float("inf")
 
 
 def find_price(provider: str, model: str, url: str | None) -> Price | None:
-    """The price at that address if it is a known service, else the provider's, as behind a proxy."""
+    """The model's price at the service with this URL. An unknown URL is taken for a proxy of the provider."""
     from genai_prices import Usage, calc_price
     from genai_prices.data_snapshot import get_snapshot
 

@@ -1,4 +1,4 @@
-"""Find out what a LangChain chat model is: its dialect, address, window and price."""
+"""Inspect a LangChain chat model to find its API dialect, address, context window and price."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from headway.models.endpoint import (
 )
 from headway.models.prices import Price, find_price
 
-# By name, so that no provider's package is imported to ask.
+# Classes are matched by name, so that no provider's package has to be imported.
 _DIALECTS: dict[str, Dialect] = {
     "BaseChatOpenAI": "openai",
     "ChatAnthropic": "anthropic",
@@ -27,7 +27,7 @@ _DIALECTS: dict[str, Dialect] = {
 
 
 def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
-    """The user's own object is never changed; where it needs other settings, a copy gets them."""
+    """The endpoint for a chat model. The object is never changed: other settings go on a copy."""
     dialect = _dialect(chat)
     if dialect == "ollama":
         return _ollama(chat, window)
@@ -37,9 +37,9 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
     price = find_price(provider, model, url) if model else None
     declared = getattr(chat, "profile", None) or {}
     chat = _without_retries(chat, dialect)
-    if dialect == "openai" and _chose_responses(chat):
-        dialect = "other"
-    # Anthropic's own option closes every object, which would leave a tool's arguments empty.
+    declared_output = declared.get("max_output_tokens")
+    max_output = traced.get("ls_max_tokens") or declared_output
+    # Anthropic's schema option forbids free-form objects, which some tools take as arguments.
     as_option = dialect in ("openai", "gemini")
     return Endpoint(
         chat=chat,
@@ -50,11 +50,16 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
             window=window or declared.get("max_input_tokens") or ASSUMED_WINDOW,
             schema_as_option=as_option,
             schema_in_prompt=not as_option,
+            responses_api=dialect == "openai" and _uses_responses_api(chat),
+            cache_breakpoints=_takes_breakpoints(chat, dialect, url, price),
             cap_name=_cap_name(chat, dialect, price),
+            # A limit that the user set on the object is left as it is.
+            always_cap=bool(price and declared_output and max_output == declared_output),
         ),
         price=price,
-        max_output=traced.get("ls_max_tokens") or declared.get("max_output_tokens"),
+        max_output=max_output,
         is_local=bool(url and is_loopback(url) and not price),
+        declared=declared,
     )
 
 
@@ -66,11 +71,11 @@ def _dialect(chat: BaseChatModel) -> Dialect:
 
 
 def _ollama(chat: Any, window: int | None) -> Endpoint:
-    """Ollama silently drops what exceeds its small default window, and lets a reply run on."""
+    """Set a window and a limit on output. By default Ollama truncates long prompts and limits no reply."""
     window = window or chat.num_ctx or LOCAL_WINDOW
     max_output = chat.num_predict if (chat.num_predict or 0) > 0 else reply_room(window)
     url = str(chat._async_client._client.base_url)
-    if chat.model.endswith((":cloud", "-cloud")):  # the local server only passes these on
+    if chat.model.endswith((":cloud", "-cloud")):  # the local server forwards these requests
         url = "https://ollama.com"
     return Endpoint(
         chat=chat.model_copy(update={"num_ctx": window, "num_predict": max_output}),
@@ -83,6 +88,8 @@ def _ollama(chat: Any, window: int | None) -> Endpoint:
         max_output=max_output,
         is_local=is_loopback(url),
         is_free=host_of(url) != "ollama.com",
+        # Ollama applies the schema only after the thinking, which can use up the whole reply.
+        thinking_default=False if chat.reasoning is None else None,
     )
 
 
@@ -95,9 +102,16 @@ def _address(chat: Any, dialect: Dialect) -> str | None:
     return next((url for name in names if isinstance(url := getattr(chat, name, None), str) and url), None)
 
 
-def _chose_responses(chat: Any) -> bool:
-    """Whether the object is set up for OpenAI's other API, which takes other options."""
+def _uses_responses_api(chat: Any) -> bool:
     return bool(chat._use_responses_api({}))
+
+
+def _takes_breakpoints(chat: Any, dialect: Dialect, url: str | None, price: Price | None) -> bool:
+    """Anthropic's models do. So do the models at OpenAI's own address that charge for cache writes."""
+    if dialect == "openai":
+        is_openai = f".{host_of(url or '')}".endswith(".api.openai.com")
+        return bool(is_openai and price and price.charges_for_cache_writes and not chat.prompt_cache_options)
+    return dialect == "anthropic" and "cache_control" not in chat.model_kwargs
 
 
 def _cap_name(chat: Any, dialect: Dialect, price: Price | None) -> str:

@@ -1,5 +1,7 @@
-"""From `provider:name` to a LangChain chat model. Only the chosen provider's package is imported."""
+"""Build a LangChain chat model from `provider:name`. Only the chosen provider's package is imported."""
 
+import logging
+import math
 import os
 from typing import Any
 
@@ -12,7 +14,7 @@ from headway.settings import Settings
 
 DEFAULT_MODEL = "openai:gpt-6-luna"
 CONNECT_SECONDS = 5.0
-# The providers' own packages read these.
+# The environment variables that the providers' own packages read.
 VARIABLES = (
     "OPENAI_API_BASE",
     "ANTHROPIC_BASE_URL",
@@ -29,7 +31,9 @@ def build(spec: str, settings: Settings) -> BaseChatModel:
     if not name:
         raise UsageError(f"'{spec}' names no model. Write provider:name, such as {DEFAULT_MODEL}.")
     try:
-        chat: BaseChatModel = _BUILDERS[provider](name, settings) if provider in _BUILDERS else _other(spec)
+        chat: BaseChatModel = (
+            _BUILDERS[provider](name, settings) if provider in _BUILDERS else _other(spec, settings)
+        )
     except UsageError:
         raise
     except Exception as error:
@@ -58,7 +62,7 @@ def _split(spec: str, settings: Settings) -> tuple[str, str]:
 
 
 def _reason(error: Exception, settings: Settings) -> str:
-    """Pydantic's own text would show the input, keys and all."""
+    """The error's message without the input that Pydantic would quote, which includes the key."""
     problems = error.errors() if hasattr(error, "errors") else [{"msg": str(error)}]
     return settings.redact("; ".join(problem["msg"] for problem in problems))
 
@@ -109,6 +113,8 @@ def _anthropic(name: str, settings: Settings) -> Any:
 
 def _gemini(name: str, settings: Settings) -> Any:
     package = require("langchain_google_genai", "gemini")
+    # The client logs a blocked prompt, which Python would print. It is reported as a ModelError.
+    logging.getLogger(package.__name__).addHandler(logging.NullHandler())
     secret = settings.google_api_key or SecretStr(os.environ.get("GEMINI_API_KEY", ""))
     return package.ChatGoogleGenerativeAI(model=name, api_key=_key(secret, "GOOGLE_API_KEY"))
 
@@ -122,11 +128,15 @@ def _ollama(name: str, settings: Settings) -> Any:
     return require("langchain_ollama", "ollama").ChatOllama(model=name, client_kwargs=client)
 
 
-def _other(spec: str) -> BaseChatModel:
+def _other(spec: str, settings: Settings) -> BaseChatModel:
+    """Any provider that LangChain knows, with its own retries off, since Headway could not count them."""
     from langchain.chat_models import init_chat_model
 
     chat = init_chat_model(spec)
-    return init_chat_model(spec, max_retries=0) if getattr(chat, "max_retries", 0) else chat
+    options: dict[str, Any] = {"max_retries": 0} if getattr(chat, "max_retries", 0) != 0 else {}
+    if spec.startswith("bedrock") and getattr(chat, "timeout", 0) is None:  # botocore would wait only 60 s
+        options["timeout"] = math.ceil(settings.model_timeout)
+    return init_chat_model(spec, **options) if options else chat
 
 
 _BUILDERS = {

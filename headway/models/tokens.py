@@ -1,9 +1,11 @@
-"""Token counts that need no vocabulary, and so no network."""
+"""Estimate token counts without a tokenizer, whose vocabulary would have to be downloaded."""
 
 import re
 
 # Many tokenizers spend a token on every digit, and another on the space before a number.
 _ASCII_PIECE = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}| {2,8}| (?=[0-9])|[\x00-\x1f!-\x7f]")
+_DIGIT_GROUP = re.compile(r"[0-9]{1,3}")
+_IDEOGRAPH = re.compile(r"[\u3400-\u9fff]")
 _REPEATS = re.compile(r"(.)\1+", re.DOTALL)
 
 
@@ -18,5 +20,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def fewest_tokens(text: str) -> int:
-    """A count that even the most economical tokenizer reaches."""
-    return len(_REPEATS.sub(r"\1", text)) // 6
+    """A lower bound on the text's tokens under any common tokenizer."""
+    rest, numbers = _DIGIT_GROUP.subn("", _REPEATS.sub(r"\1", text))
+    rest, ideographs = _IDEOGRAPH.subn("", rest)
+    return numbers + ideographs * 2 // 5 + len(rest) // 6

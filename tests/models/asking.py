@@ -1,5 +1,6 @@
 """A reply class, a prompt and a short way to ask, shared by the tests of the model client."""
 
+import json
 from typing import Any
 
 from pydantic import BaseModel
@@ -22,6 +23,8 @@ class Plan(BaseModel):
 
 GOOD = {"verdict": "go", "jobs": [{"title": "look", "args": {"query": "2010 final"}}]}
 PLAN = Plan.model_validate(GOOD)
+TEXT = json.dumps(GOOD)
+CLAUDE, GEMINI, OLLAMA = "anthropic:claude-sonnet-5-5", "gemini:gemini-3.5-flash", "ollama:qwen3:4b"
 GOAL = "Who won the final?"
 
 

@@ -8,12 +8,12 @@ from tests.standins.server import Reply
 NO_CHOICES = Reply(completion("x").body | {"choices": []})
 
 
-def test_a_request_holds_the_messages_and_a_loose_schema_and_nothing_else():
+def test_a_request_holds_the_messages_a_loose_schema_a_cap_and_nothing_else():
     with ModelServer(GOOD) as server:
         asked = ask(model_at(server))
     body = server.requests[0].json
     assert (asked.value, asked.failure, asked.usage["model_calls"]) == (PLAN, None, 1)
-    assert set(body) == {"model", "messages", "stream", "response_format"}
+    assert set(body) == {"model", "messages", "stream", "response_format", "max_completion_tokens"}
     assert body["response_format"]["json_schema"]["strict"] is False
     assert [message["content"] for message in body["messages"]] == ["You plan.", GOAL]
 

@@ -76,7 +76,7 @@ def test_raw_newlines_are_kept_and_what_cannot_be_stored_is_not():
     assert (plan.verdict, plan.jobs[0].args) == ("a\nb?", {"x": None, "y": None})
 
 
-def test_a_bare_list_reaches_the_validators_and_their_slips_are_contained():
+def test_a_bare_list_reaches_the_validators_and_their_exceptions_are_contained():
     class Listed(BaseModel):
         items: list[int]
 

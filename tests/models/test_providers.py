@@ -1,6 +1,5 @@
 """Each provider's real client, against a stand-in for its API."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -12,65 +11,26 @@ from headway.models import local
 from headway.models.client import connect
 from headway.settings import Settings
 from tests.conftest import CLOSED_PORT
-from tests.models.asking import GOOD, PLAN, ask, filling
-from tests.standins.model import KEY, ModelServer
+from tests.models.asking import CLAUDE, GEMINI, GOOD, OLLAMA, PLAN, TEXT, ask, filling
+from tests.standins.model import KEY, ModelServer, text_of
+from tests.standins.providers import claude, failing, gemini, ollama, scripted
 from tests.standins.server import Handler, Reply, Server
-
-TEXT = json.dumps(GOOD)
-CLAUDE, GEMINI, OLLAMA = "anthropic:claude-sonnet-5-5", "gemini:gemini-3.5-flash", "ollama:qwen3:4b"
-
-
-def claude(text=TEXT, stop="end_turn"):
-    content = [{"type": "thinking", "thinking": '{"verdict": "no"}', "signature": "s"}]
-    body = {"id": "m", "type": "message", "role": "assistant", "model": "claude", "stop_reason": stop}
-    usage = {"input_tokens": 90, "output_tokens": 20}
-    return Reply(body | {"content": [*content, {"type": "text", "text": text}], "usage": usage})
-
-
-def gemini(text=TEXT, stop="STOP"):
-    candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": stop}
-    usage = {"promptTokenCount": 90, "candidatesTokenCount": 20, "totalTokenCount": 110}
-    return Reply({"candidates": [candidate], "usageMetadata": usage})
-
-
-def ollama(text=TEXT, stop="stop", read=90):
-    body = {"model": "m", "message": {"role": "assistant", "content": text}, "done": True}
-    return Reply(body | {"done_reason": stop, "prompt_eval_count": read, "eval_count": 20})
-
-
-def failing(status, message, **more):
-    return Reply({"error": {"code": status, "message": message, **more}}, status)
-
-
-def scripted(*replies):
-    queue = list(replies)
-    return Server(lambda request: queue.pop(0) if len(queue) > 1 else queue[0])
-
-
-@pytest.fixture
-def reach(monkeypatch):
-    def reach(spec, url):
-        for variable in ("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "OLLAMA_HOST"):
-            monkeypatch.setenv(variable, url)
-        Path(".env").write_text(f"ANTHROPIC_API_KEY={KEY}\nGOOGLE_API_KEY={KEY}\n")
-        return connect(Settings(model=spec))
-
-    return reach
 
 
 def test_anthropic_is_shown_the_schema_so_that_arguments_stay_free(reach):
-    with scripted(claude("{", "max_tokens"), claude()) as server:
-        asked = ask(reach(CLAUDE, server.url), dollars=0.05)
+    with scripted(claude("{", "max_tokens"), claude(TEXT)) as server:
+        asked = ask(reach(CLAUDE, server.url), dollars=0.15)
     first = server.requests[0]
     assert (asked.value, asked.usage["input_tokens"], KEY in str(first.headers)) == (PLAN, 180, True)
     assert set(first.json) == {"model", "max_tokens", "system", "messages"}
-    assert '"additionalProperties":true' in first.json["system"] and first.json["max_tokens"] < 20_000
-    assert asked.usage["cost_usd"] > 0 and "cut off" in server.requests[1].json["messages"][0]["content"]
+    assert '"additionalProperties":true' in text_of(first.json["system"])
+    assert first.json["max_tokens"] < 20_000
+    assert asked.usage["cost_usd"] > 0 and b"cut off" in server.requests[1].body
 
 
 @pytest.mark.parametrize("spec", [GEMINI, GEMINI.replace("gemini:", "google_genai:")])
 def test_gemini_gets_the_schema_as_an_option(reach, spec):
-    with scripted(gemini("{", "MAX_TOKENS"), gemini()) as server:
+    with scripted(gemini("{", "MAX_TOKENS"), gemini(TEXT)) as server:
         asked = ask(reach(spec, server.url), dollars=0.05)
     first = server.requests[0]
     config = first.json["generationConfig"]
@@ -81,7 +41,7 @@ def test_gemini_gets_the_schema_as_an_option(reach, spec):
 
 
 def test_ollama_gets_a_window_a_bound_and_the_schema_both_ways(reach):
-    with scripted(ollama("{", "length"), ollama()) as server:
+    with scripted(ollama("{", "length"), ollama(TEXT)) as server:
         model = reach(OLLAMA, server.url)
         asked = ask(model, dollars=0)
     body = server.requests[0].json
@@ -98,7 +58,7 @@ def test_ollama_gets_a_window_a_bound_and_the_schema_both_ways(reach):
 
 
 def test_ollama_lowering_the_window_is_noticed(reach):
-    with scripted(ollama('{"verdict": "lost"}', read=8192), ollama(read=5000)) as server:
+    with scripted(ollama('{"verdict": "lost"}', read=8192), ollama(TEXT, read=5000)) as server:
         assert ask(reach(OLLAMA, server.url), filling(10_000)).value == PLAN
 
 
@@ -128,9 +88,13 @@ def test_each_providers_lasting_errors_take_one_request(reach, spec, reply, kind
 @pytest.mark.parametrize(
     ("spec", "busy", "good"),
     [
-        (CLAUDE, failing(529, "Overloaded"), claude()),
-        (GEMINI, failing(429, "You exceeded your current quota", details=[{"retryDelay": "0s"}]), gemini()),
-        (OLLAMA, Reply({"error": "server busy"}, 503), ollama()),
+        (CLAUDE, failing(529, "Overloaded"), claude(TEXT)),
+        (
+            GEMINI,
+            failing(429, "You exceeded your current quota", details=[{"retryDelay": "0s"}]),
+            gemini(TEXT),
+        ),
+        (OLLAMA, Reply({"error": "server busy"}, 503), ollama(TEXT)),
     ],
 )
 def test_each_providers_passing_errors_are_retried_by_headway(reach, spec, busy, good):
@@ -154,7 +118,7 @@ from tests.models.asking import *
 assert ask(connect(Settings(model="{GEMINI}", google_api_key="key"))).value == PLAN
 assert not {{"openai", "anthropic", "ollama", "xllamacpp"}} & set(sys.modules)
 """
-    with scripted(gemini()) as server:
+    with scripted(gemini(TEXT)) as server:
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", server.url)
         done = subprocess.run(
             [sys.executable, "-c", script], cwd=request.config.rootpath, capture_output=True
@@ -210,9 +174,9 @@ def test_a_missing_extra_names_itself(spec, package, monkeypatch):
 def test_a_repositorys_model_is_chosen_whole_and_is_never_its_projector():
     shards = [f"big-Q8_0-0000{n}-of-00002.gguf" for n in (1, 2)]
     names = ["README.md", "a-mmproj-Q4_K_M.gguf", "m-q4_k_m.gguf", *shards]
-    assert local.choose(names, "Q4_K_M") == ["m-q4_k_m.gguf"]
-    assert local.choose(names, "Q8_0") == local.choose(names, shards[0]) == shards
-    assert local.choose(names[:-1], "Q8_0") == []
+    assert local.choose_files(names, "Q4_K_M") == ["m-q4_k_m.gguf"]
+    assert local.choose_files(names, "Q8_0") == local.choose_files(names, shards[0]) == shards
+    assert local.choose_files(names[:-1], "Q8_0") == []
 
 
 def test_a_model_is_downloaded_once_and_then_needs_no_network(request, monkeypatch, tmp_path):

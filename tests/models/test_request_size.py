@@ -87,7 +87,7 @@ def test_a_server_that_counts_badly_causes_no_retry(reported):
 
 
 def test_a_prompt_that_crowds_out_the_reply_is_shortened():
-    def spendthrift(prompt):
+    def count_more_tokens(prompt):
         read = estimate_tokens(prompt) * 13 // 10
         room = 4096 - read
         return (
@@ -96,6 +96,35 @@ def test_a_prompt_that_crowds_out_the_reply_is_shortened():
             else completion("{", "length", usage=(read, room))
         )
 
-    with ModelServer(spendthrift) as server:
+    with ModelServer(count_more_tokens) as server:
         asked = ask(model_at(server, context_window=4096), filling())
     assert (asked.value, asked.usage["model_calls"]) == (PLAN, 2)
+
+
+@pytest.mark.parametrize("window", [2048, 4096, 6000])
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("A plain sentence about football. ", tokens),
+        ("西班牙在加时赛中获胜。", lambda prompt: len(prompt) * 7 // 10),
+        ("1930,13,70,4.2\n", len),
+    ],
+    ids=["English", "Chinese", "numbers"],
+)
+def test_ollama_cutting_a_prompt_to_half_its_window_is_noticed_through_the_openai_api(window, line, count):
+    def keep_half(prompt):
+        size = count(prompt[prompt.index(GOAL) :])
+        if size <= window:
+            return completion(GOOD, usage=(size, 9))
+        return completion({"verdict": "lost"}, usage=(window // 2 + 2, 9))
+
+    with ModelServer(keep_half) as server:
+        asked = ask(model_at(server, model="qwen3:4b"), filling(16_000, line))
+        assert (asked.value, asked.usage["model_calls"]) == (PLAN, 2)
+        assert ask(model_at(server, model="qwen3:4b"), filling(16_000, line)).usage["model_calls"] == 1
+    assert estimate_tokens(server.prompts[-1]) > window / 2
+
+
+def test_an_honest_count_that_happens_to_be_half_a_window_causes_no_retry():
+    with ModelServer(completion(GOOD, usage=(2050, 5))) as server:
+        assert ask(model_at(server), filling(2300)).usage["model_calls"] == 1

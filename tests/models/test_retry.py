@@ -58,7 +58,7 @@ def test_a_dead_endpoint_is_named_without_its_password():
     assert "127.0.0.1:9" in asked.failure.message and "hunter22" not in asked.failure.message
 
 
-def test_a_reply_that_drips_for_ever_meets_the_deadline_and_is_paid_for():
+def test_a_reply_that_never_ends_meets_the_deadline_and_is_paid_for():
     def drip():
         while not server.closed.wait(0.02):
             yield b" "
@@ -94,13 +94,6 @@ def test_a_refused_schema_moves_into_the_prompt_for_later_runs_too(refusal):
     assert '"required":["verdict"]' in server.requests[2].json["messages"][0]["content"]
 
 
-def test_a_refusal_for_another_reason_teaches_nothing():
-    with ModelServer(error(400, "Flagged"), error(400, "Flagged"), GOOD) as server:
-        assert ask(model_at(server)).failure.kind == "rejected"
-        assert ask(model_at(server)).value == PLAN
-    assert "response_format" in server.requests[2].json
-
-
 def test_a_model_with_no_system_role_gets_one_message():
     with picky(lambda body: len(body["messages"]) > 1 and error(400, "System role not supported")) as server:
         assert ask(connect(Settings(model="mine", openai_base_url=server.url))).value == PLAN
@@ -125,7 +118,7 @@ def test_the_fallback_takes_over_for_the_rest_of_the_run_only():
     assert "openai:second takes over" in said[0] and "openai:second" in model.where
 
 
-def test_both_models_share_one_allowance_and_both_failures_are_told():
+def test_both_models_share_one_budget_and_both_failures_are_reported():
     with ModelServer({}) as server:
         asked = ask(model_at(server, fallback_model="openai:gpt-6-sol"), calls=4)
     assert (asked.failure.kind, asked.usage["model_calls"], len(server.requests)) == ("budget", 4, 4)

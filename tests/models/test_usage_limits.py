@@ -12,7 +12,7 @@ from tests.standins.model import ModelServer, completion, cut, error, overflow, 
 @pytest.mark.parametrize(
     ("limit", "flag"), [({"calls": 0}, "calls"), ({"dollars": 1e-5}, "cost"), ({"seconds": 0}, "seconds")]
 )
-def test_a_spent_allowance_sends_nothing(limit, flag):
+def test_a_spent_budget_sends_nothing(limit, flag):
     with ModelServer(GOOD) as server:
         failure = ask(model_at(server), **limit).failure
     assert (failure.kind, server.requests) == ("budget", [])
@@ -46,7 +46,8 @@ def test_little_money_shortens_the_prompt_and_caps_the_reply():
         model = model_at(server)
         assert [ask(model, filling(), dollars=dollars).value for dollars in (1, 0.001)] == [PLAN, PLAN]
     assert len(server.prompts[1]) < len(server.prompts[0]) / 2
-    assert ["max_completion_tokens" in request.json for request in server.requests] == [False, True]
+    usual, lowered = (request.json["max_completion_tokens"] for request in server.requests)
+    assert usual == 16_384 and lowered < 2000
 
 
 def test_the_reserve_pays_for_a_write_up_of_that_size():
@@ -61,7 +62,7 @@ REPLIES = [GOOD, {}, "", "x " * 90_000, cut(), refusal(), rate_limited(), overfl
 
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.integers(0, len(REPLIES) - 1), min_size=1), st.integers(0, 4), st.floats(0, 0.01))
-def test_no_run_of_replies_breaks_the_allowance(script, calls, dollars):
+def test_no_run_of_replies_exceeds_the_limits(script, calls, dollars):
     with ModelServer(*(REPLIES[number] for number in script)) as server:
         asked = ask(model_at(server), filling(), calls=calls, dollars=dollars)
     assert (asked.value is None) != (asked.failure is None)

@@ -67,7 +67,12 @@ def tokens(text):
 
 
 def prompt_of(request):
-    return "\n\n".join(message["content"] for message in request.json["messages"])
+    return "\n\n".join(text_of(message["content"]) for message in request.json["messages"])
+
+
+def text_of(content):
+    """A message's content is text or a list of blocks."""
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
 
 
 class ModelServer(Server):
