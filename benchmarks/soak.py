@@ -31,6 +31,7 @@ from tests.standins.web import Web
 PAGES = 6
 FACTS = [kind(town) for town in TOWNS[:PAGES] for kind in (in_lead, in_prose, in_table)]
 EVERY_PROVIDER = ("tavily", "serpapi", "searxng", "duckduckgo", "wikipedia")
+SERVICES = (*EVERY_PROVIDER, "pages", "robots", "model")
 KEYLESS = ("duckduckgo", "wikipedia")
 WEB_FAULTS = ["throttled", "busy", "broken", "blocked", "junk", "misshapen", "cut", "hollow", "hang"]
 MODEL_FAULTS = {
@@ -50,15 +51,15 @@ LANES = 10
 class Scenario:
     providers: tuple[str, ...]
     spares_one: bool = False
-    keeps_rests: bool = False  # from run to run, as in a batch or on a server
+    keeps_cool_downs: bool = False  # from run to run, as in a batch or on a server
 
 
 SCENARIOS = {
     "one-stays-up": Scenario(EVERY_PROVIDER, spares_one=True),
     "none-spared": Scenario(EVERY_PROVIDER),
-    "none-spared-rests-kept": Scenario(EVERY_PROVIDER, keeps_rests=True),
+    "none-spared-cool-downs-kept": Scenario(EVERY_PROVIDER, keeps_cool_downs=True),
     "keyless": Scenario(KEYLESS),
-    "keyless-rests-kept": Scenario(KEYLESS, keeps_rests=True),
+    "keyless-cool-downs-kept": Scenario(KEYLESS, keeps_cool_downs=True),
 }
 
 
@@ -76,7 +77,7 @@ class Result:
         return self.seconds > LIMITS["max_seconds"]
 
 
-def sensible(prompt: str, fact: Fact) -> dict[str, Any]:
+def scripted_reply(prompt: str, fact: Fact) -> dict[str, Any]:
     """Answers if the fact is shown, opens a page that looks right, or else searches in other words."""
     if (mark := cite(prompt, fact.evidence)) != "[E0]":
         return answer(f"{fact.answer} {mark}")
@@ -97,11 +98,11 @@ class Chaos:
         chance = random.Random(seed)
         self.fact = chance.choice(FACTS)
         self.spared = chance.choice(scenario.providers) if scenario.spares_one else None
-        self.series = {name: random.Random(f"{seed} {name}") for name in (*EVERY_PROVIDER, "pages", "model")}
+        self.series = {name: random.Random(f"{seed} {name}") for name in SERVICES}
         self.requests = self.failed = self.owed = 0
 
     def fault(self, service: str, faults: list[str]) -> str | None:
-        """The failures that the spared provider escapes fall on the next requests to the rest of the web."""
+        """How this request fails, if it does. The spared provider's failures are moved to other requests."""
         chance = self.series[service]
         self.requests += 1
         fails = chance.random() < FAILING
@@ -121,7 +122,7 @@ def lane(scenario: Scenario, seeds: range, home: Path) -> Iterator[Result]:
         fault = chaos.fault("model", list(MODEL_FAULTS))
         if fault == "hang":
             model.closed.wait()
-        return MODEL_FAULTS[fault] if fault else sensible(prompt, chaos.fact)
+        return MODEL_FAULTS[fault] if fault else scripted_reply(prompt, chaos.fact)
 
     with Web(pages(PAGES)) as web, endpoint.ModelServer(reply) as model:
         web.chaos = lambda service: chaos.fault(service, WEB_FAULTS)
@@ -131,7 +132,7 @@ def lane(scenario: Scenario, seeds: range, home: Path) -> Iterator[Result]:
             run = agent.run(chaos.fact.question)
             sourced = is_sourced(run, chaos.fact)
             yield Result(seed, run, sourced, chaos.requests, chaos.failed, time.monotonic() - began)
-            if not scenario.keeps_rests:
+            if not scenario.keeps_cool_downs:
                 web.end_cool_downs()
 
 

@@ -49,7 +49,7 @@ def _fetch(url: str, allow_hosts: list[str] | None) -> "Document":
 
     settings = read_settings({"web": True} | ({"allow_hosts": allow_hosts} if allow_hosts else {}))
     (tool,) = (tool for tool in web_tools(settings, None) if tool.name == "read")
-    outcome = wait(runner.call(tool, {"url": url}, Context(), settings.tool_timeout))
+    outcome = wait(runner.call(tool, {"url": url}, Context(goal=url), settings.tool_timeout))
     if not outcome.documents:
         raise HeadwayError(f"Could not read {url} ({outcome.kind.replace('_', ' ')}). {outcome.detail}")
     return outcome.documents[0]

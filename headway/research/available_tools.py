@@ -8,6 +8,7 @@ from headway.research.node_context import NodeContext
 from headway.tools.builtin.sql_query import sql_tool
 from headway.tools.builtin.working_files import file_tools
 from headway.tools.tool import Tool
+from headway.tools.web.pages import WebPage
 
 
 def tools_of(ctx: NodeContext) -> dict[str, Tool]:
@@ -28,7 +29,12 @@ def offered(ctx: NodeContext, counts: Counts) -> list[Tool]:
 
 def find_document(ctx: NodeContext, url: str) -> Document | None:
     stored = ctx.handle.run_store.document(url) if url in ctx.journal.documents else None
-    return Document.from_json(stored) if stored else None
+    if not stored:
+        return None
+    # Pages stored by version 0.1.0 have no time, but the passages taken from them do.
+    times = (passage.read_at for passage in ctx.journal.evidence.values() if passage.url == url)
+    document, fetched_at = Document.from_json(stored), stored.get("fetched_at") or min(times, default="")
+    return WebPage.of(document, fetched_at) if fetched_at else document
 
 
 def find_table(ctx: NodeContext, name: str) -> Table | None:

@@ -15,6 +15,7 @@ from headway.tools.providers import PROVIDERS, wikipedia, wikipedia_search
 from headway.tools.providers.provider import Query
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt, request_timeout
 from headway.tools.tool import Attempt, Tool
+from headway.tools.web import ssrf
 from headway.tools.web.browser import browser_path
 from headway.tools.web.pages import PageFetcher
 from headway.tools.web.request_error import RequestError
@@ -32,6 +33,7 @@ def web_tools(settings: Settings, corpus: Corpus | None) -> list[Tool]:
     for site in [*settings.sites, *settings.exclude_sites]:
         if not site_of(site) or " " in site:
             raise UsageError(f"{site!r} is not a site. Give a domain, such as example.org.")
+    ssrf.allowed_ranges(settings.allow_hosts)  # A malformed range is reported before the run starts.
     names, pages, sites = chosen(settings), PageFetcher(settings), Sites.of(settings)
     providers = [BY_NAME[name] for name in names if name in BY_NAME]
     uses_wikipedia = wikipedia.NAME in names

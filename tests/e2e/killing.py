@@ -82,7 +82,9 @@ class Trials:
         return name, self.world.start("run", GOAL, "--id", name, "--out", name)
 
     def asked(self):
-        return Counter(f"{request.path} {request.query}" for request in self.world.web.requests)
+        """Each process reads robots.txt once, which repeats no tool call."""
+        requests = [request for request in self.world.web.requests if request.path != "/robots.txt"]
+        return Counter(f"{request.path} {request.query}" for request in requests)
 
     def kill(self, place, seed):
         """`place` is from 0 to 1, along the lines. A kill that finds the run over is made again, sooner."""

@@ -205,7 +205,7 @@ def test_ctrl_c_during_parallel_calls_prints_no_traceback(world):
     world.web.fail("pages", "hang")
     world.script(tasks(*(read(f"{world.web.url}/{n}") for n in range(6))))
     process = world.start("run", GOAL)
-    until(lambda: len(world.web.requests) == 6)
+    until(lambda: len(world.web.asked("pages")) == 6)
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=20)[1]
     assert process.returncode == 130

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from pydantic import Field
@@ -18,6 +18,7 @@ from headway.tools.providers.provider import Query
 from headway.tools.rate_limit import RateLimit
 from headway.tools.service_client import RetryBudget, ServiceClient, request_timeout
 from headway.tools.tool import Attempt, Context, Outcome, Tool
+from headway.tools.web import http
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
 
@@ -69,7 +70,7 @@ async def find(query: Query, service: ServiceClient) -> list["Result"]:
     if not terms and not ids:
         raise RequestError("bad_arguments", "needs some keywords")
     settings = service.settings
-    request = partial(in_thread, _ask, "" if ids else _expression(terms, query), ids, settings)
+    request = partial(_search, "" if ids else _expression(terms, query), ids, settings)
     papers = await service.request(
         request, seconds=2 * request_timeout(settings), wait=settings.tool_timeout / 2
     )
@@ -105,30 +106,27 @@ def _is_about(paper: "Result", terms: list[str], query: str) -> bool:
     return len(terms) >= 5
 
 
-def _ask(expression: str, ids: list[str], settings: Settings) -> list["Result"]:
-    import arxiv
-    import requests
-
-    client = arxiv.Client(page_size=PAPERS_REQUESTED, delay_seconds=0, num_retries=0)
-    client.query_url_format = settings.arxiv_url + "?{}"
-    # The client has no timeout, and takes a refusal for an empty feed; both are mended on its session.
-    session: Any = client._session
-    session.get = partial(session.get, timeout=2 * request_timeout(settings) + 1, hooks={"response": _check})
-    with session:
-        try:
-            return list(client.results(arxiv.Search(expression, id_list=ids, max_results=PAPERS_REQUESTED)))
-        except requests.RequestException as error:
-            raise RequestError(
-                "broken", f"could not be reached ({type(error).__name__})", retry_after=0
-            ) from None
-        except (arxiv.ArxivError, ValueError):
-            raise RequestError("broken", "sent a feed that cannot be read") from None
+async def _search(expression: str, ids: list[str], settings: Settings) -> list["Result"]:
+    """The arxiv package only parses the feed. Its client has no timeout and ignores system certificates."""
+    params = {
+        "search_query": expression,
+        "id_list": ",".join(ids),
+        "sortBy": "relevance",
+        "max_results": PAPERS_REQUESTED,
+    }
+    return await in_thread(_papers, await http.get(settings.arxiv_url, params, settings))
 
 
-def _check(reply: Any, **_: object) -> None:
-    if reply.is_redirect:
-        return
-    response = Response(reply.url, reply.status_code, reply.headers, reply.content)
+def _papers(response: Response) -> list["Result"]:
+    from arxiv import _feed
+
+    _check(response)
+    papers: list[Result] = _feed.parse(response.body).results
+    return papers
+
+
+def _check(response: Response) -> None:
+    """Raise RequestError for a refusal, which the package's parser would take for an empty feed."""
     if response.status in (406, 503):
         raise RequestError("throttled", response.error_text, retry_after=response.retry_after)
     response.check_service()

@@ -15,7 +15,8 @@ from headway.tools.arguments import Arguments
 from headway.tools.providers import wikipedia
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt
 from headway.tools.tool import Attempt, Context, Outcome, Tool
-from headway.tools.web import browser, pages
+from headway.tools.web import browser, pages, robots
+from headway.tools.web.pages import WebPage, with_read_times
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.urls import Sites, canonical
 
@@ -72,7 +73,8 @@ class Reader:
             attempt = failed_attempt(host_of(url) or "That address", error, self.settings)
             return Outcome(error.kind, attempt.detail, host_of(url), attempts=[attempt])
         outcome = await in_thread(_excerpt, document, given, context)
-        return replace(outcome, attempts=[Attempt(host_of(url), "ok", f"{host_of(url)} answered.")])
+        attempt = Attempt(host_of(url), "ok", f"{host_of(url)} answered.")
+        return replace(outcome, attempts=[attempt], passages=with_read_times(outcome.passages, [document]))
 
     async def _local(self, given: ReadArguments, context: Context) -> Outcome:
         if not self.corpus:
@@ -87,22 +89,27 @@ class Reader:
         settings, sites = self.settings, Sites.of(self.settings)
         sites.check(url)
         article = wikipedia.article_at(url, settings) if self.uses_wikipedia else None
-        if known := await in_thread(context.document, article.url if article else url):
+        if isinstance(known := await in_thread(context.document, article.url if article else url), WebPage):
             return known
         if article:
             service = ServiceClient.source(
                 wikipedia.NAME, wikipedia.rate_limit(settings), settings, RetryBudget()
             )
             return await fetcher.article(article, service, wait=settings.tool_timeout / 2)
+        obey_robots = not robots.is_named(url, context.goal)
         try:
-            return await fetcher.page(url, sites, seconds=settings.tool_timeout / 2)
+            return await fetcher.page(url, sites, seconds=settings.tool_timeout / 2, obey_robots=obey_robots)
         except pages.NeedsScripts as scripted:
-            return await self._rendered(scripted, sites, context)
+            return await self._rendered(scripted, sites, context, obey_robots)
 
-    async def _rendered(self, scripted: pages.NeedsScripts, sites: Sites, context: Context) -> Document:
+    async def _rendered(
+        self, scripted: pages.NeedsScripts, sites: Sites, context: Context, obey_robots: bool
+    ) -> Document:
         if not self.no_browser:
             try:
-                rendered = await browser.render(scripted.response, self.settings, sites)
+                rendered = await browser.render(
+                    scripted.response, self.settings, sites, obey_robots=obey_robots
+                )
             except browser.NoBrowser as absent:
                 if not self.no_browser:  # Another task may have noticed meanwhile.
                     context.notify(f"Going on without pages that need scripts. To read them, {absent}.")

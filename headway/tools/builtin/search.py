@@ -12,6 +12,7 @@ from pydantic import Field
 from headway.background import in_thread
 from headway.reading.document import Document
 from headway.settings import Settings
+from headway.text.language import language_of, other_language
 from headway.text.urls import host_of
 from headway.tools.arguments import Arguments
 from headway.tools.builtin.search_results import SearchResults
@@ -21,15 +22,16 @@ from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query
 from headway.tools.providers.wikipedia import Article
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt, request_timeout
 from headway.tools.tool import Context, Outcome, Tool
-from headway.tools.web.pages import PageFetcher
+from headway.tools.web import robots
+from headway.tools.web.pages import PageFetcher, WebPage
 from headway.tools.web.request_error import RequestError, RequestNotSent
-from headway.tools.web.urls import Sites, canonical
+from headway.tools.web.urls import Sites, canonical, site_of
 
 QUERY_CHARS = 400  # the shortest limit among the providers
 WEB_PAGES = 3
 MAX_FAILED_REQUESTS = 6  # the most that one search may send to providers
 DOWNLOAD_SECONDS = 4.0
-PAGE_SECONDS = 12.0  # for robots.txt, the download and the parsing together
+PAGE_SECONDS = 16.0  # for robots.txt, the download and the parsing together
 SHORT_WAIT = 2.0  # the longest wait for Wikipedia's rate limit while another source is in use
 
 
@@ -47,7 +49,7 @@ def search_tool(
     async def run(args: dict[str, object], context: Context) -> Outcome:
         given = SearchArguments.model_validate(args)
         try:
-            query = _query(given, settings)
+            query = await in_thread(_query, given, context, settings)
         except RequestError as error:
             return Outcome("bad_arguments", f"{given.site} {error}.")
         search = Search(query, context, settings, pages, names)
@@ -60,14 +62,24 @@ def search_tool(
     return Tool("search", description, SearchArguments.terse_schema(), run, providers=names)
 
 
-def _query(given: SearchArguments, settings: Settings) -> Query:
+def _query(given: SearchArguments, context: Context, settings: Settings) -> Query:
     words = given.query.split()
     typed = [word for word in words if word.startswith("site:")]
     site = given.site or (typed[0] if len(typed) == 1 else None)
     sites = Sites.of(settings).narrowed(site) if site else Sites.of(settings)
-    text = " ".join(word for word in words if not site or word not in typed) or given.query
+    # Tavily refuses a query that has only `site:` operators.
+    text = " ".join(word for word in words if not site or word not in typed) or site_of(site or "")
     since = max(filter(None, [given.since, settings.since]), default=None)
-    return Query(text[:QUERY_CHARS], sites, since, settings.until)
+    return Query(text[:QUERY_CHARS], sites, since, settings.until, _language(text, context))
+
+
+def _language(text: str, context: Context) -> str:
+    """The query's language. A few keywords often do not show one, and then the goal's is the best guess."""
+    if wikipedia_search.is_translated(text, context.goal):
+        return "en"
+    if context.language == "en":
+        return language_of(text)
+    return other_language(text, context.language) or context.language
 
 
 class Search:
@@ -168,14 +180,15 @@ class Search:
                 self.results.unopened.append(failed_attempt(host_of(url), error, self.settings))
 
     async def _document(self, url: str, article: Article | None, wait: float) -> Document:
-        if known := await in_thread(self.context.document, url):
+        if isinstance(known := await in_thread(self.context.document, url), WebPage):
             return known
         if article and self.wiki:
             return await self.pages.article(article, self.wiki, wait=wait)
+        obey_robots = not robots.is_named(url, self.context.goal)
         seconds = min(DOWNLOAD_SECONDS, request_timeout(self.settings))
         try:
             return await asyncio.wait_for(
-                self.pages.page(url, self.query.sites, seconds=seconds), PAGE_SECONDS
+                self.pages.page(url, self.query.sites, seconds=seconds, obey_robots=obey_robots), PAGE_SECONDS
             )
         except TimeoutError:
             raise RequestError("timed_out", "sent a page that is too long to read during a search") from None

@@ -9,6 +9,7 @@ from headway.reading.document import Document
 from headway.state import Kind
 from headway.tools.providers.provider import Hit
 from headway.tools.tool import Attempt, Outcome
+from headway.tools.web.pages import with_read_times
 
 SNIPPET_CHARS = 600
 ANSWER_CHARS = 1500
@@ -54,7 +55,7 @@ class SearchResults:
         read = select(documents, question, budget - reserved, focused=focused) if documents else []
         if focused and read:
             snippets = _competitive(snippets, read, question)
-        passages = answers + read + _fitting(snippets, budget - text_size(read))
+        passages = answers + with_read_times(read, documents) + _fitting(snippets, budget - text_size(read))
 
         attempts = [*self.providers.values(), *self.unopened]
         problems = [attempt.detail for attempt in self.providers.values() if attempt.kind != "ok"]
@@ -83,7 +84,12 @@ class SearchResults:
         unread = {hit.url: hit for hit in self.hits if hit.text and not hit.is_answer and hit.url not in read}
         passages = [
             Passage(
-                _cut(hit.text, SNIPPET_CHARS), _cut(hit.title, 200) or url, url, "snippet", about=_dated(hit)
+                _cut(hit.text, SNIPPET_CHARS),
+                _cut(hit.title, 200) or url,
+                url,
+                "snippet",
+                read_at=hit.received_at,
+                about=_dated(hit),
             )
             for url, hit in unread.items()
         ]
@@ -103,7 +109,7 @@ def _competitive(snippets: list[Passage], read: list[Passage], question: str) ->
 
 
 def _answer(hit: Hit) -> Passage:
-    return Passage(_cut(hit.text, ANSWER_CHARS), hit.title, hit.url, "result")
+    return Passage(_cut(hit.text, ANSWER_CHARS), hit.title, hit.url, "result", read_at=hit.received_at)
 
 
 def _dated(hit: Hit) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field
@@ -60,7 +61,7 @@ Value = int | float | str | None
 
 
 class WeatherArguments(Arguments):
-    place: str = Field(min_length=1, max_length=200, description="City or City, Country")
+    place: str = Field(min_length=1, max_length=200, description="City, or City, State or Country")
     days: int = Field(7, ge=1, le=16, description="1-16")
 
 
@@ -70,16 +71,16 @@ class Place(BaseModel):
     longitude: float
     admin1: str = ""
     country: str = ""
-    country_code: str = ""
 
     def __str__(self) -> str:
         return ", ".join(dict.fromkeys(filter(None, [self.name, self.admin1, self.country])))
 
-    def lies_in(self, regions: list[str]) -> int:
-        """How many of the named regions it matches."""
-        own = [name.casefold() for name in (self.admin1, self.country, self.country_code) if name]
-        own += ["".join(word[0] for word in name.split()) for name in own if " " in name]
-        return sum(any(r == name or (len(r) > 3 and r in name) for name in own) for r in regions)
+    def lies_in(self, region: str) -> bool:
+        """Whether the region is the country's initials, or part of the state's or the country's name."""
+        region = region.casefold()
+        names = [self.admin1.casefold(), self.country.casefold()]
+        initials = "".join(word[0] for word in names[1].split())
+        return region in (*names, initials) or (len(region) > 3 and any(region in name for name in names))
 
 
 class Places(BaseModel):
@@ -112,19 +113,34 @@ def weather_tool(settings: Settings) -> Tool:
 
 async def locate(text: str, language: str, service: ServiceClient) -> tuple[Place, str]:
     """The place, and a caveat if another may have been meant."""
-    name, *regions = [part.strip() for part in text.replace("、", ",").replace("，", ",").split(",")]
-    regions = [region.casefold() for region in regions if region]
-    # The service matches a qualifier only when it is exact, so that is done here.
-    params = {"name": name, "count": 20, "language": "en" if text.isascii() else language}
-    places = (await _get(service.settings.geocoding_url, params, Places, service)).results
+
+    async def geocode(query: str) -> list[Place]:
+        params = {"name": query, "count": 20, "language": "en" if text.isascii() else language}
+        return (await _get(service.settings.geocoding_url, params, Places, service)).results
+
+    name, *rest = [part.strip() for part in re.split("[,，、]", text)]
+    regions = [region for region in rest if region]
+    # The service knows the names and abbreviations of states and countries, but uses only the first.
+    places = await geocode(", ".join([name, *regions[:1]]))
+    if regions and not places:
+        namesakes = await geocode(name)
+        places = [place for place in namesakes if place.lies_in(regions[0])]
+        if namesakes and not places:
+            known = f"; ask for one of these: {_listed(namesakes)}"
+            raise RequestError("not_found", f"knows no {name} in {regions[0]!r}{known}")
     if not places:
         raise RequestError("not_found", f"knows no place called {name!r}; give the city's English name")
-    best = max(places, key=lambda place: place.lies_in(regions))
-    others = "; ".join([str(p) for p in places if p.name == best.name and str(p) != str(best)][:3])
-    sure = best.lies_in(regions) or not (regions or others)
-    return best, "" if sure else f"{text} was taken to be {best}." + (
-        f" There is also {others}." if others else ""
-    )
+    if len(regions) > 1:
+        places = [place for place in places if place.lies_in(regions[-1])] or places
+    best = places[0]
+    if others := _listed([place for place in places if place.name == best.name and str(place) != str(best)]):
+        return best, f"{text} was taken to be {best}. There is also {others}."
+    # The service also matches by prefix and by similar spelling.
+    return best, "" if best.name.casefold() == name.casefold() else f"{text} was taken to be {best}."
+
+
+def _listed(places: list[Place]) -> str:
+    return "; ".join(list(dict.fromkeys(map(str, places)))[:4])
 
 
 async def _get(url: str, params: dict[str, object], shape: type[Shape], service: ServiceClient) -> Shape:

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 
 from headway.settings import Settings
 from headway.tools.rate_limit import RateLimit
+from headway.tools.web.response import timestamp
 from headway.tools.web.urls import Sites
 
 MAX_HITS = 8
@@ -21,6 +22,7 @@ class Query:
     sites: Sites = field(default_factory=Sites)
     since: date | None = None
     until: date | None = None
+    language: str = "en"  # the text's ISO 639-1 code
 
     @property
     def with_operators(self) -> str:
@@ -48,6 +50,7 @@ class Hit:
     text: str
     day: date | None = None
     is_answer: bool = False  # a direct answer by the provider; `url` is its source, if it has one
+    received_at: str = field(default_factory=timestamp)
 
 
 @dataclass(frozen=True)

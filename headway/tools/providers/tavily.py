@@ -1,5 +1,6 @@
 """Searches through Tavily's own client. Headway uses it only with a key, never in its keyless mode."""
 
+from dataclasses import replace
 from importlib import import_module
 
 from pydantic import BaseModel
@@ -11,8 +12,10 @@ from headway.tools.rate_limit import RateLimit
 from headway.tools.web.http import prepare, proxy_for
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
+from headway.tools.web.urls import Sites
 
-KEY_REFUSED, QUOTA_SPENT = (401, 403), (432, 433)
+KEY_REFUSED = (401, 403)
+QUOTA_SPENT = (432, 433)
 
 
 class Result(BaseModel):
@@ -27,6 +30,20 @@ class Reply(BaseModel):
 
 
 async def search(query: Query, settings: Settings) -> list[Hit]:
+    """Tavily's domain lists take no public suffix, such as "gov", so one is sent as a `site:` operator."""
+    with_operators = replace(query, text=query.with_operators, sites=Sites())
+    sites = [*query.sites.only, *query.sites.never]
+    if any("." not in site for site in sites):
+        return await _search(with_operators, settings)
+    try:
+        return await _search(query, settings)
+    except RequestError as error:
+        if sites and error.kind == "bad_arguments":  # A suffix such as "gov.uk" looks like a domain.
+            return await _search(with_operators, settings)
+        raise
+
+
+async def _search(query: Query, settings: Settings) -> list[Hit]:
     await in_thread(prepare)
     import httpx
 

@@ -18,6 +18,7 @@ from headway.tools.web.urls import canonical
 
 NAME = "wikipedia"
 QUERY_CHARS = 300
+ARTICLE_MAX_AGE = 300  # the seconds for which an article may be reused; MediaWiki allows none unless asked
 EDITION = re.compile(r"(?!www\.)([a-z-]+)\.(?:m\.)?wikipedia\.org")
 REMEDY = "it allows more if HEADWAY_CONTACT holds your URL or email"
 BUSY = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
@@ -105,6 +106,7 @@ class Found(Reply):
 class Text(BaseModel):
     title: str
     text: str
+    fetched_at: str = ""
 
 
 class Parsed(Reply):
@@ -121,6 +123,7 @@ async def search(terms: list[str], language: str, settings: Settings) -> list[tu
         "action": "query",
         "generator": "search",
         "gsrsearch": words if len(words) <= QUERY_CHARS else words[:QUERY_CHARS].rsplit(" ", 1)[0],
+        "gsrwhat": "text",  # Without CirrusSearch, MediaWiki searches only titles by default.
         "gsrlimit": 5,
         "prop": "extracts|info|pageprops",
         "exintro": 1,
@@ -128,7 +131,7 @@ async def search(terms: list[str], language: str, settings: Settings) -> list[tu
         "inprop": "url",
         "ppprop": "disambiguation",
     }
-    found = await _call(params, Found, language, settings)
+    found, _ = await _call(params, Found, language, settings)
     return [
         (Hit(page.title, url := canonical(page.fullurl), page.extract), Article(language, page.title, url))
         for page in sorted(found.query.pages, key=lambda page: page.index)
@@ -144,22 +147,29 @@ async def fetch(article: Article, settings: Settings) -> Text:
         "prop": "text",
         "redirects": 1,
         "disableeditsection": 1,
+        "maxage": ARTICLE_MAX_AGE,
     }
-    if text := (await _call(params, Parsed, article.language, settings)).parse:
-        return text
+    parsed, fetched_at = await _call(params, Parsed, article.language, settings)
+    if parsed.parse:
+        return parsed.parse.model_copy(update={"fetched_at": fetched_at})
     raise RequestError("broken", "sent no article", retry_after=0)
 
 
-async def _call(params: dict[str, object], shape: type[Shape], language: str, settings: Settings) -> Shape:
+async def _call(
+    params: dict[str, object], shape: type[Shape], language: str, settings: Settings
+) -> tuple[Shape, str]:
+    """The API's reply, and the time at which it was fetched."""
     params = params | {"format": "json", "formatversion": 2}
-    response = await http.get(api(language, settings), params, settings, keep=shape is Parsed)
+    response = await http.get(
+        api(language, settings), params, settings, cache=shape is Parsed, contact=settings.contact
+    )
     if response.status in (403, 429) and not settings.contact:
         raise RequestError(
             KINDS[response.status], f"{response.error_text}; {REMEDY}", retry_after=response.retry_after
         )
     reply = response.parsed(shape)
     if not (error := reply.error):
-        return reply
+        return reply, response.fetched_at
     if error.code in ("missingtitle", "invalidtitle", "pagecannotexist"):
         raise RequestError("not_found", "has no article with that title; search for it instead")
     if error.code in BUSY:

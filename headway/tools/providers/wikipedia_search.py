@@ -17,11 +17,16 @@ Results = list[tuple[Hit, Article]]
 LATIN = re.compile(r"[\x00-\u024f\u1e00-\u1eff\W]*")
 
 
+def is_translated(query: str, goal: str) -> bool:
+    """Whether the query is in Latin letters although the goal is not, and so is probably in English."""
+    return bool(LATIN.fullmatch(query)) and not LATIN.fullmatch(goal)
+
+
 def editions(query: str, language: str, goal: str, settings: Settings, sites: Sites) -> list[str]:
     """The goal's language and then English, unless the query's script shows that it was put in English."""
     own = language.lower().split("-")[0]
     order = [own, "en"] if re.fullmatch("[a-z]{2}", own) else ["en"]
-    if LATIN.fullmatch(query) and not LATIN.fullmatch(goal):
+    if is_translated(query, goal):
         order.reverse()
     by_address: dict[str, str] = {}
     for code in order:

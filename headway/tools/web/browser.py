@@ -7,6 +7,7 @@ address and site rules hold for it and its redirects. What cannot be handed over
 import asyncio
 import os
 import shutil
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +22,22 @@ from headway.tools.web.urls import Sites
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
+PROGRAMS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "microsoft-edge",
+    "msedge",
+)
+MACOS_APPLICATIONS = ("Chromium", "Google Chrome", "Microsoft Edge")
+WINDOWS_PROGRAMS = (
+    "Chromium/Application/chrome.exe",
+    "Google/Chrome/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+WINDOWS_FOLDERS = ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")
 NO_NETWORK = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
@@ -37,12 +53,23 @@ class NoBrowser(Exception):
 
 
 def browser_path(settings: Settings) -> Path | None:
-    """The Chromium to use: the configured one, or else the first on PATH."""
-    names = [str(settings.browser.expanduser())] if settings.browser else PROGRAMS
-    return next((Path(found) for name in names if (found := shutil.which(name))), None)
+    """The browser to use: the configured one, else the first on PATH, else one in its usual folder."""
+    candidates = [settings.browser.expanduser()] if settings.browser else [*PROGRAMS, *_installed_paths()]
+    return next((Path(found) for name in candidates if (found := shutil.which(str(name)))), None)
 
 
-async def render(page: Response, settings: Settings, sites: Sites) -> Response:
+def _installed_paths() -> list[Path]:
+    """Where the installers of macOS and Windows put each browser. They do not add it to PATH."""
+    if sys.platform == "darwin":
+        folders = [Path("/Applications"), Path.home() / "Applications"]
+        return [
+            folder / f"{name}.app/Contents/MacOS/{name}" for name in MACOS_APPLICATIONS for folder in folders
+        ]
+    folders = [Path(os.environ[variable]) for variable in WINDOWS_FOLDERS if variable in os.environ]
+    return [folder / program for program in WINDOWS_PROGRAMS for folder in folders]
+
+
+async def render(page: Response, settings: Settings, sites: Sites, *, obey_robots: bool) -> Response:
     """The page's HTML after its scripts have run."""
     program = await in_thread(_program, settings)
     from playwright.async_api import Error, async_playwright
@@ -53,7 +80,7 @@ async def render(page: Response, settings: Settings, sites: Sites) -> Response:
         browser = await _launch(playwright, program)
         try:
             return await asyncio.wait_for(
-                PageRenderer(page, settings, sites).render(browser), settings.tool_timeout / 2
+                PageRenderer(page, settings, sites, obey_robots).render(browser), settings.tool_timeout / 2
             )
         except TimeoutError:
             raise RequestError("timed_out", "sent a page whose scripts do not finish") from None
@@ -69,7 +96,7 @@ def _program(settings: Settings) -> Path:
     except ImportError:
         raise NoBrowser(f"install the browser extra: {install_command('browser')}") from None
     if not (program := browser_path(settings)):
-        raise NoBrowser("install Chromium, or set HEADWAY_BROWSER to its path")
+        raise NoBrowser("install Chrome, Chromium or Edge, or set HEADWAY_BROWSER to its path")
     return program
 
 

@@ -2,16 +2,18 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from playwright.async_api import Browser, Error, Page, Request, Route
 
 from headway.settings import Settings
-from headway.tools.web import http
+from headway.tools.web import http, robots
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import HTML, Response
 from headway.tools.web.urls import Sites
 
 NOT_TEXT = ("image", "media", "font")
+DATA = ("document", "xhr", "fetch")
 REPLACED_HEADERS = ("host", "user-agent", "accept", "accept-encoding", "content-length", "cookie")
 MAX_REQUESTS = 200
 MAX_BYTES = 60_000_000
@@ -21,16 +23,18 @@ MIN_TEXT_CHARS = 40  # more than a placeholder such as "Loading..."
 
 
 class PageRenderer:
-    def __init__(self, start: Response, settings: Settings, sites: Sites) -> None:
+    def __init__(self, start: Response, settings: Settings, sites: Sites, obey_robots: bool) -> None:
         self.start, self.settings, self.sites = start, settings, sites
+        self.obey_robots = obey_robots
         self.url = start.url  # the current page's URL, which a script may change
         self.requests = self.bytes = 0
+        self.fetched_at = start.fetched_at  # the earliest among the page and the data that it loads
         self.refusal: RequestError | None = None  # why a navigation failed
         self.loads: list[asyncio.Task[Response]] = []
 
     async def render(self, browser: Browser) -> Response:
         context = await browser.new_context(
-            user_agent=http.user_agent(self.settings), service_workers="block", accept_downloads=False
+            user_agent=http.user_agent(), service_workers="block", accept_downloads=False
         )
         await context.route("**/*", self._serve)
         page = await context.new_page()
@@ -40,7 +44,8 @@ class PageRenderer:
                 await asyncio.wait_for(self._settle(page), SETTLE_SECONDS)
             if self.refusal:
                 raise self.refusal
-            return Response(self.url, 200, HTML, (await page.content()).encode(errors="replace"))
+            html = (await page.content()).encode(errors="replace")
+            return Response(self.url, 200, HTML, html, self.fetched_at)
         finally:
             for load in self.loads:
                 load.cancel()
@@ -87,8 +92,10 @@ class PageRenderer:
         if self.requests > MAX_REQUESTS or self.bytes > MAX_BYTES:
             raise RequestError("broken", "loads too much")
         # A permitted site may keep its scripts and data on other hosts, so --sites limits only pages.
-        sites = self.sites if request.is_navigation_request() else Sites(never=self.sites.never)
+        is_navigation = request.is_navigation_request()
+        sites = self.sites if is_navigation else Sites(never=self.sites.never)
         headers = {name: value for name, value in request.headers.items() if name not in REPLACED_HEADERS}
+        check_robots = partial(robots.check, settings=self.settings, seconds=SETTLE_SECONDS)
         task = asyncio.create_task(
             http.download(
                 request.url,
@@ -97,6 +104,7 @@ class PageRenderer:
                 method=request.method,
                 headers=headers,
                 body=request.post_data_buffer,
+                check_robots=check_robots if is_navigation and self.obey_robots else None,
             )
         )
         self.loads.append(task)
@@ -104,4 +112,6 @@ class PageRenderer:
         if task.cancelled():
             raise RequestError("timed_out", "was still loading")
         self.bytes += len(task.result().body)
+        if request.resource_type in DATA:
+            self.fetched_at = min(self.fetched_at, task.result().fetched_at)
         return task.result()

@@ -1,9 +1,9 @@
-"""The two kinds of request: to a service that the user configured, and for a page that anyone may name.
+"""Makes HTTP requests: `get` for a service that the user configured, and `download` for any other page.
 
 httpx is imported at the first request, since a run over local documents makes none.
 """
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import lru_cache
 from importlib import import_module
 from importlib.metadata import version
@@ -19,25 +19,30 @@ from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
 from headway.tools.web.urls import Sites, canonical
 
+PRODUCT = "Headway"
 REDIRECTS = (301, 302, 303, 307, 308)
 MAX_REDIRECTS = 8
 
 
+class RedirectError(RequestError):
+    """A redirect is malformed or endless, or leads to a page that may not be requested."""
+
+
 @lru_cache
 def prepare() -> None:
-    """The first request's work on the disk, to be done off the event loop."""
+    """Load the modules and certificates that requests need. It reads files, so call it in a thread."""
     import_module("headway.tools.web.http_cache")
     import_module("headway.tools.web.transport").shared(None)
-    _product()
+    _version()
 
 
 @lru_cache
-def _product() -> str:
-    return f"Headway/{version('headway')}"
+def _version() -> str:
+    return version("headway")
 
 
-def user_agent(settings: Settings) -> str:
-    return f"{_product()} ({quote(settings.contact, safe=':/@+?=&;, ') or 'research agent'})"
+def user_agent(contact: str = "") -> str:
+    return f"{PRODUCT}/{_version()} ({quote(contact, safe=':/@+?=&;, ') or 'research agent'})"
 
 
 def proxy_for(url: str) -> str | None:
@@ -48,26 +53,31 @@ def proxy_for(url: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-async def get(url: str, params: Mapping[str, object], settings: Settings, *, keep: bool = False) -> Response:
-    """Ask a service, wherever it is. Only with `keep` does the answer pass through the cache."""
+async def get(
+    url: str, params: Mapping[str, object], settings: Settings, *, cache: bool = False, contact: str = ""
+) -> Response:
+    """Send a GET request to a configured service, which may be at a private address.
+
+    `contact` goes in the User-Agent. Pass it only for a service whose policy asks for one.
+    """
     await in_thread(prepare)
     from httpx import Cookies
 
     from headway.tools.web import http_cache, transport
 
     url += ("&" if "?" in url else "?") + urlencode({k: v for k, v in params.items() if v is not None})
-    home = host_of(url)
+    service_host = host_of(url)
     for _ in range(MAX_REDIRECTS):
-        request = transport.build("GET", url, {"User-Agent": user_agent(settings)}, None)
+        request = transport.build("GET", url, {"User-Agent": user_agent(contact)}, None)
         connections = transport.shared(proxy_for(url))
-        keeping = keep and "Authorization" not in request.headers
-        route = await http_cache.over(connections, settings.home) if keeping else connections
+        cached = cache and "Authorization" not in request.headers
+        route = await http_cache.wrap(connections, settings.home) if cached else connections
         response = await transport.exchange(route, request, Cookies())
         if not (url := _redirect(response)):
             return response
-        if host_of(url) != home:
-            return await download(url, settings, Sites())  # The user vouched for one host only.
-    raise RequestError("broken", "redirects without end")
+        if host_of(url) != service_host:  # Only the configured host is exempt from the rules for pages.
+            return await download(url, settings, Sites())
+    raise RedirectError("broken", "redirects without end")
 
 
 async def download(
@@ -78,36 +88,41 @@ async def download(
     method: str = "GET",
     headers: Mapping[str, str] | None = None,
     body: bytes | None = None,
+    check_robots: Callable[[str], Awaitable[None]] | None = None,
 ) -> Response:
-    """Fetch a page, under the site rules and the private-address rule at every redirect."""
+    """Fetch a page. The site rules, the private-address rule and `check_robots` apply at every redirect."""
     await in_thread(prepare)
     from httpx import AsyncBaseTransport, Cookies
 
     from headway.tools.web import http_cache, transport
 
-    sent = {"User-Agent": user_agent(settings), "Accept": "text/html,*/*;q=0.8", **(headers or {})}
+    sent = {"User-Agent": user_agent(), "Accept": "text/html,*/*;q=0.8", **(headers or {})}
     cookies = Cookies()  # Some sites redirect until they get their cookie back.
     for hop in range(MAX_REDIRECTS):
         try:
             # The canonical form is what is checked, so it is also what is fetched.
             url = canonical(url)
             sites.check(url)
-            proxy = proxy_for(url)
-            addresses = await ssrf.checked(url, settings.allow_hosts, proxied=bool(proxy))
+            destination = await ssrf.check(url, settings.allow_hosts, proxied=bool(proxy_for(url)))
+            if check_robots:
+                await check_robots(url)
         except RequestError as refusal:
             if not hop:
                 raise
             kind: Kind = "blocked" if refusal.kind == "blocked" else "broken"
-            raise RequestError(kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
-        route: AsyncBaseTransport = transport.shared(proxy) if proxy else transport.PinnedTransport(addresses)
+            raise RedirectError(kind, f"redirects to {host_of(url) or url}, which {refusal}") from None
+        url, proxy = destination.url, proxy_for(destination.url)
+        route: AsyncBaseTransport = (
+            transport.shared(proxy) if proxy else transport.PinnedTransport(destination.addresses)
+        )
         if method == "GET" and not cookies and settings.redact(url) == url:
-            route = await http_cache.over(route, settings.home)
+            route = await http_cache.wrap(route, settings.home)
         response = await transport.exchange(route, transport.build(method, url, sent, body), cookies)
         if not (url := _redirect(response)):
             return response
         if response.status not in (307, 308):
             method, body = "GET", None
-    raise RequestError("broken", "redirects without end")
+    raise RedirectError("broken", "redirects without end")
 
 
 def _redirect(response: Response) -> str:
@@ -115,4 +130,4 @@ def _redirect(response: Response) -> str:
     try:
         return urljoin(response.url, location) if location else ""
     except ValueError:
-        raise RequestError("broken", "redirects to something that is not a URL") from None
+        raise RedirectError("broken", "redirects to something that is not a URL") from None

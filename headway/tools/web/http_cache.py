@@ -1,8 +1,14 @@
-"""The HTTP cache, which lasts across runs and follows each server's headers."""
+"""The HTTP cache, which lasts across runs.
+
+A response is reused only for as long as its server said that it is fresh. After that it is revalidated.
+"""
 
 import logging
+import re
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing, suppress
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -13,16 +19,19 @@ from hishel import AsyncSqliteStorage, CacheOptions, Entry
 from hishel.httpx import AsyncCacheTransport
 
 from headway.background import in_thread
+from headway.tools.web.response import timestamp
 
 FILE = "http-cache.db"
 MAX_BYTES = 256_000_000
 UNUSED_SECONDS = 30 * 24 * 3600
+FETCHED_AT = "x-headway-fetched-at"  # a header that is added to each stored response
+MAX_AGE = re.compile(r"(^|,)\s*max-age=\d+\s*(,|$)", re.IGNORECASE)
 
 _opening = Lock()
 
 
 class _Storage(AsyncSqliteStorage):
-    """hishel's look-up takes several turns at one lock, at which a batch would queue. Most find nothing."""
+    """hishel's storage, with a faster look-up for absent pages and no heuristic freshness."""
 
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         super().__init__(
@@ -31,20 +40,26 @@ class _Storage(AsyncSqliteStorage):
         self._path = path
 
     async def get_entries(self, key: str) -> list[Entry]:
-        return await super().get_entries(key) if await in_thread(self._may_have, key) else []
+        # hishel's look-up takes a lock several times, at which a batch's requests would queue.
+        entries = await super().get_entries(key) if await in_thread(self._may_have, key) else []
+        for entry in entries:
+            if not _has_lifetime(entry.response.headers):  # hishel would guess one from Last-Modified.
+                entry.response.headers.pop("cache-control", None)
+                entry.response.headers["cache-control"] = "no-cache"
+        return entries
 
     def _may_have(self, key: str) -> bool:
         try:
-            # A connection of its own: two threads on one can make sqlite3 fail with a SystemError.
+            # This opens its own connection, since two threads on one can make sqlite3 raise SystemError.
             with closing(sqlite3.connect(self._path)) as connection:
                 query = "SELECT 1 FROM entries WHERE cache_key = ?"
                 return bool(connection.execute(query, (key.encode(),)).fetchall())
-        except sqlite3.Error:  # not set up yet, which hishel's own look-up sees to
+        except sqlite3.Error:  # The tables do not exist yet. hishel's own look-up creates them.
             return True
 
 
-class _ReusableOnly(httpx.AsyncBaseTransport):
-    """A response with no lifetime and no validator may be stored, but could never be served again."""
+class _Origin(httpx.AsyncBaseTransport):
+    """Sits below the cache. It dates each response, and marks those that should not be stored."""
 
     def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
         self.transport = transport
@@ -52,23 +67,40 @@ class _ReusableOnly(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         response = await self.transport.handle_async_request(request)
         headers = response.headers
-        has_lifetime = "expires" in headers or "max-age" in headers.get("cache-control", "")
-        if response.status_code != 304 and not (
-            has_lifetime or "etag" in headers or "last-modified" in headers
-        ):
+        headers[FETCHED_AT] = timestamp()
+        is_reusable = _has_lifetime(headers) or "etag" in headers or "last-modified" in headers
+        # MediaWiki reports an error with status 200, and gives it the lifetime that an article would have.
+        is_error = response.status_code >= 400 or "mediawiki-api-error" in headers
+        if response.status_code != 304 and (is_error or not is_reusable):
             headers["cache-control"] = "no-store"
         return response
 
 
-async def over(transport: httpx.AsyncBaseTransport, home: Path) -> httpx.AsyncBaseTransport:
+class _CacheTransport(AsyncCacheTransport):
+    """Reports when the server last sent or confirmed each response, in the `fetched_at` extension."""
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        response = await super().handle_async_request(request)
+        # Entries stored by version 0.1.0 have only the Date header, which hishel always sets.
+        response.extensions["fetched_at"] = response.headers.get(FETCHED_AT) or timestamp(
+            parsedate_to_datetime(response.headers["date"])
+        )
+        return response
+
+
+def _has_lifetime(headers: Mapping[str, str]) -> bool:
+    return "expires" in headers or bool(MAX_AGE.search(headers.get("cache-control", "")))
+
+
+async def wrap(transport: httpx.AsyncBaseTransport, home: Path) -> httpx.AsyncBaseTransport:
     storage = await in_thread(_storage, home)
     if storage is None:
         return transport
-    return AsyncCacheTransport(_ReusableOnly(transport), storage, rfc=CacheOptions(shared=False))
+    return _CacheTransport(_Origin(transport), storage, rfc=CacheOptions(shared=False))
 
 
 def clear(home: Path) -> None:
-    """Emptied in place, since other processes may have it open. One that is busy or damaged is left."""
+    """Empty the cache in place, since other processes may have it open. A busy or damaged one is left."""
     if not (home / FILE).exists():
         return
     with suppress(sqlite3.Error), closing(sqlite3.connect(home / FILE)) as connection:
@@ -84,7 +116,7 @@ def _storage(home: Path) -> AsyncSqliteStorage | None:
 
 @lru_cache(maxsize=4)
 def _open(path: Path) -> AsyncSqliteStorage | None:
-    """Left to itself, hishel touches the disk on the event loop, which `langgraph dev` forbids."""
+    """Open the database. hishel would open it on the event loop, which `langgraph dev` forbids."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)

@@ -4,7 +4,8 @@ import json
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
@@ -29,12 +30,18 @@ KINDS: dict[int, Kind] = {
 }
 
 
+def timestamp(moment: datetime | None = None) -> str:
+    """A moment, by default the present, in the form of a passage's `read_at`."""
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="seconds")
+
+
 @dataclass(frozen=True)
 class Response:
     url: str
     status: int
     headers: Mapping[str, str]  # looked up in lower case
     body: bytes
+    fetched_at: str = field(default_factory=timestamp)  # when the server last sent or confirmed the body
 
     @property
     def retry_after(self) -> float | None:

@@ -3,24 +3,54 @@
 It uses httpx's transports directly, because httpx's client logs URLs, which may hold keys.
 """
 
+import os
 import ssl
+import sys
 import zlib
 from base64 import b64encode
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import httpx
 
 from headway.tools.web.request_error import RequestError
-from headway.tools.web.response import Response
+from headway.tools.web.response import Response, timestamp
 
 MAX_BYTES = 30_000_000
 
 
 @cache
 def tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    """A context that trusts the system's store, which has a company's certificates, and certifi's bundle."""
+    import certifi
+
+    context: ssl.SSLContext
+    if sys.platform in ("darwin", "win32"):
+        import truststore
+
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    else:  # Here OpenSSL reads the store itself. truststore would reload it for each connection.
+        context = ssl.create_default_context()
+    for variable in ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"):
+        if path := os.environ.get(variable):
+            _load_certificates(context, path, variable)
+    if not os.environ.get("SSL_CERT_FILE"):  # Some minimal systems have no store.
+        context.load_verify_locations(certifi.where())
+    return context
+
+
+def _load_certificates(context: ssl.SSLContext, path: str, variable: str) -> None:
+    try:
+        if Path(path).is_dir():
+            context.load_verify_locations(capath=path)
+        else:
+            context.load_verify_locations(cafile=path)
+    except OSError:
+        raise RequestError(
+            "broken", f"cannot be reached: {variable} names no readable certificates"
+        ) from None
 
 
 @cache
@@ -98,7 +128,8 @@ async def exchange(
             await response.aclose()
     response.request = request
     cookies.extract_cookies(response)
-    return Response(str(request.url), response.status_code, response.headers, body)
+    fetched_at = response.extensions.get("fetched_at") or timestamp()  # The cache sets the extension.
+    return Response(str(request.url), response.status_code, response.headers, body, fetched_at)
 
 
 async def _decompressed(response: httpx.Response) -> AsyncIterator[bytes]:

@@ -6,6 +6,7 @@ from tests.standins.server import Reply
 
 TAVILY_KEY = "tvly-standin-0123456789"
 SERPAPI_KEY = "serpapi-standin-0123456789"
+PUBLIC_SUFFIXES = {"gov", "edu", "gov.uk"}
 
 
 def hits(web, query):
@@ -22,6 +23,11 @@ def tavily(web, request):
     query = request.json["query"]
     if len(query) > 400:
         return Reply({"detail": {"error": "Query is too long."}}, 400)
+    if all(word.startswith("site:") for word in query.split()):
+        return Reply({"detail": {"error": "Query cannot consist only of site: operators."}}, 400)
+    for name in ("include_domains", "exclude_domains"):
+        if (domains := request.json.get(name)) and set(domains) <= PUBLIC_SUFFIXES:
+            return Reply({"detail": {"error": f"All domains in {name} are invalid: {domains}."}}, 400)
     results = [
         {"title": h["title"], "url": h["url"], "content": h["text"], "published_date": h["date"]}
         for h in hits(web, query)[: request.json.get("max_results", 5)]

@@ -4,6 +4,7 @@ import uuid
 from urllib.parse import quote, unquote
 
 from headway.tools import circuit_breaker, rate_limit
+from headway.tools.web import robots
 from tests.standins.server import Reply, Server
 from tests.standins.web import engines
 from tests.standins.web.arxiv import arxiv
@@ -21,7 +22,7 @@ SOURCES = {
     "arxiv": arxiv,
     "weather": weather,
 }
-SERVICES = [*SOURCES, "pages"]
+SERVICES = [*SOURCES, "pages", "robots"]
 
 
 def path_of(key):
@@ -31,12 +32,13 @@ def path_of(key):
 class Web(Server):
     """Serves `pages`, keyed by title or path, and finds them through every search provider.
 
-    Unless `paced`, Headway's pacing is lifted for this server's addresses, in this process only.
+    Unless `rate_limited`, Headway's rate limits are lifted for this server's addresses, in this process only.
     """
 
-    def __init__(self, pages=None, *, paced=False):
+    def __init__(self, pages=None, *, rate_limited=False):
         self.pages = dict(pages or {})
         self.index = Index(self.pages)
+        self.robots = ""  # the text of /robots.txt, or a Reply
         self.papers = []  # each a Paper, or a dict of its fields
         self.dates = {}  # key -> the date that search results give for the page
         self.languages = {}  # key -> the only Wikipedia edition that has the page
@@ -48,10 +50,12 @@ class Web(Server):
         self.failed = 0
         self.failing = {}
         self.lock = threading.Lock()
-        # Health is kept by address, and a later server may be given the same port.
+        # Circuit breakers are kept by address, and a later server may be given the same port.
         self.prefix = f"/api-{uuid.uuid4().hex[:8]}/"
         super().__init__()
-        if not paced:
+        for key in [key for key in list(robots.cache) if f":{self.server_port}/" in key[0]]:
+            robots.cache.pop(key, None)
+        if not rate_limited:
             for source in SOURCES:
                 rate_limit.limiters[self.settings()[f"{source}_url"]] = rate_limit.RateLimiter(
                     rate_limit.RateLimit()
@@ -95,6 +99,8 @@ class Web(Server):
         }
 
     def service_of(self, request):
+        if request.path == "/robots.txt":
+            return "robots"
         return request.path.split("/")[2] if request.path.startswith(self.prefix) else "pages"
 
     def respond(self, request):
@@ -103,6 +109,8 @@ class Web(Server):
         self.closed.wait(None if how == "hang" else self.latency)
         if how:
             return failure(service, "broken" if how == "hang" else how)
+        if service == "robots":
+            return self.robots if isinstance(self.robots, Reply) else Reply(self.robots, 200, "text/plain")
         reply = self.page(request) if service == "pages" else SOURCES[service](self, request)
         with self.lock:
             self.failed += reply.status >= 400

@@ -10,7 +10,12 @@ PLACES = [
     ("London", "London", "United Kingdom", "GB", "England", 51.51, -0.13, "Europe/London"),
     ("Paris", "Paris", "France", "FR", "Île-de-France", 48.85, 2.35, "Europe/Paris"),
     ("Paris", "Paris", "United States", "US", "Texas", 33.66, -95.56, "America/Chicago"),
+    ("Portland", "Portland", "United States", "US", "Oregon", 45.52, -122.68, "America/Los_Angeles"),
+    ("Portland", "Portland", "United States", "US", "Maine", 43.66, -70.26, "America/New_York"),
+    ("Richmond", "Richmond", "Canada", "CA", "British Columbia", 49.17, -123.14, "America/Vancouver"),
+    ("Richmond", "Richmond", "United States", "US", "California", 37.94, -122.35, "America/Los_Angeles"),
 ]
+STATES = {"tx": "Texas", "or": "Oregon", "me": "Maine", "ca": "California", "bc": "British Columbia"}
 FIELDS = ("name", "local", "country", "country_code", "admin1", "latitude", "longitude", "timezone")
 READINGS = {
     "temperature_2m": (4.2, "°C"),
@@ -27,11 +32,19 @@ READINGS = {
 }
 
 
+def lies_in(place, qualifier):
+    """A qualifier is the exact name or abbreviation of a state or country."""
+    if qualifier in STATES:
+        return place["admin1"] == STATES[qualifier]
+    return qualifier in (place[field].lower() for field in ("admin1", "country", "country_code"))
+
+
 def weather(web, request):
     places = [dict(zip(FIELDS, place, strict=True)) for place in PLACES]
     if request.path.endswith("/places"):
-        name = request.query["name"].lower()
+        name, *qualifiers = [part.strip() for part in request.query["name"].lower().split(",")]
         found = [p for p in places if p["name"].lower().startswith(name) or p["local"] == name]
+        found = [place for place in found if not qualifiers or lies_in(place, qualifiers[0])]
         return Reply({"results": found} if found else {"generationtime_ms": 0.1})
 
     place = next(p for p in places if p["latitude"] == float(request.query["latitude"]))

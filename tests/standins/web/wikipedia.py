@@ -1,13 +1,21 @@
-"""MediaWiki's action API: search, which wants every term, and parse."""
+"""MediaWiki's action API, as it is without CirrusSearch: search, which wants every term, and parse."""
 
 from tests.standins.server import Reply
+from tests.standins.web.index import terms
 
 
 def error(code):
-    return Reply({"error": {"code": code, "info": f"The request failed with {code}."}})
+    body = {"error": {"code": code, "info": f"The request failed with {code}."}}
+    return Reply(body, headers={"MediaWiki-API-Error": code})
 
 
 def wikipedia(web, request):
+    reply = answer(web, request)
+    reply.headers["Cache-Control"] = f"private, must-revalidate, max-age={request.query.get('maxage', 0)}"
+    return reply
+
+
+def answer(web, request):
     language = request.path.split("/")[-2]
 
     def in_edition(entries):
@@ -24,6 +32,8 @@ def wikipedia(web, request):
     if len(query) > 300:
         return error("cirrussearch-query-too-long")
     found = in_edition(web.index.find(query, share=1))[: int(request.query.get("gsrlimit", 10))]
+    if request.query.get("gsrwhat") != "text":
+        found = [entry for entry in found if entry.title_terms >= set(terms(query))]
     pages = [
         {"title": e.title, "index": n, "extract": e.text[:500], "fullurl": web.page_url(e.key)}
         | ({"pageprops": {"disambiguation": ""}} if "may refer to" in e.text[:300] else {})

@@ -73,6 +73,30 @@ def test_a_region_chooses_between_places_of_one_name(web, place):
     assert "Paris, Texas" in text_of(Kit(web).call("weather", place=place))
 
 
+@pytest.mark.parametrize(
+    ("place", "found"),
+    [
+        ("Portland, ME", "Portland, Maine"),
+        ("Richmond, CA", "Richmond, California"),
+        ("London, UK", "London, England"),
+        ("Seoul, Korea", "Seoul, South Korea"),
+    ],
+)
+def test_an_abbreviated_region_gives_the_right_place_with_no_caveat(web, place, found):
+    outcome = Kit(web).call("weather", place=place)
+    assert text_of(outcome).startswith(found) and not outcome.detail
+    assert web.requests[0].query["name"] == place
+
+
+def test_a_place_outside_the_named_region_is_offered_and_not_used(web):
+    outcome = Kit(web).call("weather", place="Portland, Dorset")
+    assert outcome.kind == "not_found" and "Portland, Maine" in outcome.detail and not outcome.passages
+
+
+def test_a_place_with_a_longer_name_is_disclosed(web):
+    assert "taken to be Tokyo" in Kit(web).call("weather", place="Tok").detail
+
+
 def test_a_guess_between_places_is_disclosed(web):
     assert "also Paris, Texas" in Kit(web).call("weather", place="Paris").detail
 

@@ -1,19 +1,21 @@
 import os
-import shutil
 import socket
 import subprocess
 import sys
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
+from headway.settings import Settings
 from headway.tools.tool import Context
-from headway.tools.web.browser import PROGRAMS
+from headway.tools.web import browser
 from tests.standins.server import Reply
 from tests.tools.web.kit import Kit, text_of
 
 needs_chromium = pytest.mark.skipif(
-    not find_spec("playwright") or not any(map(shutil.which, PROGRAMS)), reason="needs the browser extra"
+    not find_spec("playwright") or not browser.browser_path(Settings.model_construct(browser=None)),
+    reason="needs the browser extra",
 )
 FACT = "The ferry to the outer island leaves at 07:45 on weekdays, weather permitting."
 SHOW = "fetch('/fact').then(r => r.text()).then(t => root.innerHTML = '<p>' + t + '</p>');"
@@ -86,3 +88,32 @@ def test_a_missing_browser_is_noticed_once_and_reading_goes_on(web, tmp_path):
     assert all("no browser" in outcome.detail and not outcome.tool_down for outcome in outcomes)
     assert len(lines) == 1 and "install" in lines[0]
     assert kit.read(web.page_url("Basalt")).kind == "ok"
+
+
+@needs_chromium
+def test_a_script_cannot_lead_the_browser_to_a_page_that_robots_txt_disallows(web):
+    web.robots = "User-agent: *\nDisallow: /pages/"
+    outcome = Kit(web).read(shell(web, "location = '/pages/Basalt'"))
+    assert outcome.kind == "blocked" and "robots.txt" in outcome.detail
+
+
+@pytest.mark.parametrize(
+    ("platform", "variable", "program"),
+    [
+        ("darwin", "HOME", "Applications/Chromium.app/Contents/MacOS/Chromium"),
+        ("darwin", "HOME", "Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
+        ("darwin", "HOME", "Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge"),
+        ("win32", "LOCALAPPDATA", "Chromium/Application/chrome.exe"),
+        ("win32", "PROGRAMFILES", "Google/Chrome/Application/chrome.exe"),
+        ("win32", "PROGRAMFILES(X86)", "Microsoft/Edge/Application/msedge.exe"),
+    ],
+)
+@pytest.mark.skipif(sys.platform != "linux", reason="a browser may really be installed there")
+def test_a_browser_is_found_where_its_installer_puts_it(tmp_path, monkeypatch, platform, variable, program):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.setattr(browser, "sys", SimpleNamespace(platform=platform))
+    assert browser.browser_path(Settings()) is None
+    (tmp_path / program).parent.mkdir(parents=True)
+    (tmp_path / program).touch(0o755)
+    assert browser.browser_path(Settings()) == tmp_path / program

@@ -134,7 +134,7 @@ def test_a_services_error_stays_one_short_line_of_text(web):
 
 
 def test_arxiv_is_asked_once_in_three_seconds_across_runs():
-    with Web(paced=True) as web:
+    with Web(rate_limited=True) as web:
         web.papers = [Paper("Terns", "On terns.")]
         together([Kit(web, "arxiv").start("arxiv", query="terns") for _ in range(2)])
         first, second = web.asked("arxiv")
@@ -142,7 +142,7 @@ def test_arxiv_is_asked_once_in_three_seconds_across_runs():
 
 
 def test_wikipedia_is_asked_serially():
-    with Web(PAGES, paced=True) as web:
+    with Web(PAGES, rate_limited=True) as web:
         web.latency = 0.05
         kit = Kit(web, "wikipedia")
         together([kit.start("search", query=query) for query in ("tern", "basalt", "lava", "seabird")])

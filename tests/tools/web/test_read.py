@@ -72,7 +72,7 @@ def test_a_failing_page_is_its_hosts_failure_and_reading_goes_on(web, how, kind,
     kit = Kit(web, tool_timeout=2)
     outcome = kit.read(web.page_url("Basalt"))
     assert (outcome.kind, outcome.host, outcome.tool_down) == (kind, "127.0.0.1", False)
-    assert len(web.requests) == requests and not outcome.passages
+    assert len(web.asked("pages")) == requests and not outcome.passages
     web.heal("pages")
     assert kit.read(web.page_url("Arctic tern")).kind == "ok"
 
@@ -98,7 +98,7 @@ def test_a_page_that_never_ends_meets_the_deadline(web):
 def test_a_download_past_the_limit_is_refused(web, reply):
     web.pages["/big"] = lambda request: reply()
     outcome = Kit(web).read(web.page_url("/big"))
-    assert "30 MB" in outcome.detail and len(web.requests) == 1
+    assert "30 MB" in outcome.detail and len(web.asked("pages")) == 1
 
 
 def test_a_packed_page_is_unpacked(web):
@@ -129,7 +129,7 @@ def test_site_rules_hold_for_reads_and_redirects(web):
     web.pages["/out"] = redirect(elsewhere)
     kit = Kit(web, allow_hosts=["127.0.0.1", "localhost"], exclude_sites=["localhost"])
     assert kit.read(elsewhere).kind == kit.read(web.page_url("/out")).kind == "blocked"
-    assert [request.path for request in web.requests] == ["/out"]
+    assert [request.path for request in web.asked("pages")] == ["/out"]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"])
@@ -145,7 +145,7 @@ def test_a_private_address_is_refused_however_it_is_spelled_or_reached(web, host
 def test_an_allowed_name_is_fetched_under_that_name(web):
     url = web.page_url("Basalt").replace("127.0.0.1", "localhost")
     assert Kit(web, allow_hosts=["localhost"]).read(url).kind == "ok"
-    assert web.requests[0].headers["host"] == f"localhost:{web.server_port}"
+    assert web.asked("pages")[0].headers["host"] == f"localhost:{web.server_port}"
 
 
 def test_a_services_address_is_exempt_but_its_pages_are_not(web):
@@ -157,7 +157,7 @@ def test_a_services_address_is_exempt_but_its_pages_are_not(web):
 def test_the_cache_obeys_the_server_across_runs(web, control, requests):
     web.pages["/kept"] = Reply(TERN, headers={"Cache-Control": control})
     assert all("70,900" in text_of(Kit(web).read(web.page_url("/kept"))) for _ in range(2))
-    assert len(web.requests) == requests
+    assert len(web.asked("pages")) == requests
 
 
 def test_a_stale_page_is_revalidated(web):
@@ -165,7 +165,7 @@ def test_a_stale_page_is_revalidated(web):
     fresh, same = Reply(TERN, headers=headers), Reply("", 304, headers=headers)
     web.pages["/kept"] = lambda request: same if "if-none-match" in request.headers else fresh
     assert all("70,900" in text_of(Kit(web).read(web.page_url("/kept"))) for _ in range(2))
-    assert [request.status for request in web.requests] == [200, 304]
+    assert [request.status for request in web.asked("pages")] == [200, 304]
 
 
 def test_the_cache_does_not_get_round_the_address_rule(web):
@@ -185,7 +185,7 @@ def test_pages_and_services_go_through_the_proxy_unless_exempt(web, monkeypatch)
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         kit = Kit(web)
         kit.read(web.page_url("Basalt")), kit.search(), kit.call("arxiv", query="tern")
-        assert len(proxy.requests) == 7 and not web.requests
+        assert len(proxy.requests) == 8 and not web.requests
         assert Kit(web, allow_hosts=[]).read(web.page_url("Basalt")).detail.endswith("ALLOW_HOSTS.")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         assert kit.read(web.page_url("Basalt")).kind == "ok"

@@ -2,8 +2,11 @@ from datetime import date, timedelta
 
 import pytest
 
+from headway.reading import parse
 from headway.tools.providers.provider import day_of
 from headway.tools.tool import Context
+from headway.tools.web.pages import WebPage
+from headway.tools.web.response import timestamp
 from tests.standins.server import Reply, Server
 from tests.tools.web.kit import ENGINES, SEARCHERS, Kit, kinds, page, text_of, together
 
@@ -166,3 +169,24 @@ def test_blank_optional_arguments_are_ignored_and_wrong_ones_named(web):
     assert kit.search(site="", since=None).kind == "ok"
     outcome = kit.search(since="last year")
     assert outcome.kind == "bad_arguments" and outcome.detail.startswith("since:")
+
+
+@pytest.mark.parametrize(("sites", "requests"), [(".gov", 1), ("gov,example.org", 1), ("gov.uk", 2)])
+def test_tavily_gets_a_public_suffix_as_an_operator(web, sites, requests):
+    site = sites.split(",")[0].lstrip(".")
+    web.extra_hits = [{"title": "Terns", "url": f"https://birds.{site}/", "text": "Arctic tern migration"}]
+    known = parse(page("Terns", "Arctic tern migration is long. " * 5), url=web.extra_hits[0]["url"])
+    context = Context(document=lambda url: WebPage.of(known, timestamp()))  # so that no page is fetched
+    outcome = Kit(web, "tavily", sites=sites).search(context=context)
+    assert {passage.url for passage in outcome.passages} == {known.url}
+    assert f"site:{site}" in web.requests[-1].json["query"] and len(web.requests) == requests
+
+
+def test_tavily_gets_an_excluded_suffix_as_an_operator(web):
+    assert Kit(web, "tavily", exclude_sites=".gov").search().kind == "ok"
+    assert web.asked("tavily")[0].json["query"].endswith(" -site:gov")
+
+
+def test_a_query_that_is_only_a_site_searches_for_its_name(web):
+    assert kinds(Kit(web, "tavily").search("site:example.org")) == {"tavily": "empty"}
+    assert web.requests[0].json["query"] == "example.org"

@@ -87,3 +87,15 @@ def test_the_rate_limit_is_wikimedias_limit_for_the_kind_of_client():
     real = "https://{lang}.wikipedia.org/w/api.php"
     assert wikipedia.rate_limit(Settings(wikipedia_url=real)).requests == 10
     assert wikipedia.rate_limit(Settings(wikipedia_url=real, contact="me@example.org")).requests == 200
+
+
+def test_the_contact_goes_to_no_other_service_or_site(web):
+    kit = Kit(web, contact="me@example.org")
+    kit.search(), kit.read(web.page_url("Basalt")), kit.call("arxiv", query="tern")
+    kit.call("weather", place="Seoul"), Kit(web, "searxng", "serpapi", contact="me@example.org").search("zzz")
+    told = {web.service_of(request) for request in web.requests if "me@example" in str(request.headers)}
+    assert told == {"wikipedia"} and web.asked("pages") and web.asked("robots")
+
+
+def test_the_text_of_articles_is_searched_and_not_only_their_titles(web):
+    assert "volcanic" in text_of(Kit(web, "wikipedia").search("runny lava"))
