@@ -11,7 +11,7 @@ from headway.settings import Settings, SourceName, variable
 from headway.tools.builtin import arxiv, weather
 from headway.tools.builtin.read_page import read_tool
 from headway.tools.builtin.search import search_tool
-from headway.tools.providers import PROVIDERS, wikipedia, wikipedia_search
+from headway.tools.providers import PROVIDERS, wikipedia
 from headway.tools.providers.provider import Query
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt, request_timeout
 from headway.tools.tool import Attempt, Tool
@@ -88,7 +88,8 @@ async def _ask(name: str, settings: Settings) -> None:
     elif name == weather.NAME:
         await weather.locate(TEST_QUERY, "en", source(weather.RATE_LIMIT))
     elif name == wikipedia.NAME:
-        await wikipedia_search.look_up(TEST_QUERY, ["en"], source(wikipedia.rate_limit(settings)), seconds)
+        look_up = partial(wikipedia.search, [TEST_QUERY], "en", settings, in_titles=False)
+        await source(wikipedia.rate_limit(settings)).request(look_up, seconds=seconds, wait=seconds)
     else:
         request = partial(BY_NAME[name].search, Query(TEST_QUERY), settings)
         await source(BY_NAME[name].rate_limit).request(request, seconds=seconds, wait=seconds)

@@ -1,9 +1,10 @@
 """A client for the MediaWiki API: searches Wikipedia, and fetches whole articles with their tables."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 from pydantic import BaseModel, model_validator
 
@@ -20,13 +21,21 @@ NAME = "wikipedia"
 QUERY_CHARS = 300
 ARTICLE_MAX_AGE = 300  # the seconds for which an article may be reused; MediaWiki allows none unless asked
 EDITION = re.compile(r"(?!www\.)([a-z-]+)\.(?:m\.)?wikipedia\.org")
+# A wiki without short URLs puts the title after index.php.
+ARTICLE_URL = re.compile(
+    r"(?P<root>https?://[^/]+(?:/wiki/|[^?]*?/index\.php(?:/|\?title=)))(?P<title>[^?]+)"
+)
 REMEDY = "it allows more if HEADWAY_CONTACT holds your URL or email"
 BUSY = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
 
 
+def is_mirror(settings: Settings) -> bool:
+    return ".wikipedia.org/" not in settings.wikipedia_url
+
+
 def is_anonymous(settings: Settings) -> bool:
     """Whether Wikimedia's lower rate limit applies, as it does on wikipedia.org with no contact set."""
-    return not settings.contact and ".wikipedia.org/" in settings.wikipedia_url
+    return not settings.contact and not is_mirror(settings)
 
 
 def rate_limit(settings: Settings) -> RateLimit:
@@ -50,16 +59,18 @@ class Article:
 
 def article_at(url: str, settings: Settings) -> Article | None:
     """The article that a canonical URL shows, if the configured API can be asked for it."""
-    parts = urlsplit(url)
-    title = unquote(parts.path.removeprefix("/wiki/")).replace("_", " ")
-    if not parts.path.startswith("/wiki/") or not title or parts.query or title.startswith("Special:"):
+    parts, found = urlsplit(url), ARTICLE_URL.fullmatch(url)
+    if not found or "&" in parts.query:  # Another parameter may ask for an old revision, or for a history.
+        return None
+    title = (unquote_plus if parts.query else unquote)(found["title"]).replace("_", " ")
+    if title.startswith("Special:"):
         return None
     if edition := EDITION.fullmatch(parts.netloc):
         language = edition[1]
         fixed = EDITION.fullmatch(host_of(settings.wikipedia_url))
         if fixed and fixed[1] != language:
             return None
-        return Article(language, title, url_of(f"https://{language}.wikipedia.org/wiki/", title))
+        return Article(language, title, url_of(f"https://{language}.wikipedia.org/wiki/Main_Page", title))
     if parts.netloc == urlsplit(api("en", settings)).netloc:
         return Article("en", title, url_of(url, title))
     return None
@@ -67,8 +78,8 @@ def article_at(url: str, settings: Settings) -> Article | None:
 
 def url_of(sibling: str, title: str) -> str:
     """An article's URL, given that of another in the same wiki."""
-    root, found, _ = sibling.partition("/wiki/")
-    return root + found + quote(title.replace(" ", "_"), safe=";@$!*(),/~:") if found else sibling
+    found = ARTICLE_URL.fullmatch(sibling)
+    return found["root"] + quote(title.replace(" ", "_"), safe=";@$!*(),/~:") if found else sibling
 
 
 class Error(BaseModel):
@@ -116,14 +127,18 @@ class Parsed(Reply):
 Shape = TypeVar("Shape", bound=Reply)
 
 
-async def search(terms: list[str], language: str, settings: Settings) -> list[tuple[Hit, Article]]:
+async def search(
+    terms: list[str], language: str, settings: Settings, *, in_titles: bool
+) -> list[tuple[Hit, Article]]:
     """The articles that hold every term, best first, without disambiguation pages."""
     words = " ".join(terms)
     params = {
         "action": "query",
         "generator": "search",
         "gsrsearch": words if len(words) <= QUERY_CHARS else words[:QUERY_CHARS].rsplit(" ", 1)[0],
-        "gsrwhat": "text",  # Without CirrusSearch, MediaWiki searches only titles by default.
+        # Without CirrusSearch, MediaWiki searches either the titles, which is its default, or the text.
+        "gsrwhat": None if in_titles else "text",
+        "redirects": 1,
         "gsrlimit": 5,
         "prop": "extracts|info|pageprops",
         "exintro": 1,
@@ -156,10 +171,10 @@ async def fetch(article: Article, settings: Settings) -> Text:
 
 
 async def _call(
-    params: dict[str, object], shape: type[Shape], language: str, settings: Settings
+    params: Mapping[str, object], shape: type[Shape], language: str, settings: Settings
 ) -> tuple[Shape, str]:
     """The API's reply, and the time at which it was fetched."""
-    params = params | {"format": "json", "formatversion": 2}
+    params = {**params, "format": "json", "formatversion": 2}
     response = await http.get(
         api(language, settings), params, settings, cache=shape is Parsed, contact=settings.contact
     )

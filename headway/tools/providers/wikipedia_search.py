@@ -39,15 +39,20 @@ def editions(query: str, language: str, goal: str, settings: Settings, sites: Si
 
 
 async def look_up(query: str, languages: list[str], service: ServiceClient, wait: float) -> Results:
-    """Search the next edition if the hits are poor, and with fewer words if there are no hits."""
+    """Search the next edition if the hits are poor, and with fewer words if there are no hits.
+
+    A mirror's text search may leave out titles and redirects, so they are searched last.
+    """
     terms = keywords(query) or re.findall(r"\w+", query)
-    tries = [(terms, language) for language in languages]
-    tries += [(fewer, languages[0]) for fewer in _fewer_terms(terms, query)]
+    tries = [(terms, language, False) for language in languages]
+    tries += [(fewer, languages[0], False) for fewer in _fewer_terms(terms, query)]
+    if wikipedia.is_mirror(service.settings):
+        tries.append((terms, languages[0], True))
     found: Results = []
-    for words, language in tries if terms else []:
-        if found and words is not terms:
+    for words, language, in_titles in tries if terms else []:
+        if found and (in_titles or words is not terms):
             break
-        request = partial(wikipedia.search, words, language, service.settings)
+        request = partial(wikipedia.search, words, language, service.settings, in_titles=in_titles)
         try:
             results = await service.request(request, seconds=request_timeout(service.settings), wait=wait)
         except RequestError:

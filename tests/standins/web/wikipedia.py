@@ -34,6 +34,8 @@ def answer(web, request):
     found = in_edition(web.index.find(query, share=1))[: int(request.query.get("gsrlimit", 10))]
     if request.query.get("gsrwhat") != "text":
         found = [entry for entry in found if entry.title_terms >= set(terms(query))]
+    else:
+        found = [entry for entry in found if set(terms(entry.text)) & set(terms(query))]
     pages = [
         {"title": e.title, "index": n, "extract": e.text[:500], "fullurl": web.page_url(e.key)}
         | ({"pageprops": {"disambiguation": ""}} if "may refer to" in e.text[:300] else {})

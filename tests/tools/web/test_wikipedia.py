@@ -1,3 +1,5 @@
+import pytest
+
 from headway.settings import Settings
 from headway.tools.providers import wikipedia
 from headway.tools.tool import Context
@@ -65,6 +67,24 @@ def test_an_articles_url_is_read_through_the_configured_api(web):
     assert outcome.documents[0].url == "https://de.wikipedia.org/wiki/Arctic_tern"
     assert outcome.documents[0].tables
     assert [request.path.split("/")[-2] for request in web.requests] == ["de"]
+
+
+@pytest.mark.parametrize("path", ["/index.php/Arctic_tern", "/w/index.php?title=Arctic+tern"])
+def test_a_mirror_without_short_urls_is_read_through_its_api(web, path):
+    outcome = Kit(web, allow_hosts=[]).read(web.url + path)
+    assert outcome.documents[0].url.endswith("Arctic_tern") and outcome.documents[0].tables
+
+
+@pytest.mark.parametrize(
+    "path", ["/wiki/Tern?oldid=7", "/w/index.php?title=Tern&oldid=7", "/wiki/Special:Random"]
+)
+def test_an_old_revision_or_a_special_page_is_not_taken_for_an_article(path):
+    assert wikipedia.article_at(f"https://en.wikipedia.org{path}", Settings()) is None
+
+
+def test_a_mirrors_titles_are_searched_when_its_text_has_nothing(web):
+    web.pages["Quartzite"] = "<p>A hard rock that forms when sandstone is heated and pressed.</p>"
+    assert "sandstone" in text_of(Kit(web, "wikipedia").search("quartzite"))
 
 
 def test_a_missing_article_does_not_open_the_breaker(web):
