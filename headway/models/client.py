@@ -88,7 +88,7 @@ class Model:
         notify: Notify,
         context: dict[str, Any] | None = None,
     ) -> ModelResult[Any]:
-        """An instance of `reply`, validated with `context`, or plain text if `reply` is None."""
+        """Ask for an instance of `reply`, validated with `context`, or plain text if `reply` is None."""
         usage, messages = no_usage(), []
         endpoints = self._endpoints
 

@@ -81,7 +81,7 @@ async def _call(
         except (Exception, SystemExit) as error:  # noqa: BLE001 - a future cannot carry StopIteration
             return classify(error)
 
-    # LangChain would run a synchronous model in a pool whose threads hold up the exit.
+    # LangChain would run a synchronous model in a thread pool, which keeps the process from exiting.
     if getattr(type(chat), "_agenerate", None) in (
         None,
         BaseChatModel._agenerate,

@@ -112,7 +112,7 @@ def _download(repo: str, file: str | None, quantization: str | None, notify: Cal
 
 
 def choose_files(names: list[str], wanted: str) -> list[str]:
-    """The files of the first whole model whose name holds `wanted`. A large model comes in shards."""
+    """The file, or all the shards, of the first model whose name contains `wanted`."""
     models = sorted(name for name in names if name.endswith(".gguf") and "mmproj" not in name.lower())
     first = next((name for name in models if wanted.lower() in name.lower()), None)
     if not first:

@@ -116,7 +116,7 @@ _WORDING: dict[ModelErrorKind, tuple[str, str]] = {
     "quota": ("has no quota left", f"Add credit to the account, or {_ANOTHER}"),
     "overflow": (
         "has too small a window for the prompt",
-        f"Shorten the goal or the persona, raise the server's context window, or {_ANOTHER}",
+        f"Raise the server's context window or --context-window, shorten the goal, or {_ANOTHER}",
     ),
     "not_found": ("was not found", "Check the model's name, and the address, which often ends in /v1"),
     "rejected": ("rejected the request", f"Check the model's settings, or {_ANOTHER}"),

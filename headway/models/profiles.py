@@ -107,7 +107,7 @@ def _uses_responses_api(chat: Any) -> bool:
 
 
 def _takes_breakpoints(chat: Any, dialect: Dialect, url: str | None, price: Price | None) -> bool:
-    """Anthropic's models do. So do the models at OpenAI's own address that charge for cache writes."""
+    """Whether to send cache breakpoints: to Anthropic, and to OpenAI itself if it charges for writes."""
     if dialect == "openai":
         is_openai = f".{host_of(url or '')}".endswith(".api.openai.com")
         return bool(is_openai and price and price.charges_for_cache_writes and not chat.prompt_cache_options)
@@ -124,7 +124,7 @@ def _cap_name(chat: Any, dialect: Dialect, price: Price | None) -> str:
 
 
 def _without_retries(chat: Any, dialect: Dialect) -> Any:
-    """A client's own retries would go uncounted, and would repeat a request that can never succeed."""
+    """A copy with the client's retries off. They would go uncounted, and repeat hopeless requests."""
     if dialect == "openai" and chat.root_async_client:
         root = chat.root_async_client.with_options(max_retries=0)
         clients = {"root_async_client": root, "async_client": root.chat.completions}

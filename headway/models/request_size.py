@@ -1,6 +1,7 @@
 """Fit a request to the model's context window and to the money that is left."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,10 @@ SHORTEST_REPLY = 256  # tokens; a call is not made if a shorter reply is all tha
 _USEFUL_REPLY = 1024  # the prompt is shortened to pay for a reply of this many tokens
 _TEMPLATE_TOKENS = 48  # what the server's chat template adds
 _SCHEMA_INSTRUCTION = "\n\nReply with one JSON object, and nothing else, that fits this JSON schema:\n"
+
+
+class NoRoomForEvidence(Exception):
+    """Raised by a `PromptBuilder` that has evidence to show, when none of it fits in the given size."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,8 @@ def fit(
         prompt_cost = price.max_cost(request.tokens, 0)
         if prompt_cost and price.affordable_output(dollars, request.tokens) < useful:
             for_prompt = max(dollars / 2, dollars - price.max_cost(0, useful))
-            request = build(int(request.tokens * min(1, for_prompt / prompt_cost)))
+            with suppress(NoRoomForEvidence):  # the full prompt stays, with a shorter reply or none
+                request = build(int(request.tokens * min(1, for_prompt / prompt_cost)))
         affordable = price.affordable_output(dollars, request.tokens)
     elif dollars <= 0 and not (endpoint.is_free or endpoint.is_local):
         return None

@@ -21,7 +21,7 @@ from headway.models.parsing import Malformed, Unreadable, read_reply, read_text
 from headway.models.payload import build_payload
 from headway.models.prompt_cache import PromptHistory
 from headway.models.reasoning import Reasoning, least_reasoning
-from headway.models.request_size import SMALLEST_WINDOW, PromptBuilder, Request
+from headway.models.request_size import SMALLEST_WINDOW, NoRoomForEvidence, PromptBuilder, Request
 from headway.models.tokens import estimate_tokens
 from headway.state import Usage, add_usage, no_usage
 
@@ -128,15 +128,18 @@ class RetryingRequest:
         left = self._left()
         if left.calls < 1 or left.seconds <= 0:
             return over_budget("calls" if left.calls < 1 else "seconds", self.last_error)
-        request = request_size.fit(
-            self.endpoint,
-            self.profile,
-            self.prompt,
-            schema=self.schema,
-            note=self.note,
-            dollars=left.dollars,
-            reasoning_tokens=self.reasoning.tokens,
-        )
+        try:
+            request = request_size.fit(
+                self.endpoint,
+                self.profile,
+                self.prompt,
+                schema=self.schema,
+                note=self.note,
+                dollars=left.dollars,
+                reasoning_tokens=self.reasoning.tokens,
+            )
+        except NoRoomForEvidence:
+            return self._no_room_for_evidence()
         if not request:
             return over_budget("cost", self.last_error)
         if self.overflow and request.tokens >= self.overflow[0]:
@@ -156,6 +159,12 @@ class RetryingRequest:
         if self.value is not None:
             self.history.remember(request)
         return failure
+
+    def _no_room_for_evidence(self) -> ModelError:
+        if self.overflow and self.overflow[1].kind == "rejected":  # the small window was only a guess
+            return explain(self.endpoint, self.overflow[1])
+        message = f"{self.profile.window:,} tokens leave no room for evidence"
+        return explain(self.endpoint, ModelError("overflow", message))
 
     def _charge(self, request: Request, result: Completion | ModelError) -> None:
         """Record a call's usage. What the server does not report is estimated, so that limits still hold."""
@@ -265,11 +274,12 @@ class RetryingRequest:
 
     def _after_completion(self, request: Request, completion: Completion) -> ModelError | None:
         if window := request_size.truncating_window(self.endpoint, request, completion):
+            # This call was paid for, so the window is kept even if the request then fails.
+            self._remember_window(request_size.smaller_window(self.endpoint, request, window))
             message = f"it read only {completion.input_tokens:,} tokens of it"
             return self._after_overflow(request, ModelError("overflow", message, window=window))
         self.endpoint.longest_accepted = max(self.endpoint.longest_accepted, request.tokens)
-        if SMALLEST_WINDOW <= self.profile.window < self.endpoint.profile.window:
-            self.endpoint.profile = replace(self.endpoint.profile, window=self.profile.window)
+        self._remember_window(self.profile.window)
         self.overflow = None
         window = request_size.corrected_window(self.profile, request, completion)
         self.profile = replace(self.profile, window=window)
@@ -287,6 +297,10 @@ class RetryingRequest:
                 return self._after_cut(request, completion)
             return self._after_malformed(completion, problem)
         return None
+
+    def _remember_window(self, window: int) -> None:
+        if SMALLEST_WINDOW <= window < self.endpoint.profile.window:
+            self.endpoint.profile = replace(self.endpoint.profile, window=window)
 
     def _after_cut(self, request: Request, completion: Completion) -> ModelError | None:
         error = ModelError("cut", "it reached the limit on output")
