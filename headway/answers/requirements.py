@@ -20,7 +20,7 @@ from headway.answers.markdown.parser import Block
 from headway.evidence import Evidence
 from headway.reading.terms import question_terms, terms
 from headway.state import Brief
-from headway.text.language import UNSPACED, language_code, language_of, other_language
+from headway.text.language import UNSPACED_LANGUAGES, language_code, language_of, other_language
 from headway.text.normalize import alphanumeric
 
 _TOLERANCE_PERCENT = 10
@@ -77,7 +77,7 @@ def unmet(
 def length(text: Prose, language: str) -> int:
     """Count words, or characters in a script without spaces. Citations and labels do not count."""
     words = _words(text, tables=True).split()
-    if language in UNSPACED:
+    if language in UNSPACED_LANGUAGES:
         return sum(map(len, words))
     return sum(any(map(str.isalnum, word)) for word in words)
 
@@ -100,7 +100,7 @@ def _length(texts: Sequence[Prose], wanted: int | None, language: str) -> Iterat
     language = language or language_of(texts[0].raw)
     actual, slack = max(length(text, language) for text in texts), max(wanted * _TOLERANCE_PERCENT // 100, 1)
     if abs(actual - wanted) > slack:
-        unit = "characters" if language in UNSPACED else "words"
+        unit = "characters" if language in UNSPACED_LANGUAGES else "words"
         yield Problem(
             f"The text has {actual:,} {unit}, but {wanted - slack:,} to {wanted + slack:,} were asked for."
         )

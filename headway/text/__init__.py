@@ -1,1 +1,1 @@
-"""Text handling that reading, tools and answers share."""
+"""Normalising, sentences, language, numbers, dates and URLs, for every package that handles text."""

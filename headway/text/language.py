@@ -1,4 +1,4 @@
-"""Which language a text is in. The script decides where it can, then common words, then py3langid."""
+"""Detects a text's language: by its script if that is enough, then by common words, then by py3langid."""
 
 import re
 import tomllib
@@ -6,29 +6,32 @@ import unicodedata
 from collections import Counter, defaultdict
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from headway.text.patterns import compiled
 from headway.text.sanitize import plain
+from headway.text.urls import URL
 
-UNSPACED = frozenset({"zh", "ja", "th", "lo", "km", "my"})
+if TYPE_CHECKING:
+    from babel import Locale
 
+UNSPACED_LANGUAGES = frozenset({"zh", "ja", "th", "lo", "km", "my"})
+
+_LOCALES = "en de es fr it pt nl ru uk pl tr id ar hi th ja ko zh zh_Hant"
 _SAMPLE = 20_000
 _WORDS_FOR_STATISTICS = 8
-_SURE = 0.6
+_MIN_PROBABILITY = 0.6
 _LETTERS_PER_WORD = {"CJK": 1.5, "HIRAGANA": 2, "KATAKANA": 4, "HANGUL": 2.5}
-_NOT_PROSE = re.compile(
-    r'https?://\S+|`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<![\w-])[\w-]++\.[a-z]{2,4}\b'
-)
-_PARTICLES = re.compile(
-    r"(?<=[a-z]) (?:(?:a|d[aeiou]|de[lnr]|in|l[ae]|of|the|v[ao]n) ){1,2}(?=[A-Z])"
-)  # in names
+_NOT_PROSE = URL + r'|`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<![\w-])[\w-]++\.[a-z]{2,4}\b'
+# The small words inside names, as in "Rio de Janeiro".
+_NAME_PARTICLES = re.compile(r"(?<=[a-z]) (?:(?:a|d[aeiou]|de[lnr]|in|l[ae]|of|the|v[ao]n) ){1,2}(?=[A-Z])")
 _OLD_CODES = {"iw": "he", "jw": "jv", "in": "id", "nb": "no", "nn": "no", "jp": "ja", "kr": "ko", "cn": "zh"}
-_ALIKE = [{"id", "ms"}, {"no", "da"}, {"hr", "bs", "sr"}, {"es", "gl"}, {"pt", "gl"}, {"cs", "sk"}]
+_EASILY_CONFUSED = [{"id", "ms"}, {"no", "da"}, {"hr", "bs", "sr"}, {"es", "gl"}, {"pt", "gl"}, {"cs", "sk"}]
 
 
 def language_of(text: str) -> str:
     """The text's ISO 639-1 code, or "en" if unsure."""
-    return _detect(text) or "en"
+    return detect_language(text) or "en"
 
 
 def language_code(name_or_tag: str) -> str:
@@ -43,10 +46,10 @@ def language_code(name_or_tag: str) -> str:
 
 
 def other_language(text: str, wanted: str) -> str:
-    """The language that the text is plainly in instead of the wanted one, or ""."""
-    text = _PARTICLES.sub(" ", text[:_SAMPLE])
-    found = _detect(text)
-    if not found or found == wanted or {found, wanted} in _ALIKE or wanted not in _names().values():
+    """The text's language if it is clearly not the wanted one, and otherwise ""."""
+    text = _NAME_PARTICLES.sub(" ", text[:_SAMPLE])
+    found = detect_language(text)
+    if not found or found == wanted or {found, wanted} in _EASILY_CONFUSED or wanted not in _names().values():
         return ""
     scripts = _scripts(_prose(text))
     own = next((script for script, codes in _data()["scripts"].items() if wanted in codes), "LATIN")
@@ -64,12 +67,17 @@ def other_language(text: str, wanted: str) -> str:
     )
 
 
-def _detect(text: str) -> str:
+def detect_language(text: str, *, quick: bool = False) -> str:
+    """The text's ISO 639-1 code, or "" if it cannot be told.
+
+    `quick` is for callers that see many tables and lists of names. It avoids loading the classifier for
+    Latin text that shows no sign of a language other than English.
+    """
     prose = _prose(text)
     scripts = _scripts(prose)
     script = max(scripts, key=lambda name: scripts[name] * (1 if name == "LATIN" else 2), default="")
     if script == "LATIN" or not script:
-        return _latin(prose)
+        return _latin(prose, quick)
     if script in ("CJK", "HIRAGANA", "KATAKANA"):
         kana = scripts["HIRAGANA"] + scripts["KATAKANA"]
         return "ja" if kana * 10 > scripts["CJK"] else "zh"
@@ -80,7 +88,16 @@ def _detect(text: str) -> str:
     return found if found in candidates or not candidates else candidates[0]
 
 
-def _latin(prose: str) -> str:
+@cache
+def locales() -> list["Locale"]:
+    """The locales whose names for months, weekdays and places are recognised. English is the first."""
+    from babel import Locale
+
+    return [Locale.parse(name) for name in _LOCALES.split()]
+
+
+def _latin(prose: str, quick: bool) -> str:
+    """The language of text in the Latin script, or "" if it cannot be told."""
     if "¿" in prose:
         return "es"
     words = _ordinary_words(prose)
@@ -88,6 +105,8 @@ def _latin(prose: str) -> str:
     (best, most), (_, next_most) = votes.most_common(2)
     if best == "en" and most > 1.5 * next_most and most * 6 >= len(words):
         return "en"
+    if quick and not _looks_foreign(words):
+        return best if most > next_most and (best == "en" or len(words) < _WORDS_FOR_STATISTICS) else ""
     if len(words) >= _WORDS_FOR_STATISTICS:
         return _classify(" ".join(words))
     if most > next_most:
@@ -98,45 +117,58 @@ def _latin(prose: str) -> str:
     return found if not most or votes[found] == most else ""
 
 
+def _looks_foreign(words: list[str]) -> bool:
+    """Whether several of the words have accents, or are common in another language and not in English."""
+    foreign = set().union(*_common_words().values()) - _common_words()["en"]
+    signs = {word for word in words if len(word) > 1 and (word in foreign or not word.isascii())}
+    return len(signs) >= max(3, len(set(words)) / 8)
+
+
 def _ordinary_words(prose: str) -> list[str]:
-    """A capital inside a sentence starts a name, which says nothing of the language around it."""
-    return [
-        word.lower() for word in re.findall(r"(?:^|(?<=[.?!] |.\n))[^\W\d_]+|\b(?![A-ZÀ-Þ])[^\W\d_]+", prose)
-    ]
+    """The words in lower case, without names, which say nothing of the language around them."""
+    opens_sentence = r"(?:^|(?<=[.?!] |.\n)(?<!\b[A-Z]\. ))"
+    return [word.lower() for word in re.findall(rf"{opens_sentence}[^\W\d_]+|\b(?![A-ZÀ-Þ])[^\W\d_]+", prose)]
 
 
 def _votes(words: list[str]) -> Counter[str]:
-    common = {code: set(listed.split()) for code, listed in _data()["words"].items()}
-    return Counter({code: sum(word in known for word in words) for code, known in common.items()})
+    """By language, how many of the words are among its common ones."""
+    return Counter({code: sum(map(known.__contains__, words)) for code, known in _common_words().items()})
 
 
 def _prose(text: str) -> str:
+    """The start of the text without URLs, code, quotations and file names, unless it has nothing else."""
     sample = plain(text[:_SAMPLE]).strip()
-    prose = _NOT_PROSE.sub(" ", sample)
+    prose = compiled(_NOT_PROSE).sub(" ", sample)
     return prose if any(map(str.isalpha, prose)) else sample
 
 
 def _scripts(prose: str) -> dict[str, float]:
     """Roughly how many words each script has, leaving out Latin words that look like names."""
-    letters = Counter(unicodedata.name(char, "?").split()[0] for char in prose if char.isalpha())
     words: dict[str, float] = defaultdict(float)
-    for script, number in letters.items():
-        words[script] = number / _LETTERS_PER_WORD.get(script, 5)
+    for char, count in () if prose.isascii() else Counter(prose).items():
+        if char.isalpha():
+            script = unicodedata.name(char, "?").split()[0]
+            words[script] += count / _LETTERS_PER_WORD.get(script, 5)
     words["LATIN"] = len(re.findall(r"(?<![A-Za-zÀ-ỿ])[a-zà-ÿ][a-zà-ỿ]+", prose))
     return words
 
 
 def _classify(text: str) -> str:
     code, probability = _classifier().classify(text)
-    return _OLD_CODES.get(code, str(code)) if probability >= _SURE and len(code) == 2 else ""
+    return _OLD_CODES.get(code, str(code)) if probability >= _MIN_PROBABILITY and len(code) == 2 else ""
 
 
 @cache
 def _classifier() -> Any:
-    """Takes most of a second to load, so English and the scripts of one language never reach it."""
+    """It takes most of a second to load, so it is not used for English or for a script with one language."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+@cache
+def _common_words() -> dict[str, set[str]]:
+    return {code: set(listed.split()) for code, listed in _data()["words"].items()}
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # The zeros of full-width, Arabic, Persian, Devanagari, Bengali and Thai digits.
 _ZEROS = "０٠۰०০๐"
@@ -54,6 +55,12 @@ def strip_accents(text: str) -> str:
         return text
     bare = _ACCENT.sub("", unicodedata.normalize("NFD", text))
     return unicodedata.normalize("NFC", bare).translate(_STROKED_LETTERS)
+
+
+@lru_cache(maxsize=1 << 16)
+def fold_word(word: str) -> str:
+    """The word without differences of case, character width or accents."""
+    return strip_accents(fold(word))
 
 
 def alphanumeric(text: str) -> str:

@@ -1,6 +1,6 @@
 """The grammar of numbers, in digits or words, for running text and for table cells.
 
-DuckDB converts cells with the same patterns that Python reads them with. So the public patterns keep to
+DuckDB converts cells with the same patterns that Python reads them with. So the patterns for cells keep to
 the syntax that `re` and RE2 share, and apply to lower-case text.
 """
 
@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from headway.text.language import language_of
-from headway.text.normalize import fold, normalize, strip_accents
+from headway.text.normalize import fold_word, normalize
 from headway.text.patterns import LETTER, blank_out, compiled
 
 # A pattern for the words that multiply a number, to their power of ten. Longer words come first.
@@ -28,13 +28,10 @@ SCALE_WORDS = {
 }
 # Each of these may also be a unit: "5m" is five million or five metres.
 SCALE_ABBREVIATIONS = {"k": 3, "m": 6, "mn": 6, "b": 9, "tn": 12}
-# The Chinese, Japanese and Korean characters for place values, to their power of ten.
-PLACES = {
-    place: power
-    for places, power in {"十십": 1, "百백": 2, "千천": 3, "万萬만": 4, "亿億억": 8, "兆조": 12}.items()
-    for place in places
-}
-PLACE = f"[{''.join(PLACES)}]"
+# The Chinese, Japanese and Korean characters for place values, by their power of ten.
+PLACES_BY_POWER = {1: "十십", 2: "百백", 3: "千천", 4: "万萬만", 8: "亿億억", 12: "兆조"}
+_PLACES = {place: power for power, places in PLACES_BY_POWER.items() for place in places}
+PLACE = f"[{''.join(_PLACES)}]"
 _AMOUNT = r"[0-9][0-9,]{0,12}(?:\.[0-9]{1,6})?"
 _HAN_DIGITS = {**{char: n for n, char in enumerate("零一二三四五六七八九")}, "〇": 0, "两": 2, "兩": 2}
 
@@ -46,6 +43,10 @@ _MULTIPLIERS: list[tuple[str, tuple[int, ...]]] = [
     *((letters, (10**power, 1)) for letters, power in SCALE_ABBREVIATIONS.items()),
 ]
 _MULTIPLIER = "[ -]?(?i:" + "|".join(f"({words})" for words, _ in _MULTIPLIERS) + f")(?!{LETTER})"
+
+DIGITS_START = r"(?=\d)(?<![\d:])(?<!\d[.,])"
+DIGITS_END = r"(?![\d:]\d|\d|[.,]\d)"
+"""Assertions for running text, that digits are not part of a longer number or of a time."""
 
 # These find where a number begins and ends in running text.
 _IN_DIGITS = (
@@ -100,7 +101,7 @@ def find_numbers(text: str, language: str) -> list[Number]:
         for match in (() if text.isascii() else compiled(_WITH_PLACES).finditer(text))
     ]
     matches = compiled(_IN_DIGITS).finditer(blank_out(text, found))
-    found += [_in_digits(match, language) for match in matches]
+    found += [_in_digits(text, match, language) for match in matches]
     return [*found, *_in_words(blank_out(text, found), language or "en")]
 
 
@@ -110,6 +111,14 @@ def digits_pattern(decimal_mark: str) -> str:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{separator} '][0-9]{{3}})+"
     indian = r"[1-9][0-9]{0,2}(?:,[0-9]{2})+(?:,[0-9]{3})+|" if decimal_mark == "." else ""
     return rf"(?:{grouped}|{indian}[0-9]+)(?:{point}[0-9]+)?|{point}[0-9]+"
+
+
+def places_pattern(decimal_mark: str) -> str:
+    """A pattern for digits with East Asian place values, as in "3兆" and "1億2千万"."""
+    classes = [f"[{places}]" for places in PLACES_BY_POWER.values()]
+    rising = "|".join("?".join(classes[:count]) for count in range(len(classes), 0, -1))
+    digits = f"(?:{digits_pattern(decimal_mark)})"
+    return f"(?:{digits} ?(?:{rising}) ?)+{digits}?"
 
 
 def read_digits(digits: str, decimal_mark: str, power: int = 0) -> Reading:
@@ -125,7 +134,7 @@ def read_places(text: str, decimal_mark: str = ".") -> Reading:
     """
     terms: list[tuple[str, list[int]]] = []  # each amount, with the powers that multiply it
     for token in re.findall(r"[0-9][0-9,.' ]*|.", text):
-        if power := PLACES.get(token):
+        if power := _PLACES.get(token):
             if not terms or max(terms[-1][1], default=0) >= power:  # 十 alone is one ten
                 terms.append(("1", []))
             for _, powers in terms:
@@ -159,11 +168,16 @@ def _multipliers(text: str, at: int) -> tuple[tuple[int, ...], int]:
     return (_MULTIPLIERS[match.lastindex - 1][1], match.end()) if match and match.lastindex else ((), at)
 
 
-def _in_digits(match: re.Match[str], language: str) -> Number:
-    text, start = match.string, match.start()
+def _in_digits(text: str, match: re.Match[str], language: str) -> Number:
+    start = match.start()
     multipliers, end = _multipliers(text, match.end())
     if not multipliers and (upper := compiled(_RANGE_END).match(text, end)):  # "3 to 5 million"
-        multipliers = (1, *_multipliers(text, upper.end())[0])
+        places = compiled(f"{PLACE}+").match(text, upper.end())  # "3-5万"
+        multipliers = (
+            1,
+            *_multipliers(text, upper.end())[0],
+            int(read_places(places[0]).value) if places else 1,
+        )
     sign = -1 if compiled(_MINUS).search(text[max(0, start - 6) : start]) else 1
     readings = [
         Reading(sign * value * multiplier, precision * multiplier)
@@ -202,7 +216,7 @@ def _in_words(text: str, language: str) -> Iterator[Number]:
 
 def _leading_number(word: str, words: dict[str, int]) -> tuple[int, int]:
     """The value and length of the number that begins a hyphenated word such as "twenty-five-page"."""
-    while word and (key := strip_accents(fold(word))) not in words:
+    while word and (key := fold_word(word)) not in words:
         word = word.rpartition("-")[0]
     return (words[key], len(word)) if word else (0, 0)
 
@@ -240,5 +254,5 @@ def _number_words(language: str) -> dict[str, int]:
     for number, purpose in wanted:
         for spelling in engine.format_number(number, purpose).text_by_ruleset.values():
             if " " not in spelling:
-                found.setdefault(strip_accents(fold(normalize(spelling))), number)
+                found.setdefault(fold_word(normalize(spelling)), number)
     return found

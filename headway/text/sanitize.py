@@ -1,4 +1,4 @@
-"""Text that a terminal will show and not obey."""
+"""Removes control characters and escape sequences, so that a terminal displays a text and runs none of it."""
 
 import re
 
@@ -8,7 +8,7 @@ _CONTROLS = re.compile(
     r"|\x1b[ -/]*+[0-~]"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
     r"|[\u202a-\u202e\u2066-\u2069]"  # these reorder the text around them
-    r"|[\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]"  # UTF-8 or XML refuses some; our marks use others
+    r"|[\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]"  # invalid in UTF-8 or XML, or used for citation tags
 )
 _BREAKS = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 

@@ -1,6 +1,8 @@
 import pytest
 
-from headway.text.language import language_code, language_of, other_language
+from headway.answers.check.evidence_index import Index
+from headway.evidence import Passage
+from headway.text.language import detect_language, language_code, language_of, other_language
 
 
 @pytest.mark.parametrize(
@@ -75,3 +77,20 @@ def test_foreign_names_do_not_make_a_wrong_language(text, wanted):
 )
 def test_another_language_is_named(text, wanted, found):
     assert other_language(text, wanted) == found
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("Хто виграв чемпіонат світу з футболу у цьому році?", "uk"),
+        ("Reprezentacja zdobyła złoty medal, a mecz odbył się w sobotę na stadionie narodowym.", "pl"),
+        ("Die Mannschaft gewann das Finale im eigenen Land.", "de"),
+        ("The team won the final at home.", "en"),
+    ],
+)
+def test_the_check_finds_the_same_language_as_the_rest_of_a_run(text, code):
+    assert Index({"E1": Passage(text, "", "")}).languages["E1"] == language_of(text) == code
+
+
+def test_quick_detection_does_not_guess_at_a_list_of_names():
+    assert detect_language("allosaurus ankylosaurus aranea dimetrodon " * 3, quick=True) == ""

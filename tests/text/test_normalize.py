@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from headway.reading.terms import terms
-from headway.text.normalize import alphanumeric, fold, normalize, strip_accents
+from headway.text.normalize import alphanumeric, fold_word, normalize
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_digits_and_punctuation_get_one_form(text: str, normal: str) -> None:
 
 @pytest.mark.parametrize(("accented", "bare"), [("Łódź", "Lodz"), ("Bodø", "Bodo"), ("Straße", "STRASSE")])
 def test_search_ignores_the_same_accents_as_the_check(accented: str, bare: str) -> None:
-    assert strip_accents(fold(accented)) == bare.lower()
+    assert fold_word(accented) == bare.lower()
     assert terms(accented) == terms(bare)
 
 

@@ -10,8 +10,8 @@ from headway.answers.check.goal import Goal
 from headway.answers.check.lookup import Lookup, Scope
 from headway.answers.check.row_check import read_row
 from headway.answers.check.sentence_check import read_claim
-from headway.answers.check.text import plain
 from headway.evidence import Evidence, Passage
+from headway.text.normalize import normalize
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Checker:
         """Checks a sentence, list item or heading. An `opening` one is taken as the reply to the goal."""
 
         def read(scope: Scope) -> Findings:
-            return read_claim(self._lookup, self._goal, plain(text).strip(), scope, opening)
+            return read_claim(self._lookup, self._goal, normalize(text).strip(), scope, opening)
 
         support = self._check(read, cited)
         if cited or not opening or support.problems or not support.facts:

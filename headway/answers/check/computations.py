@@ -7,8 +7,8 @@ from headway.answers.check.facts import Fact
 from headway.answers.check.findings import Borrowed, Findings, Mixup, narrowed
 from headway.answers.check.lookup import Lookup
 from headway.answers.check.row_check import read_row
-from headway.answers.check.text import plain
 from headway.evidence import Passage
+from headway.text.normalize import normalize
 
 _CALENDAR = {7, 12, 24, 30, 52, 60, 365, 365.25, 1440, 3600, 86400}
 _CONVERSIONS = {32, 1.8, 273.15, 1024, 3.6, 2.54, 0.3048, 3.281, 1.609, 1.60934, 0.621371, 2.20462, 0.4536}
@@ -54,7 +54,7 @@ def _is_constant(literal: str, passage: Passage) -> bool:
 
 def _as_text(literal: str) -> str:
     """What a literal says, without a format's codes. Code often spells a name without its capital."""
-    text = plain(re.sub(r"%-?\w|\{[^{}]*\}", " ", literal.strip("'\""))).replace("_", " ").strip()
+    text = normalize(re.sub(r"%-?\w|\{[^{}]*\}", " ", literal.strip("'\""))).replace("_", " ").strip()
     return text.capitalize() if text.islower() else text
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 from headway.answers.check import phrases
 from headway.answers.check.findings import Found, Mixup, fullest_line
 from headway.answers.check.lines import Line
-from headway.answers.check.text import WORD, is_function_word
+from headway.answers.check.words import WORD, is_function_word
 
 _LONGEST_ROW = 20  # more facts than this are a list, whatever their columns
 

@@ -4,8 +4,9 @@ import re
 from functools import cache
 
 from headway.answers.check.dictionary import alike
-from headway.answers.check.text import WORD, fold, is_caseless
-from headway.answers.check.vocabulary import any_of, locales
+from headway.answers.check.words import WORD, is_caseless, word_key
+from headway.text.language import locales
+from headway.text.patterns import any_of
 
 # CLDR gives one formal name to each country, and no adjectives.
 _ALSO_CALLED = {
@@ -67,7 +68,7 @@ def country_of(name: str) -> str:
 
 
 def _key(name: str) -> str:
-    return " ".join(fold(word) for word in WORD.findall(name)) or name
+    return " ".join(word_key(word) for word in WORD.findall(name)) or name
 
 
 @cache
@@ -84,3 +85,11 @@ def caseless_countries() -> re.Pattern[str]:
     """Finds the names of countries in scripts that have no capitals."""
     names = [name for names in countries().values() for name in names if is_caseless(name)]
     return re.compile(any_of(names))
+
+
+@cache
+def cities() -> frozenset[str]:
+    """The cities that give their names to time zones."""
+    zones = [locale.time_zones for locale in locales() if locale.language in ("en", "de", "es", "fr", "ru")]
+    own = {str(zone).rpartition("/")[2] for zone in zones[-1]}
+    return frozenset(own | {city for each in zones for zone in each.values() if (city := zone.get("city"))})

@@ -5,7 +5,7 @@ from collections import Counter
 from headway.answers.check.facts import Fact
 from headway.answers.check.findings import Found
 from headway.answers.check.lines import Line
-from headway.answers.check.text import WORD, fold, is_function_word
+from headway.answers.check.words import WORD, is_function_word, word_key
 
 _LARGEST_LOOSE_WORD = 12
 
@@ -80,7 +80,7 @@ def _things_counted(lines: list[Line]) -> set[str]:
         _counted(line.text, fact.end) for line in lines if line.role == "sentence" for fact in line.figures
     }
     headings = {heading for line in lines for heading in line.header}
-    return (things | {fold(word) for heading in headings for word in WORD.findall(heading)}) - {""}
+    return (things | {word_key(word) for heading in headings for word in WORD.findall(heading)}) - {""}
 
 
 def _counted(text: str, end: int) -> str:
@@ -88,4 +88,4 @@ def _counted(text: str, end: int) -> str:
     if text[end : end + 1].isalpha() and not text[end].isascii():
         return text[end]
     word = WORD.match(text, end + 1)
-    return fold(word[0]) if word and not is_function_word(word[0]) else ""
+    return word_key(word[0]) if word and not is_function_word(word[0]) else ""

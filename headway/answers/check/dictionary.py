@@ -7,7 +7,7 @@ from collections.abc import Container
 from functools import cache
 from importlib.metadata import distribution
 
-from headway.answers.check.text import fold
+from headway.answers.check.words import word_key
 
 _DICTIONARIES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru"])
 _FREQUENT = 8000  # few names are counted this often
@@ -92,7 +92,7 @@ def is_ordinary(word: str, language: str) -> bool:
     # These dictionaries lack many inflected forms.
     stem, words = word[: max(4 if len(word) < 6 else 5, len(word) - 3)], _sorted_words(language)
     if language == "es":  # its dictionary lacks most words with an accent, too
-        stem = fold(stem)
+        stem = word_key(stem)
     kin = words[bisect_left(words, stem) : bisect_left(words, stem + "\uffff")]
     return any(len(each) <= len(word) + _LONGEST_ENDING for each in kin)
 

@@ -4,32 +4,24 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from headway.answers.check.countries import countries, is_informal
-from headway.answers.check.dates import dates_and_times
 from headway.answers.check.dictionary import alike
-from headway.answers.check.facts import Fact, Key, blank
+from headway.answers.check.facts import Fact, Key
+from headway.answers.check.figures import figures
 from headway.answers.check.lines import Line, Spot, lines_of
-from headway.answers.check.numbers import numbers, scales_in
-from headway.answers.check.text import (
-    HAS_UNSPACED,
-    WORD,
-    fold,
-    is_caseless,
-    is_function_word,
-    language,
-    squeeze,
-)
+from headway.answers.check.words import HAS_UNSPACED, WORD, is_caseless, is_function_word, word_key
 from headway.evidence import Evidence
+from headway.text.language import detect_language
+from headway.text.normalize import alphanumeric
+from headway.text.numbers import scales_in
 
+_LANGUAGE_SAMPLE = 400  # characters
 _INITIAL = re.compile(r"\b(?!(?:of|and|the|for|on|de)\b)[A-Za-z]")
 
-
-def figures(text: str, language: str) -> list[Fact]:
-    dated = dates_and_times(text)
-    return dated + numbers(blank(text, dated), language)
+_scales = lru_cache(maxsize=1024)(scales_in)
 
 
 class Index:
@@ -44,7 +36,7 @@ class Index:
         self._forms: dict[str, set[Spot]] = {}
         self._phrases: dict[str, set[Spot]] = {}
         for id, passage in evidence.items():
-            self.languages[id] = language(passage.text)
+            self.languages[id] = detect_language(passage.text[:_LANGUAGE_SAMPLE], quick=True)
             self.lines[id] = list(lines_of(id, passage))
             for line in self.lines[id]:
                 self._add(line, passage.section)
@@ -61,7 +53,7 @@ class Index:
             words = set(WORD.findall(cell))
             self.written |= words
             for word in words:
-                self._words[fold(word)].append(spot)
+                self._words[word_key(word)].append(spot)
             heading = line.header[column] if column < len(line.header) else ""
             # A table's few words say little about how it writes its decimals.
             for fact in figures(cell, "" if line.header else self.languages[line.id]):
@@ -73,7 +65,7 @@ class Index:
             self._keys[key].append(spot)
         values = list(fact.values)
         if fact.kind == "number":
-            values += [value * scale for value in values for scale in scales_in(heading)]
+            values += [value * scale for value in values for scale in _scales(heading)]
             if re.fullmatch(r"[1-9]\d{0,2}( \d{3})+", fact.text):  # may be neighbours in a list
                 values += map(float, fact.text.split())
             if fact.is_count and "month" in heading.lower():
@@ -122,7 +114,7 @@ class Index:
 
     def word(self, word: str) -> set[Spot]:
         """Where a word stands in any of its forms."""
-        word = fold(word)
+        word = word_key(word)
         if word not in self._forms:
             forms = [form for form in self._by_start.get(_start(word), ()) if alike(word, form)]
             self._forms[word] = {spot for form in forms for spot in self._words[form]}
@@ -132,7 +124,7 @@ class Index:
         return self._search(self._initial_letters, acronym.lower()) if 2 < len(acronym) < 8 else set()
 
     def phrase(self, phrase: str) -> set[Spot]:
-        key = squeeze(phrase)
+        key = alphanumeric(phrase)
         if key not in self._phrases:
             letters = self._letters if key.isascii() else self._foreign_letters
             self._phrases[key] = self._search(letters, key) if key else set()
@@ -149,14 +141,14 @@ class Index:
 
     @cached_property
     def _letters(self) -> tuple[str, list[int]]:
-        return _joined(squeeze(line.cells[column]) + _stop(line) for line, column in self._spots)
+        return _joined(alphanumeric(line.cells[column]) + _stop(line) for line, column in self._spots)
 
     @cached_property
     def _foreign_letters(self) -> tuple[str, list[int]]:
         """Without the passages that are all ASCII, which searches in other scripts would wade through."""
         foreign = {id for id, lines in self.lines.items() if _has_foreign_letters(lines)}
         return _joined(
-            squeeze(line.cells[column]) + _stop(line) if line.id in foreign else ""
+            alphanumeric(line.cells[column]) + _stop(line) if line.id in foreign else ""
             for line, column in self._spots
         )
 
@@ -166,13 +158,13 @@ class Index:
 
     def column(self, heading: str) -> list[Spot]:
         """The cells of every table's column that has this heading."""
-        return self._columns.get(squeeze(heading), [])
+        return self._columns.get(alphanumeric(heading), [])
 
     @cached_property
     def _columns(self) -> dict[str, list[Spot]]:
         columns = defaultdict(list)
         for line, at in self._spots:
-            if at < len(line.header) and (heading := squeeze(line.header[at])):
+            if at < len(line.header) and (heading := alphanumeric(line.header[at])):
                 columns[heading].append((line, at))
         return columns
 
@@ -183,7 +175,9 @@ def _start(word: str) -> str:
 
 
 def _has_foreign_letters(lines: list[Line]) -> bool:
-    return any(not cell.isascii() and not squeeze(cell).isascii() for line in lines for cell in line.cells)
+    return any(
+        not cell.isascii() and not alphanumeric(cell).isascii() for line in lines for cell in line.cells
+    )
 
 
 def _stop(line: Line) -> str:

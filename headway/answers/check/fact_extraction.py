@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from headway.answers.check.evidence_index import figures
-from headway.answers.check.facts import Fact, blank
+from headway.answers.check.facts import Fact
+from headway.answers.check.figures import figures
 from headway.answers.check.proper_names import Names, countries_in, foreign_names
-from headway.answers.check.text import HAS_UNSPACED
+from headway.answers.check.words import HAS_UNSPACED
+from headway.text.patterns import blank_out
+from headway.text.urls import url_pattern
 
-_URL = re.compile(r"(?:https?://|www\.)[!-;=?-~]*[\w/]", re.ASCII)
 _QUOTATION = re.compile(
     r'(?<![^\s(:])"(?=\S)([^"]{2,600})"|[“„]([^“”„]{2,600})[”“]|«([^«»]{2,600})»|[「『《]([^「」『』《》]{2,300})[」』》]'
 )
@@ -25,11 +26,11 @@ _NO_FACT = re.compile(
 
 def facts_in(text: str, language: str, names: Names, source_languages: set[str]) -> list[Fact]:
     """The facts of a plain text, in order."""
-    found = [Fact("address", url[0], *url.span(), spelling=url[0]) for url in _URL.finditer(text)]
+    found = [Fact("address", url[0], *url.span(), spelling=url[0]) for url in url_pattern().finditer(text)]
     # A quotation in another language than its source is a translation: only its facts can be checked.
     if {language, ""} & source_languages:
         found += _quotations(text, names)
-    text = _NO_FACT.sub(lambda match: " " * len(match[0]), blank(text, found))
+    text = _NO_FACT.sub(lambda match: " " * len(match[0]), blank_out(text, found))
     finders: list[Callable[[str], Iterable[Fact]]] = [
         names.listed,
         lambda text: map(_weighed, figures(text, language)),
@@ -39,7 +40,7 @@ def facts_in(text: str, language: str, names: Names, source_languages: set[str])
     ]
     for finder in finders:
         new = list(finder(text))
-        text = blank(text, new)
+        text = blank_out(text, new)
         found += new
     return sorted(found, key=lambda fact: fact.start)
 

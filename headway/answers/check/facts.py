@@ -37,13 +37,3 @@ class Fact:
         return (
             self.kind == "number" and (self.spelled_out or self.text.isdigit()) and 0 <= self.values[0] <= 100
         )
-
-
-def blank(text: str, facts: list[Fact]) -> str:
-    """The text with the facts painted out, so that no part is read twice and positions hold."""
-    if not facts:
-        return text
-    letters = list(text)
-    for fact in facts:
-        letters[fact.start : fact.end] = "\0" * (fact.end - fact.start)
-    return "".join(letters)

@@ -8,7 +8,8 @@ from headway.answers.check.facts import Fact
 from headway.answers.check.findings import Borrowed, Found, Mixup
 from headway.answers.check.lines import Line, Spot
 from headway.answers.check.lookup import Lookup
-from headway.answers.check.text import HAS_UNSPACED, plain, squeeze
+from headway.answers.check.words import HAS_UNSPACED
+from headway.text.normalize import alphanumeric, normalize
 
 _LONGEST_KEY = 3  # words of a cell, beyond the goal's own
 _FARTHEST_RIVAL = 100  # times larger or smaller
@@ -17,7 +18,7 @@ _FARTHEST_RIVAL = 100  # times larger or smaller
 class Goal:
     def __init__(self, lookup: Lookup, given: str) -> None:
         self._lookup = lookup
-        text = plain(given).replace(date.today().isoformat(), "")  # today is given, but not asked about
+        text = normalize(given).replace(date.today().isoformat(), "")  # today is given, but not asked about
         facts = [fact for fact in lookup.facts(text, lookup.anywhere) if fact.kind != "phrase"]
         self._supposed = [fact for fact in facts if fact.kind != "name" and not _is_a_term(text, fact)]
         self._keys = [] if phrases.RELATION.search(text) else _keys(lookup, text, facts)
@@ -26,7 +27,9 @@ class Goal:
         """The passages with all these facts and a row that the goal names, if possible by a whole cell."""
         ids = set.intersection(*(item.ids for item in found)) if found else set()
         cells = [(key, line, at) for key in self._keys for line, at in key.spots if line.id in ids]
-        whole = {line.id for key, line, at in cells if squeeze(line.cells[at]) == squeeze(key.fact.text)}
+        whole = {
+            line.id for key, line, at in cells if alphanumeric(line.cells[at]) == alphanumeric(key.fact.text)
+        }
         return sorted(whole or {line.id for _, line, _ in cells})
 
     def other_row(self, text: str, found: list[Found]) -> Mixup | None:
@@ -97,7 +100,7 @@ def _has_its_own(row: Line, item: Found) -> bool:
     """Whether the row has a value of the fact's sort in the fact's column."""
     cells = [row.cells[at] for source, at in item.columns if source == row.source and at < len(row.cells)]
     sort = str.isalpha if item.fact.kind == "name" else str.isdigit
-    return any(sort(letter) for cell in cells for letter in squeeze(cell))
+    return any(sort(letter) for cell in cells for letter in alphanumeric(cell))
 
 
 def _is_a_term(text: str, fact: Fact) -> bool:

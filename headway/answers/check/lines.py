@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from headway.answers.check.facts import Fact
-from headway.answers.check.text import WORD, is_function_word, plain
+from headway.answers.check.words import WORD, is_function_word
 from headway.evidence import Passage
+from headway.text.normalize import normalize
+from headway.text.sentences import split_sentences
 
 # context: a title, section or header, which holds for every line below it.
 # label: the same for a computation, where the model chose the words.
 Role = Literal["sentence", "row", "context", "label"]
 
-_SENTENCE_END = re.compile(
-    r"\n|(?<=[。।])| (?:(?<=[^\W_]{2}[.!?] )(?<!\b[A-Z][a-z]\. )(?=[^\sa-zа-я\d])|(?<=[)%\"]\. ))"
-)
 _SQL = re.compile(r"\b(?:select|values|pivot)\b|^\s*from\b(?!.*\bimport\b)", re.IGNORECASE)
 
 
@@ -47,15 +46,16 @@ def lines_of(id: str, passage: Passage) -> Iterator[Line]:
     computed = passage.form == "computation"
     source = id if computed else passage.table or id
     above: Role = "label" if computed else "context"
-    yield Line(id, source, above, [plain(passage.title)])
+    yield Line(id, source, above, [normalize(passage.title)])
     yield from (
-        Line(id, source, above, [plain(text)]) for text in (passage.section, passage.computation) if text
+        Line(id, source, above, [normalize(text)]) for text in (passage.section, passage.computation) if text
     )
-    yield from (Line(id, source, "context", [plain(title)]) for title, _ in passage.inputs)
-    text = plain(passage.text)
+    yield from (Line(id, source, "context", [normalize(title)]) for title, _ in passage.inputs)
+    text = normalize(passage.text)
     if passage.form == "table" or ("\n" in text and _SQL.search(passage.computation)):
         header, *rows = ([cell.strip() for cell in row.split(" | ")] for row in text.split("\n"))
         yield Line(id, source, above, header)
         yield from (Line(id, source, "row", cells, header) for cells in rows)
     else:
-        yield from (Line(id, source, "sentence", [part]) for part in _SENTENCE_END.split(text) if part)
+        sentences = filter(None, map(str.strip, split_sentences(text)))
+        yield from (Line(id, source, "sentence", [sentence]) for sentence in sentences)

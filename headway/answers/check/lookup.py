@@ -11,8 +11,10 @@ from headway.answers.check.facts import Fact
 from headway.answers.check.findings import Found
 from headway.answers.check.lines import Spot
 from headway.answers.check.proper_names import Names
-from headway.answers.check.text import FUNCTION_WORDS, WORD, language
+from headway.answers.check.words import FUNCTION_WORDS, WORD
 from headway.evidence import Evidence, Passage
+from headway.text.language import detect_language
+from headway.text.urls import page_key, url_pattern
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,15 @@ class Lookup:
             and figures[-1].values
             and figures[-1].text not in passage.typed  # "500 * 1" works nothing out
         }
-        self._addresses = {id: _address(passage.url) for id, passage in evidence.items()}
+        self._addresses = {id: page_key(passage.url) for id, passage in evidence.items()}
         self._given = Index({"given": Passage(given, "", "")})
         self._names = Names(self.index, names)
-        self._usual_language = language(given) if language(given) in FUNCTION_WORDS else "en"
+        goal_language = self._given.languages["given"]
+        self._usual_language = goal_language if goal_language in FUNCTION_WORDS else "en"
 
     def facts(self, text: str, scope: Scope) -> list[Fact]:
         sources = {self.index.languages[id] for id in scope.ids}
-        return facts_in(text, language(text) or self._usual_language, self._names, sources)
+        return facts_in(text, detect_language(text, quick=True) or self._usual_language, self._names, sources)
 
     def is_given(self, fact: Fact) -> bool:
         return bool(self._given.find(fact) or (fact.kind == "name" and self._given.name(fact.text)))
@@ -81,9 +84,16 @@ class Lookup:
 
     def _address_spots(self, url: str) -> set[Spot]:
         """Where a text mentions the address, and the passages that were read there."""
-        whole = re.compile(re.escape(_address(url)) + r"(?![\w-])")
-        read = {(self.index.lines[id][0], 0) for id, own in self._addresses.items() if own == _address(url)}
-        return read | {spot for spot in self.index.phrase(_address(url)) if whole.search(spot[0].text)}
+        key = page_key(url)
+        bare = re.compile(re.escape(key) + r"(?![\w-])", re.IGNORECASE)
+        read = {(self.index.lines[id][0], 0) for id, own in self._addresses.items() if own == key}
+        return read | {
+            (line, column)
+            for lines in self.index.lines.values()
+            for line in lines
+            for column, cell in enumerate(line.cells)
+            if bare.search(cell) or key in map(page_key, url_pattern().findall(cell))
+        }
 
     def missing(self, fact: Fact, scope: Scope) -> str:
         """Tells the model how to repair a fact that was not found."""
@@ -102,7 +112,3 @@ _REMEDIES = {
     "phrase": "copy the source's words exactly",
     "address": "cite evidence ids, and write no address that was not read",
 }
-
-
-def _address(url: str) -> str:
-    return re.sub(r"^(?:https?://)?(?:www\.)?", "", url).partition("#")[0].rstrip("/.,)")

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from headway.answers.check.countries import caseless_countries, country_of
+from headway.answers.check.countries import caseless_countries, cities, country_of
 from headway.answers.check.dictionary import alike, is_frequent, is_ordinary
 from headway.answers.check.evidence_index import Index
 from headway.answers.check.facts import Fact
-from headway.answers.check.text import WORD, fold, is_caseless, is_function_word, plain
-from headway.answers.check.vocabulary import any_of, cities
+from headway.answers.check.words import WORD, is_caseless, is_function_word, word_key
+from headway.text.normalize import normalize
+from headway.text.patterns import any_of
 
 _OPENING = re.compile(r"(?:^|[.!?:;|•\"“«„(¿¡]|--| -)[^\w\0,]{0,5}$")
 _CASELESS = frozenset(["zh", "ja", "ko", "th", "ar", "hi"])
@@ -35,13 +36,15 @@ class Names:
 
     def __init__(self, index: Index, listed: Mapping[str, str]) -> None:
         self._index = index
-        self._listed = {key: plain(source) for name, source in listed.items() if (key := plain(name).strip())}
-        self._pattern = re.compile(any_of(list(self._listed)) or "(?!)")
+        self._listed = {
+            key: normalize(source) for name, source in listed.items() if (key := normalize(name).strip())
+        }
+        self._pattern = re.compile(any_of(self._listed) or "(?!)")
         self._parts: dict[str, list[tuple[str, str]]] = {}
         for name, source in self._listed.items():
             for word in WORD.findall(name):
                 if word[0].isupper() and name != source:
-                    self._parts.setdefault(fold(word)[:3], []).append((fold(word), source))
+                    self._parts.setdefault(word_key(word)[:3], []).append((word_key(word), source))
 
     def is_listed(self, name: str) -> bool:
         return name in self._listed
@@ -109,7 +112,7 @@ class Names:
 
     def _source_spelling(self, word: str) -> str:
         """Of a listed name of which this word is a form or a part."""
-        word = fold(word)
+        word = word_key(word)
         return next((source for part, source in self._parts.get(word[:3], ()) if alike(word, part)), "")
 
     def _joined(self, run: list[re.Match[str]]) -> Fact:

@@ -9,15 +9,15 @@ from headway.answers.check.findings import Findings, Found, narrowed
 from headway.answers.check.lines import Spot
 from headway.answers.check.lookup import Lookup, Scope
 from headway.answers.check.row_cooccurrence import mixup_in_row
-from headway.answers.check.text import plain, squeeze
+from headway.text.normalize import alphanumeric, normalize
 
 
 def read_row(lookup: Lookup, cells: Sequence[str], header: Sequence[str], scope: Scope) -> Findings:
     found: list[Found] = []
-    for at, cell in enumerate(plain(cell).strip() for cell in cells):
+    for at, cell in enumerate(normalize(cell).strip() for cell in cells):
         heading = header[at] if at < len(header) else None
-        numbering = at == 0 and cell.isdigit() and heading is not None and squeeze(heading) in ("", "no")
-        if squeeze(cell) and not numbering and not phrases.NOT_FOUND.search(cell):
+        numbering = at == 0 and cell.isdigit() and heading is not None and alphanumeric(heading) in ("", "no")
+        if alphanumeric(cell) and not numbering and not phrases.NOT_FOUND.search(cell):
             column = {spot for spot in lookup.index.column(heading or "") if spot[0].id in scope.ids}
             found += _read_cell(lookup, cell, column, scope)
     found, ids = narrowed(scores.from_either_side(lookup.index, found, scope.ids), scope.cited)
@@ -46,4 +46,6 @@ def _read_cell(lookup: Lookup, cell: str, column: set[Spot], scope: Scope) -> li
 
 def _fills(cell: str, spot: Spot) -> bool:
     line, column = spot
-    return squeeze(line.cells[column]) == squeeze(cell) or (line.role == "sentence" and not cell.isascii())
+    return alphanumeric(line.cells[column]) == alphanumeric(cell) or (
+        line.role == "sentence" and not cell.isascii()
+    )

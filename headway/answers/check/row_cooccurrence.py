@@ -5,7 +5,7 @@ from collections import Counter
 from headway.answers.check import phrases
 from headway.answers.check.findings import Found, Mixup, fullest_line
 from headway.answers.check.lines import Line
-from headway.answers.check.text import WORD
+from headway.answers.check.words import WORD
 
 
 def mixup_in_row(found: list[Found]) -> Mixup | None:

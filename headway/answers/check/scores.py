@@ -8,7 +8,7 @@ from headway.answers.check.evidence_index import Index
 from headway.answers.check.facts import Fact
 from headway.answers.check.findings import Found
 from headway.answers.check.lines import Line, Spot
-from headway.answers.check.text import squeeze
+from headway.text.normalize import alphanumeric
 
 
 def in_parts(index: Index, pair: Fact) -> set[Spot]:
@@ -45,5 +45,5 @@ def _are_swapped(names: list[Found], line: Line) -> bool:
     places = []
     for name in [name for name in names if line in name.lines][:2]:
         column = min(at for other, at in name.spots if other is line)
-        places.append((column, squeeze(line.cells[column]).find(squeeze(name.fact.spelling))))
+        places.append((column, alphanumeric(line.cells[column]).find(alphanumeric(name.fact.spelling))))
     return places != sorted(places)

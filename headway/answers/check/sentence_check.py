@@ -7,7 +7,7 @@ from headway.answers.check.findings import Findings, Found, narrowed
 from headway.answers.check.goal import Goal
 from headway.answers.check.lines import Line, Spot
 from headway.answers.check.lookup import Lookup, Scope
-from headway.answers.check.text import is_caseless
+from headway.answers.check.words import is_caseless
 
 
 def read_claim(lookup: Lookup, goal: Goal, text: str, scope: Scope, opening: bool) -> Findings:

@@ -6,9 +6,9 @@ from textwrap import shorten
 from headway.reading.data.identifiers import spelled, unique
 from headway.reading.data.ingest.cells import number_in
 from headway.reading.data.ingest.profile import TableProfile, survey_of
-from headway.reading.data.ingest.spellings import LETTER_POWERS
 from headway.reading.data.ingest.type_inference import ColumnType
 from headway.reading.table import Table
+from headway.text.numbers import SCALE_ABBREVIATIONS
 
 TOTALS_SUFFIX = "_totals"
 LONGEST_LIST = 700  # a query's own notes repeat the caveats of the columns that it uses
@@ -60,7 +60,7 @@ def caveats(column: ColumnType) -> list[str]:
     said = []
     if column.scaled:
         said.append("k, M and B are read as thousand, million and billion")
-    if unit in LETTER_POWERS:
+    if unit in SCALE_ABBREVIATIONS:
         said.append(f'"{unit}" is kept as the unit, not multiplied out')
     if column.unitless:
         said.append(f'{_counted(column.unitless, "cell")} without "{unit}" counted as if with it')

@@ -23,6 +23,7 @@ MOST_BYTES = 2_000_000_000
 WHOLE_BYTES = 500_000  # a larger file keeps its rows,
 FIRST_ROWS = 200  # but for these
 HEAD_ROWS = 5_000  # from which the layout of a large file is worked out
+_PROFILE_VERSION = 2  # raise it when cells are read differently, so that stored profiles are made again
 Opener = Callable[[], BinaryIO]
 
 
@@ -106,7 +107,7 @@ def _named(tables: list[Table], title: str, url: str) -> list[Table]:
 
 def _stamp(path: Path) -> str:
     status = path.stat()
-    return f"{status.st_size}:{status.st_mtime_ns}"
+    return f"{_PROFILE_VERSION}:{status.st_size}:{status.st_mtime_ns}"
 
 
 def _opener(path: Path) -> Opener:

@@ -1,20 +1,24 @@
 """What one cell looks like, before its column has a say."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from headway.reading.data.ingest import spellings
+from headway.reading.data.ingest import cell_patterns
+from headway.text import numbers
+from headway.text.dates import DATE_FORMATS, months
+from headway.text.normalize import ASCII_EQUIVALENTS
 
 LONGEST_VALUE = 100
-_FOLD = str.maketrans(spellings.FOLD)
+_TO_ASCII = str.maketrans(ASCII_EQUIVALENTS)
 
 
 class Form(NamedTuple):
     kind: Literal["blank", "text", "number", "duration", "date"]
-    # The ways in which it can be read: decimal marks for a number, keys of `DATES` for a date.
+    # The ways in which it can be read: decimal marks for a number, keys of `DATE_FORMATS` for a date.
     readings: tuple[str, ...] = ()
     doubtful: bool = False  # the readings give different values, as with 1.234 and 01/02/2024
     plain: bool = False  # SQL's own cast reads it
@@ -39,9 +43,9 @@ BLANK, TEXT = Form("blank"), Form("text")
 def form_of(cell: str) -> Form:
     if len(cell) > LONGEST_VALUE:
         return TEXT
-    text = _folded(cell)
+    text = _normalized(cell)
     if not re.search("[0-9]", text):
-        return BLANK if re.fullmatch(spellings.PLACEHOLDER, text) else TEXT
+        return BLANK if re.fullmatch(cell_patterns.PLACEHOLDER, text) else TEXT
     form = _form_with_digits(text)
     return form._replace(plain=False) if form.plain and text != cell else form
 
@@ -51,70 +55,87 @@ def is_value(cell: str) -> bool:
 
 
 def number_in(cell: str, decimal_mark: str) -> Number | None:
-    match = _number_pattern(decimal_mark).match(_folded(cell)) if len(cell) <= LONGEST_VALUE else None
+    match = _number_pattern(decimal_mark).match(_normalized(cell)) if len(cell) <= LONGEST_VALUE else None
     if not match:
         return None
-    sign, currency, inner_sign, written, exponent, power, unit, end = match.groups()
-    if ("(" in sign + inner_sign) != (end == ")") or re.fullmatch(spellings.MONTH, unit):
+    sign, currency, inner_sign, written, exponent, scale, scaled_unit, unit, end = match.groups("")
+    if ("(" in sign + inner_sign) != (end == ")") or (len(unit) > 2 and unit.rstrip(".") in months()):
         return None
-    shift = spellings.POWERS.get(power, 0)
-    if currency and unit in spellings.LETTER_POWERS:
-        shift, unit = spellings.LETTER_POWERS[unit], ""
-    digits = re.sub(f"[^0-9{decimal_mark}]", "", written).replace(",", ".")
-    minus = "-" if re.search("[-(]", sign + inner_sign + end) else ""
-    value = Decimal(f"{minus}{digits}e{int(exponent[1:] or 0) + shift}")
-    return Number(value, currency + ("" if unit in spellings.ORDINALS else unit), written, bool(exponent))
+    unit = scaled_unit.strip() or unit
+    power = numbers.scale_power(scale) if scale else 0
+    if currency and not scale and unit in numbers.SCALE_ABBREVIATIONS:  # after "$", "m" cannot be metres
+        power, unit = numbers.SCALE_ABBREVIATIONS[unit], ""
+    power += int(exponent[1:] or 0)
+    if written.isascii():
+        value = numbers.read_digits(written, decimal_mark, power).value
+    else:
+        value = numbers.read_places(written, decimal_mark).value.scaleb(power)
+    if re.search("[-(]", sign + inner_sign + end):
+        value = value.copy_negate()
+    return Number(value, currency + ("" if unit in cell_patterns.ORDINALS else unit), written, bool(exponent))
 
 
 def seconds_in(cell: str) -> Decimal | None:
-    if re.fullmatch(spellings.PLAIN, cell):
+    if re.fullmatch(cell_patterns.PLAIN, cell):
         return Decimal(cell)
-    match = re.match(spellings.DURATION, _folded(cell)) if len(cell) <= LONGEST_VALUE else None
+    match = re.match(cell_patterns.DURATION, _normalized(cell)) if len(cell) <= LONGEST_VALUE else None
     return (int(match[1] or 0) * 60 + int(match[2])) * 60 + Decimal(match[3]) if match else None
 
 
-def _folded(cell: str) -> str:
-    return (cell if cell.isascii() else cell.translate(_FOLD)).strip().lower()
+def _normalized(cell: str) -> str:
+    return (cell if cell.isascii() else cell.translate(_TO_ASCII)).strip().lower()
 
 
 @cache
 def _number_pattern(decimal_mark: str) -> re.Pattern[str]:
-    return re.compile(spellings.number_pattern(decimal_mark))
+    return re.compile(cell_patterns.number_pattern(decimal_mark))
 
 
 @cache
 def _date_patterns() -> dict[str, re.Pattern[str]]:
-    return {name: re.compile(spelling.pattern) for name, spelling in spellings.DATES.items()}
+    return {name: re.compile(pattern) for name, pattern in cell_patterns.DATES.items()}
 
 
 @cache
 def _any_date() -> re.Pattern[str]:
-    return re.compile("|".join(spelling.pattern for spelling in spellings.DATES.values()))
+    return re.compile("|".join(cell_patterns.DATES.values()))
+
+
+def _date_matches(text: str) -> Iterator[tuple[str, str, str]]:
+    """For each date format that the text fits: its name, the date as `strptime` takes it, and the time."""
+    for name, pattern in _date_patterns().items() if _any_date().match(text) else ():
+        if match := pattern.match(text):
+            *parts, time = match.groups("")
+            if (at := DATE_FORMATS[name].month_name) is not None:
+                if parts[at] not in months():
+                    continue
+                parts[at] = str(months()[parts[at]])
+            yield name, " ".join(parts).strip(), time
 
 
 def looks_like_date(cell: str) -> bool:
-    """Whatever its digits are: 11/11/1111 and 00/00/0000 both do."""
-    return len(cell) <= LONGEST_VALUE and bool(_any_date().match(_folded(cell)))
+    """Whether the cell has the shape of a date, valid or not: 11/11/1111 and 00/00/0000 both do."""
+    return len(cell) <= LONGEST_VALUE and any(_date_matches(_normalized(cell)))
 
 
 @lru_cache(maxsize=50_000)
 def _form_with_digits(text: str) -> Form:
-    if duration := re.match(spellings.DURATION, text):
+    if duration := re.match(cell_patterns.DURATION, text):
         return Form("duration", decimals=len(duration[3].partition(".")[2]), timed=bool(duration[1]))
     return _number_form(text) or _date_form(text) or TEXT
 
 
 def _number_form(text: str) -> Form | None:
-    numbers = {mark: number for mark in ".," if (number := number_in(text, mark))}
-    if not numbers:
+    by_mark = {mark: number for mark in ".," if (number := number_in(text, mark))}
+    if not by_mark:
         return None
-    values = [number.value for number in numbers.values()]
-    first = next(iter(numbers.values()))
+    values = [number.value for number in by_mark.values()]
+    first = next(iter(by_mark.values()))
     return Form(
         "number",
-        tuple(numbers),
+        tuple(by_mark),
         doubtful=len(set(values)) > 1,
-        plain=bool(re.fullmatch(spellings.PLAIN, text)),
+        plain=bool(re.fullmatch(cell_patterns.PLAIN, text)),
         unit=first.unit,
         digits=max(max(value.adjusted() + 1, 1) for value in values),
         # An exponent calls for floating point, just as very many decimals do.
@@ -128,13 +149,11 @@ def _decimals(value: Decimal) -> int:
 
 
 def _date_form(text: str) -> Form | None:
-    if not _any_date().match(text):
-        return None
     days: dict[str, datetime] = {}
     time = ""
-    for name, pattern in _date_patterns().items():
-        if (match := pattern.match(text)) and (day := _day(" ".join(match.group(1, 2, 3)), name)):
-            days[name], time = day, match[4] or ""
+    for name, date, time_of_day in _date_matches(text):
+        if day := _day(date, name):
+            days[name], time = day, time_of_day
             if name == "iso":
                 break
     if not days:
@@ -144,8 +163,8 @@ def _date_form(text: str) -> Form | None:
 
 
 @lru_cache(maxsize=50_000)
-def _day(parts: str, spelling: str) -> datetime | None:
+def _day(date: str, format_name: str) -> datetime | None:
     try:
-        return datetime.strptime(parts.strip(), spellings.DATES[spelling].format)
+        return datetime.strptime(date, DATE_FORMATS[format_name].strptime)
     except ValueError:
         return None

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Literal
 
+from headway.reading.data.ingest.cell_patterns import CURRENCY
 from headway.reading.data.ingest.cells import Form, number_in, seconds_in
 from headway.reading.data.ingest.form_counts import EXAMPLES, Tally
-from headway.reading.data.ingest.spellings import CURRENCY, LETTER_POWERS
+from headway.text.numbers import SCALE_ABBREVIATIONS
 
 MOST_DIGITS = 38
 MOST_DECIMALS = 9  # with more, a product of a few columns would overflow DECIMAL
@@ -72,8 +73,8 @@ def value_in(cell: str, column: ColumnType) -> Decimal | None:
     if column.kind == "duration":
         return seconds_in(cell)
     number = number_in(cell, column.mark)
-    if number and column.scaled and number.unit in LETTER_POWERS:
-        return number.value.scaleb(LETTER_POWERS[number.unit])
+    if number and column.scaled and number.unit in SCALE_ABBREVIATIONS:
+        return number.value.scaleb(SCALE_ABBREVIATIONS[number.unit])
     return number.value if number and number.unit in column.units else None
 
 
@@ -136,7 +137,7 @@ def _number_type(forms: Counter[Form], tally: Tally, habits: Counter[str]) -> tu
     bare = units.pop("", 0)
     unit, count = units.most_common(1)[0] if units else ("", 0)
     # Seats 1A, 1B and 1C have no one unit, and 5m beside 900 may be metres or millions.
-    if 2 * (bare + count) <= forms.total() or (unit in LETTER_POWERS and count >= bare > 0):
+    if 2 * (bare + count) <= forms.total() or (unit in SCALE_ABBREVIATIONS and count >= bare > 0):
         return ColumnType(mixes_units=True), []
     # A stray "5a" among bare numbers is no unit of the column. A lone "$" on its first row is.
     allowed = ("", unit) if unit and (count >= bare or not unit.isalpha()) else ("",)
@@ -151,7 +152,7 @@ def _number_type(forms: Counter[Form], tally: Tally, habits: Counter[str]) -> tu
         units=allowed,
         scaled=scaled,
         unitless=0 if re.fullmatch(CURRENCY, allowed[-1]) or not allowed[-1] else bare,
-        digits=max(form.digits + LETTER_POWERS.get(form.unit, 0) * scaled for form in fitting),
+        digits=max(form.digits + SCALE_ABBREVIATIONS.get(form.unit, 0) * scaled for form in fitting),
         decimals=max(_decimals(form, tally, mark or ".") for form in fitting),
         doubt=doubts[0] if doubts else "",
     )
@@ -162,7 +163,7 @@ def _is_scaled(forms: Counter[Form], tally: Tally) -> bool:
     """1.5k or 2M beside numbers of another size. Where all have the same letter, it may be a unit."""
     units = {form.unit for form in forms}
     cells = (cell for form in forms if form.unit for cell in tally.examples[form])
-    mixed = len(units) > 1 and units <= {"", *LETTER_POWERS}
+    mixed = len(units) > 1 and units <= {"", *SCALE_ABBREVIATIONS}
     return mixed and any(re.search(r"\d(?: ?[kM]|K)", cell) for cell in cells)
 
 

@@ -1,13 +1,18 @@
 """SQL that turns the text `x` of a cell into its value, or into NULL where it has none."""
 
 from headway.reading.data.identifiers import string
-from headway.reading.data.ingest import spellings
+from headway.reading.data.ingest import cell_patterns
 from headway.reading.data.ingest.cells import LONGEST_VALUE
 from headway.reading.data.ingest.type_inference import ColumnType
+from headway.text.dates import DATE_FORMATS, months
+from headway.text.normalize import ASCII_EQUIVALENTS
+from headway.text.numbers import PLACE, PLACES_BY_POWER, SCALE_ABBREVIATIONS, SCALE_WORDS
 
-_FOLDED = (
-    "trim(lower(CASE WHEN strlen(x) = length(x) THEN x ELSE "
-    f"translate(x, {string(''.join(spellings.FOLD))}, {string(''.join(spellings.FOLD.values()))}) END))"
+_VARIANTS, _EQUIVALENTS = "".join(ASCII_EQUIVALENTS), "".join(ASCII_EQUIVALENTS.values())
+# translate() is slow, so it is called only for a cell that needs it.
+_NORMALIZED = (
+    f"trim(lower(CASE WHEN strlen(x) = length(x) OR NOT regexp_matches(x, {string(f'[{_VARIANTS}]')}) THEN x"
+    f" ELSE translate(x, {string(_VARIANTS)}, {string(_EQUIVALENTS)}) END))"
 )
 _CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%n"]
 _TIME_FORMATS = [
@@ -27,7 +32,7 @@ def conversion(column: ColumnType) -> str:
 
 def _with_groups(pattern: str, names: tuple[str, ...], value: str) -> str:
     """`value` sees the groups as g.NAME. A lambda is the only way to match once and use them all."""
-    groups = f"regexp_extract({_FOLDED}, {string(pattern)}, {list(names)})"
+    groups = f"regexp_extract({_NORMALIZED}, {string(pattern)}, {list(names)})"
     return f"CASE WHEN length(x) <= {LONGEST_VALUE} THEN list_transform([{groups}], lambda g: {value})[1] END"
 
 
@@ -43,14 +48,19 @@ def _number(column: ColumnType) -> str:
     if column.plain:
         return _cast("nullif(lower(x), 'nan')" if column.sql == "DOUBLE" else "x", column)
     mark = column.mark
-    lettered = f"(g.currency <> '' OR {column.scaled}) AND g.unit IN {list(spellings.LETTER_POWERS)}"
-    unit = f"g.currency || if({lettered} OR g.unit IN {list(spellings.ORDINALS)}, '', g.unit)"
-    powers = " ".join(f"WHEN g.power = '{word}' THEN {power}" for word, power in spellings.POWERS.items())
-    letters = " ".join(f"WHEN '{letter}' THEN {power}" for letter, power in spellings.LETTER_POWERS.items())
-    power = f"CASE WHEN {lettered} THEN CASE g.unit {letters} END {powers} ELSE 0 END"
+    abbreviated = f"(g.currency <> '' OR {column.scaled}) AND g.unit IN {list(SCALE_ABBREVIATIONS)}"
+    own_unit = "trim(g.scaled_unit || g.unit)"
+    unit = f"g.currency || if({abbreviated} OR {own_unit} IN {list(cell_patterns.ORDINALS)}, '', {own_unit})"
+    by_letter = " ".join(f"WHEN '{letters}' THEN {power}" for letters, power in SCALE_ABBREVIATIONS.items())
+    by_word = " ".join(
+        f"WHEN regexp_full_match(g.scale, {string(words)}) THEN {power}"
+        for words, power in SCALE_WORDS.items()
+    )
+    power = f"CASE WHEN {abbreviated} THEN CASE g.unit {by_letter} END WHEN g.scale = '' THEN 0 {by_word} END"
+    digits = f"replace(regexp_replace(g.digits, '[^0-9{mark}{PLACE[1:-1]}]', '', 'g'), ',', '.')"
     text = (
         "if(regexp_matches(g.sign || g.inner_sign || g.end, '[-(]'), '-', '')"
-        f" || replace(regexp_replace(g.digits, '[^0-9{mark}]', '', 'g'), ',', '.')"
+        f" || CASE WHEN strlen(g.digits) = length(g.digits) THEN {digits} ELSE {_sum_of_places(digits)} END"
         f" || 'e' || (coalesce(TRY_CAST(g.exponent[2:] AS INTEGER), 0) + {power})"
     )
     fits = (
@@ -58,16 +68,28 @@ def _number(column: ColumnType) -> str:
         " AND contains(g.sign || g.inner_sign, '(') = (g.end = ')')"
     )
     number = f"CASE WHEN {fits} THEN {text} END"
-    spelled_out = _with_groups(spellings.number_pattern(mark), spellings.NUMBER_PARTS, number)
-    bare = string(spellings.PLAIN if mark == "." else "-?[0-9]+")
-    return _cast(f"CASE WHEN regexp_full_match(x, {bare}) THEN x ELSE {spelled_out} END", column)
+    parsed = _with_groups(cell_patterns.number_pattern(mark), cell_patterns.NUMBER_PARTS, number)
+    bare = string(cell_patterns.PLAIN if mark == "." else "-?[0-9]+")
+    return _cast(f"CASE WHEN regexp_full_match(x, {bare}) THEN x ELSE {parsed} END", column)
+
+
+def _sum_of_places(digits: str) -> str:
+    """SQL for what `read_places` does: each amount is multiplied by the rising places that follow it."""
+    rest = f"array_to_string(regexp_extract_all({digits}, '[0-9.]+[^0-9.]*')[n:], '')"
+    powers = []
+    for power, places in PLACES_BY_POWER.items():
+        larger = "".join(each for other, each in PLACES_BY_POWER.items() if other > power)
+        powers.append(f"if(regexp_matches({rest}, '^[^{places}{larger}]*[{places}]'), {power}, 0)")
+    term = f"CAST(amount || 'e' || ({' + '.join(powers)}) AS DECIMAL(38, 9))"
+    amounts = f"regexp_extract_all({digits}, '[0-9.]+')"
+    return f"TRY(list_sum(list_transform({amounts}, lambda amount, n: {term})))::VARCHAR"
 
 
 def _duration(column: ColumnType) -> str:
     minutes = "coalesce(TRY_CAST(g.hours AS BIGINT), 0) * 60 + TRY_CAST(g.minutes AS BIGINT)"
     seconds = f"({minutes}) * 60 + {_cast('g.seconds', column)}"
-    clock = _with_groups(spellings.DURATION, ("hours", "minutes", "seconds"), seconds)
-    is_plain = f"regexp_full_match(x, {string(spellings.PLAIN)})"
+    clock = _with_groups(cell_patterns.DURATION, ("hours", "minutes", "seconds"), seconds)
+    is_plain = f"regexp_full_match(x, {string(cell_patterns.PLAIN)})"
     return f"CASE WHEN {is_plain} THEN {_cast('x', column)} ELSE {clock} END"
 
 
@@ -76,11 +98,14 @@ def _date(column: ColumnType) -> str:
     iso = "regexp_full_match(x, '[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.]+)?')"
     readings = [f"CASE WHEN {iso} THEN TRY_CAST(x AS TIMESTAMP) END"]
     for name in column.readings:
-        spelling = spellings.DATES[name]
-        moment = f"try_strptime(trim(concat_ws(' ', g.a, g.b, g.c)), '{spelling.format}')"
+        date_format, parts = DATE_FORMATS[name], ["g.a", "g.b", "g.c"]
+        if (at := date_format.month_name) is not None:
+            parts[at] = f"{list(months().values())}[list_position({list(months())}, {parts[at]})]"
+        date = " || ' ' || ".join(parts)
+        moment = f"try_strptime(trim({date}), '{date_format.strptime}')"
         if column.timed:
             clock = "regexp_replace(replace(g.time, ' ', ''), 'z|utc', '+00')"
             time = f"try_strptime({clock}, {_TIME_FORMATS})::TIMESTAMP - TIMESTAMP '1900-01-01'"
             moment += f" + coalesce({time}, INTERVAL 0 SECOND)"
-        readings.append(_with_groups(spelling.pattern, ("a", "b", "c", "time"), moment))
+        readings.append(_with_groups(cell_patterns.DATES[name], ("a", "b", "c", "time"), moment))
     return f"coalesce({', '.join(readings)})::{column.sql}"

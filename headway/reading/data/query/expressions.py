@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from headway.reading.data.ingest.spellings import LETTER_POWERS, PLAIN
+from headway.reading.data.ingest.cell_patterns import PLAIN
 from headway.reading.data.ingest.type_inference import ColumnType, type_of
 from headway.reading.data.query.scope import Cells, Field, Origin, Scope, combined
 from headway.reading.data.query.syntax import (
@@ -21,6 +21,7 @@ from headway.reading.data.query.syntax import (
     function_name,
     literal,
 )
+from headway.text.numbers import SCALE_ABBREVIATIONS
 
 # These give back their first argument as it is in some row.
 PICKING = r"lag|lead|first|last|(first|last|nth|any)_value|arbitrary|mode|arg_?(min|max)(_null)?|(min|max)_by"
@@ -222,9 +223,9 @@ def _as_cell(text: str, column: ColumnType) -> Cells | None:
     if own.kind == "date":
         return Cells(column if own.doubt and column.kind == "date" else own)
     unit = "".join(own.units)
-    if column.scaled and unit in LETTER_POWERS:
-        own = replace(own, scaled=True, digits=own.digits + LETTER_POWERS[unit])
-    elif unit and unit not in column.units and (any(column.units) or unit in LETTER_POWERS):
+    if column.scaled and unit in SCALE_ABBREVIATIONS:
+        own = replace(own, scaled=True, digits=own.digits + SCALE_ABBREVIATIONS[unit])
+    elif unit and unit not in column.units and (any(column.units) or unit in SCALE_ABBREVIATIONS):
         raise QueryError(f"'{text}' is not in the column's unit. Compare with a plain number in that unit.")
     if own.doubt and column.mark == "," and "," in text:
         return Cells(replace(own, readings=(",",), decimals=3))

@@ -1,0 +1,42 @@
+"""Patterns for a whole cell: a number, duration or date as `headway.text` defines it, and what surrounds it.
+
+Python matches them to infer a column's type, and DuckDB matches them to convert its cells. So they keep to
+the syntax that `re` and RE2 share. They apply to lower-case text, after `ASCII_EQUIVALENTS`.
+"""
+
+from headway.text import times
+from headway.text.dates import DATE_FORMATS
+from headway.text.numbers import SCALE_WORDS, digits_pattern, places_pattern
+
+PLACEHOLDER = r"[-?.…*]*|n/?a|n\.a\.|n/d|nan|null|none|nil|tba|tbd|unknown|#n/a"
+
+# Footnote marks and remarks, as in "1,204[3]", "88†" and "100 m (330 ft)".
+_REMARKS = r"(?: ?(?:\[[^\]]*\]|\([^)]*\)|[*†‡]))*"
+
+PLAIN = r"-?[0-9]+(?:\.[0-9]+)?"
+CURRENCY = r"(?:[a-z]{0,2}[$€£¥₩₹₽₺₪₫฿₱]|usd|eur|gbp|jpy|cny|chf|krw|inr|rs\.?)"
+_SYMBOL = r"[%‰$€£¥₩₹₽₺₪₫฿₱円元원人명年년]"
+_UNIT = rf"(?:{_SYMBOL}|°[cf]?|[a-zµа-я]{{1,8}}(?:/[a-z]{{1,3}})?[²³]?\.?)"
+ORDINALS = ("st", "nd", "rd", "th")
+NUMBER_PARTS = ("sign", "currency", "inner_sign", "digits", "exponent", "scale", "scaled_unit", "unit", "end")
+
+
+def number_pattern(decimal_mark: str) -> str:
+    """A pattern with a group for each of `NUMBER_PARTS`."""
+    digits = f"{digits_pattern(decimal_mark)}|{places_pattern(decimal_mark)}"
+    # A unit in letters must stand apart from a scale word, or "5 Milan" would be 5,000 of "n".
+    scaled = rf"({'|'.join(SCALE_WORDS)})\.?( {_UNIT}|{_SYMBOL}|)"
+    return (
+        rf"^([-+(]?)({CURRENCY}?) ?([-(]?)({digits})((?:e[-+]?[0-9]{{1,3}})?)"
+        rf" ?(?:{scaled}|({_UNIT}?))([-).]?){_REMARKS}$"
+    )
+
+
+DURATION = rf"^\+?{times.DURATION}{_REMARKS}$"
+
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+# By the name of its format, a pattern with a date's three groups and a fourth for the time of day.
+DATES = {
+    name: f"^{_WEEKDAY}{date_format.pattern}(?:(?:t|,? )({times.TIME_OF_DAY})|){_REMARKS}$"
+    for name, date_format in DATE_FORMATS.items()
+}
