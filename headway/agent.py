@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +12,10 @@ from headway.checkpoints.run_records import RunRecord, all_runs, find_run
 from headway.checkpoints.storage import Storage
 from headway.errors import UsageError
 from headway.events import Event
-from headway.graph.drawing import drawn
+from headway.graph.agent_graph import AgentGraph
+from headway.graph.builder import LIMITS, build_research_loop
 from headway.graph.resource_cache import ResourceCache
-from headway.research.resources import split
+from headway.research.resources import split_keywords
 from headway.runs import forking, starting, terminal_input
 from headway.runs.execution import Execution, GraphRunner
 from headway.runs.local import Local
@@ -25,6 +27,9 @@ from headway.settings import read_settings
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
+    from langchain_core.tools import BaseTool
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+    from langgraph.store.base import BaseStore
 
     from headway.runs.batch.batch_results import Batch
     from headway.runs.batch.goals import Goals
@@ -33,14 +38,14 @@ Goal = str | Sequence[str]
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with the run that it stopped."""
+    """The KeyboardInterrupt that Ctrl-C raises, with the run that it stopped."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(f"Go on with agent.resume({run.id!r}) or: {run.resume_command}")
         self.run = run
 
     def _render_traceback_(self) -> list[str]:
-        """What IPython shows in place of a traceback."""
+        """Return what IPython shows in place of a traceback."""
         return [f"Stopped. {self}"]
 
 
@@ -63,36 +68,40 @@ class Agent:
         progress: bool | None = None,
         **settings: Any,
     ) -> None:
-        cache = ResourceCache(model=model, tools=tools, embeddings=embeddings, **settings)
-        self.settings = read_settings(split(cache.given)[0])
+        given = {"model": model, "tools": tools, "embeddings": embeddings, **settings}
+        self.settings = read_settings(split_keywords(given)[0])
         self.progress = progress
-        cache.given["home"] = self.settings.home
-        self._runner = GraphRunner(cache, Storage(self.settings.home))
-        self.graph = drawn(self._runner.graph)
+        storage = Storage(self.settings.home)
+        self._runner = GraphRunner(
+            ResourceCache(given | {"home": self.settings.home}, storage.store), storage
+        )
+        self.graph = AgentGraph.of(self._runner.graph)
 
     def run(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
         """Research a goal, or several as one. A run that fails is returned too, with its reason."""
-        return self._follow(self._place(settings).start(goal, id, settings), settings)
+        return self._wait_for_end(self._backend(settings).start(goal, id, settings), settings)
 
     async def arun(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
         """Like `run`. Cancelling it stops the run, which can then be resumed."""
-        return await self._afollow(lambda: self._place(settings).start(goal, id, settings))
+        return await self._await_end(lambda: self._backend(settings).start(goal, id, settings))
 
     def stream(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Iterator[Event]:
         """Yield a run's events. The last has the `run`; leaving the loop before it stops the run."""
-        return self._place(settings).start(goal, id, settings).events()
+        return self._backend(settings).start(goal, id, settings).events()
 
     def resume(self, run: Run | str = "last", answer: str | None = None, **settings: Any) -> Run:
         """Go on after a pause, a crash, an outage or a spent budget. A finished run is returned as it is."""
-        return self._follow(self._place(settings).resume(_named(run), answer, settings), settings)
+        return self._wait_for_end(self._backend(settings).resume(_reference(run), answer, settings), settings)
 
     async def aresume(self, run: Run | str = "last", answer: str | None = None, **settings: Any) -> Run:
-        return await self._afollow(lambda: self._place(settings).resume(_named(run), answer, settings))
+        return await self._await_end(
+            lambda: self._backend(settings).resume(_reference(run), answer, settings)
+        )
 
     def follow_up(self, run: Run | str, goal: Goal, *, id: str | None = None, **settings: Any) -> Run:
-        """A new run that starts with an earlier one's conversation, evidence and settings."""
-        return self._follow(
-            starting.follow_up(self._here(settings), _named(run), goal, id, settings), settings
+        """Start a new run with an earlier one's conversation, evidence and settings."""
+        return self._wait_for_end(
+            starting.follow_up(self._local_runner(settings), _reference(run), goal, id, settings), settings
         )
 
     def fork(
@@ -104,9 +113,9 @@ class Agent:
         id: str | None = None,
         **settings: Any,
     ) -> Run:
-        """A new run that goes on from after `step` of an earlier one; by default, from before its answer."""
-        return self._follow(
-            forking.fork(self._here(settings), _named(run), step, comment, id, settings), settings
+        """Start a new run from after `step` of an earlier one; by default, from before its answer."""
+        return self._wait_for_end(
+            forking.fork(self._local_runner(settings), _reference(run), step, comment, id, settings), settings
         )
 
     def batch(
@@ -126,28 +135,45 @@ class Agent:
         from headway.runs.batch.scheduler import run_batch
 
         limits = concurrency, max_total_cost
-        return run_batch(self._place(settings), goals, template, csv, *limits, settings, self.progress)
+        return run_batch(self._backend(settings), goals, template, csv, *limits, settings, self.progress)
+
+    def as_tool(self, name: str = "research", description: str | None = None, **settings: Any) -> "BaseTool":
+        """Return a LangChain tool that researches its `goal`. Each call is a run of its own."""
+        from headway.runs.as_tool import research_tool
+
+        return research_tool(name, description, partial(self.run, **settings), partial(self.arun, **settings))
+
+    def research_loop(
+        self, checkpointer: "BaseCheckpointSaver[Any] | None" = None, store: "BaseStore | None" = None
+    ) -> AgentGraph:
+        """Return the research loop alone: a graph from a `goal` to evidence and an unchecked draft.
+
+        It lists no run and saves no file. Its journal goes to `store`, a parent graph's store, or memory.
+        """
+        builder = build_research_loop(ResourceCache(self._runner.cache.given))
+        graph = builder.compile(checkpointer, store=store, name="headway-research")
+        return AgentGraph.of(graph.with_config(LIMITS))
 
     def runs(self) -> list[RunRecord]:
-        """Every stored run, newest first."""
-        return all_runs(self._here({}).storage.database)
+        """List every stored run, newest first."""
+        return all_runs(self._local_runner({}).storage.database)
 
     def show(self, run: Run | str = "last") -> Run:
-        """A stored run, by id, unique prefix, given name or "last"."""
-        return self._place({}).load(_named(run))
+        """Load a stored run by id, unique prefix, given name or "last"."""
+        return self._backend({}).load(_reference(run))
 
     def delete(self, run: Run | str) -> None:
         from headway.runs.deleting import delete
 
-        storage = self._here({}).storage
-        delete(storage, [find_run(storage.database, _named(run))])
+        storage = self._local_runner({}).storage
+        delete(storage, [find_run(storage.database, _reference(run))])
 
-    def _place(self, settings: dict[str, Any]) -> Local | Remote:
+    def _backend(self, settings: dict[str, Any]) -> Local | Remote:
         if settings.get("server") or self.settings.server:
             return Remote(self._runner, settings)
         return Local(self._runner)
 
-    def _here(self, settings: dict[str, Any]) -> GraphRunner:
+    def _local_runner(self, settings: dict[str, Any]) -> GraphRunner:
         if settings.get("server") or self.settings.server:
             raise UsageError("A server only runs, resumes and batches. Leave out --server (HEADWAY_SERVER).")
         return self._runner
@@ -159,7 +185,7 @@ class Agent:
         run: Run = event.run
         return run
 
-    def _follow(self, execution: Execution | Watch, settings: dict[str, Any]) -> Run:
+    def _wait_for_end(self, execution: Execution | Watch, settings: dict[str, Any]) -> Run:
         """Watch a run to its end, and at a terminal put its questions to the person."""
         try:
             run = self._watch(execution)
@@ -168,7 +194,7 @@ class Agent:
                 and terminal_input.at_terminal()
                 and (said := terminal_input.ask(run.question)) is not None
             ):
-                execution = self._place(settings).resume(run.id, said, settings)
+                execution = self._backend(settings).resume(run.id, said, settings)
                 run = self._watch(execution)
         except KeyboardInterrupt:
             if execution.is_stored:
@@ -176,7 +202,7 @@ class Agent:
             raise
         return run
 
-    async def _afollow(self, begin: Callable[[], Execution | Watch]) -> Run:
+    async def _await_end(self, begin: Callable[[], Execution | Watch]) -> Run:
         execution = await in_thread(begin)
         watching = asyncio.ensure_future(in_thread(self._watch_until_stopped, execution))
         try:
@@ -194,5 +220,5 @@ class Agent:
             return execution.run()
 
 
-def _named(run: Run | str) -> str:
+def _reference(run: Run | str) -> str:
     return run.id if isinstance(run, Run) else run

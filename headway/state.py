@@ -1,9 +1,9 @@
-"""The graph's state and the records it is made of. All of it is plain JSON."""
+"""The graph's state and the records that it is made of. All of it is plain JSON."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, get_args
 
 from typing_extensions import TypedDict
 
@@ -14,6 +14,19 @@ Status = Literal[
     "complete", "excerpts", "partial", "unverified", "waiting", "interrupted", "failed", "running"
 ]
 TaskStatus = Literal["open", "ready", "done", "failed", "dropped"]
+NodeName = Literal[
+    "plan",
+    "act",
+    "observe",
+    "detect_loop",
+    "change_strategy",
+    "reflect",
+    "ask_human",
+    "write",
+    "fallback",
+    "finish",
+    "__end__",
+]
 
 
 class Usage(TypedDict):
@@ -42,7 +55,7 @@ def add_usage(a: Usage, b: Usage) -> Usage:
 
 
 class Brief(TypedDict):
-    """What the answer must be like."""
+    """The requirements that the goal or the settings place on the answer."""
 
     language: str  # a BCP 47 tag or a language's name; "" if unknown
     words: int | None  # characters, for unspaced scripts
@@ -52,12 +65,14 @@ class Brief(TypedDict):
 
 
 class Task(TypedDict):
+    """A planned tool call. It is `open` until its round starts, and `ready` while that round runs."""
+
     id: str  # "T1", "T2", ...
     purpose: str
     tool: str
     args: dict[str, Any] | None  # None until they are known
-    after: list[str]
-    times: int
+    after: list[str]  # the ids of the tasks that it waits for
+    times: int  # how many times to make the call
     status: TaskStatus
 
 
@@ -99,60 +114,136 @@ class Halt(TypedDict):
 
     kind: Literal["budget", "step_limit", "stuck", "model_failed", "no_model"]
     reason: str
-    limit: NotRequired[str]  # the setting whose budget was spent,
-    at: NotRequired[float]  # and what it was then
+    limit: NotRequired[str]  # the name of the budget setting that ran out
+    at: NotRequired[float]  # the value that this setting had
 
 
-class Job(TypedDict):
-    """What one parallel branch is sent: a tool call, or a section to write."""
+class GuardCounts(TypedDict):
+    """What the loop guard remembers between rounds."""
+
+    found: bool
+    barren: int
+    vain_lookups: int
+    warnings: int
+    failures: dict[str, int]
+    withdrawn: dict[str, str]
+
+
+class GuardVerdict(TypedDict):
+    """The loop guard's judgement of a round, in the form that the state stores."""
+
+    state: Literal["progress", "stuck", "exhausted"]
+    reason: str
+    withdraw: dict[str, str]
+
+
+class EvidencePreview(TypedDict):
+    id: str
+    source: str  # the title of the page or document
+    text: str  # the start of the passage
+
+
+class ResearchResult(TypedDict):
+    """What the research loop returns when it runs alone. The ids that it cites are its own."""
+
+    draft: str  # the model's answer, unchecked
+    findings: list[str]
+    evidence: dict[str, dict[str, Any]]  # each passage's fields, by its id
+    stopped: str  # why the research ended early, if it did
+    usage: Usage
+
+
+class BranchJob(TypedDict):
+    """The `Send` payload that every parallel branch receives."""
 
     run_id: str
     head: str
-    key: str  # under which its result is stored
+    key: str  # the journal key under which the branch stores its result
     goal: str
     usage: Usage
     share: int  # how many branches divide the round's budget
-    task: NotRequired[Task]
-    refusal: NotRequired[str | None]  # why the guard has withdrawn the task's call
-    words: NotRequired[int]  # how long the answer is to be; 0 if the brief does not say
-    health: NotRequired[dict[str, float]]
-    section: NotRequired[int]
-    brief: NotRequired[Brief]
+
+
+class ToolJob(BranchJob):
+    task: Task
+    refusal: str | None  # the reason, if the guard has withdrawn this call
+    words: int  # the length that the brief asks for, or 0
+    health: dict[str, float]
+
+
+class SectionJob(BranchJob):
+    section: int  # its index in the outline
+    brief: Brief
 
 
 RECENT_STEPS = 4
-AFRESH = ""  # first in an update of `recent` or `finished`, it empties the list
+RESET = ""  # As the first item of an update to `recent` or `finished`, this empties the list.
 
 
-def _gather(old: list[str], new: list[str]) -> list[str]:
-    return new[1:] if new[:1] == [AFRESH] else [*old, *new]
+def _append(old: list[str], new: list[str]) -> list[str]:
+    return new[1:] if new[:1] == [RESET] else [*old, *new]
 
 
-def _window(old: list[str], new: list[str]) -> list[str]:
-    return _gather(old, new)[-RECENT_STEPS:]
+def _append_recent(old: list[str], new: list[str]) -> list[str]:
+    return _append(old, new)[-RECENT_STEPS:]
+
+
+def _replace_findings(old: list[str], new: Any) -> list[str]:
+    if not isinstance(new, list) or not all(isinstance(finding, str) for finding in new):
+        raise UsageError('`findings` must be a list of sentences, such as ["Spain won [E2]."].')
+    return new
+
+
+def _replace_tasks(old: list[Task], new: Any) -> list[Task]:
+    """Check the new list, since a person may have typed it, and fill in the keys that they left out."""
+    error = UsageError(
+        '`tasks` must be a list of tasks, such as [{"tool": "search", "args": {"query": "x"}}].'
+    )
+    if not isinstance(new, list) or not all(isinstance(task, dict) and "tool" in task for task in new):
+        raise error
+    ids = [str(task.get("id", "")) for task in [*old, *new]]
+    number = max((int(id[1:]) for id in ids if _TASK_ID.fullmatch(id)), default=0)
+    tasks: list[Any] = []
+    for given in new:
+        task = {"purpose": given["tool"], "args": None, "after": [], "times": 1, "status": "open"} | given
+        if not _TASK_ID.fullmatch(str(task.get("id", ""))) or any(task["id"] == t["id"] for t in tasks):
+            number += 1
+            task["id"] = f"T{number}"
+        well_typed = all(isinstance(task[key], kind) for key, kind in _TASK_TYPES.items())
+        if not well_typed or task["status"] not in get_args(TaskStatus) or task["times"] < 1:
+            raise error
+        tasks.append(task)
+    return tasks
+
+
+_TASK_ID = re.compile(r"T[0-9]{1,9}")
+_TASK_TYPES: dict[str, Any] = {"purpose": str, "tool": str, "args": dict | None, "after": list, "times": int}
 
 
 class State(TypedDict, total=False):
-    """Small and bounded. Evidence, pages and the whole log are in the store, reached through `head`."""
+    """A run's working state, which stays small. Whole passages, pages and the log are in the journal."""
 
     goal: str
-    run_id: str
-    head: str  # the key of the latest entry in the run's journal
     brief: Brief | None
-    tasks: list[Task]  # the open ones and the last few others
-    findings: list[str]  # the latest; the journal has them all
-    recent: Annotated[list[str], _window]
-    finished: Annotated[list[str], _gather]  # keys of results that parallel branches have stored
+    tasks: Annotated[list[Task], _replace_tasks]  # the open ones and the last few closed ones
+    findings: Annotated[list[str], _replace_findings]  # the latest ones; an edit is added to the journal
+    evidence: list[EvidencePreview]  # the latest passages, for display only
+    draft: str  # the start of the answer that has yet to be checked, for display only
+    recent: Annotated[list[str], _append_recent]  # the latest steps, for display only
+
+    run_id: str
+    head: str  # the key of the latest event in the run's journal
+    next: NodeName  # where the last node's Command leads
     usage: Usage
-    guard: Any  # the guard's Counts
-    health: dict[str, float]  # provider to the time until which it rests
-    verdict: dict[str, Any] | None  # the guard's, until change_strategy has acted on it
+    finished: Annotated[list[str], _append]  # the journal keys of the results that branches have stored
+    guard: GuardCounts
+    verdict: GuardVerdict | None  # set until change_strategy has acted on it
+    health: dict[str, float]  # each provider in a cool-down, and the epoch seconds at which that ends
     sections: list[int]  # the sections of a long report to write next
     question: Question | None
     halt: Halt | None
-    drafted: bool  # an answer waits to be checked
-    repaired: bool
-    knowledge: bool  # False once a person has declined an answer from memory
+    repaired: bool  # whether the answer has had its one repair
+    knowledge: bool  # False once a person has declined an answer from the model's memory
 
     status: Status
     reason: str
@@ -165,7 +256,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def plain_json(value: Any, redact: Callable[[str], str] = str) -> Any:
-    """The value as every saver and store takes it: no NUL, lone surrogate, NaN or integer past 64 bits."""
+    """Replace what a saver or store would reject: NUL, lone surrogates, NaN and integers past 64 bits."""
     match value:
         case str():
             return _UNSTORABLE.sub("\ufffd", redact(value))
@@ -184,7 +275,7 @@ LONGEST_GOAL = 20_000
 
 
 def checked_goal(goals: str | Sequence[str]) -> str:
-    """One goal, or several as a numbered list."""
+    """Return the goal as text, with several goals as a numbered list. Refuse an empty or overlong one."""
     parts = [goal.strip() for goal in ([goals] if isinstance(goals, str) else goals) if goal.strip()]
     if not parts:
         raise UsageError('The goal is empty. Say what to find out, such as "Who designed the Eiffel Tower?"')

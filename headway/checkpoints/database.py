@@ -11,7 +11,7 @@ from typing import Any
 
 from headway.errors import HeadwayError
 
-FORMAT = 1
+FORMAT = 2
 BUSY_MS = 30_000
 
 

@@ -2,19 +2,21 @@
 
 import time
 import uuid
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
 from headway.checkpoints.database import Database
 from headway.errors import UsageError
-from headway.state import Question, Status, Usage, no_usage
+from headway.state import Question, State, Status, Usage, no_usage
 
 RUNS = ("runs",)
 STOPPED: Any = {"status": "interrupted", "reason": "It was stopped before it finished."}
 
 
 class RunRecord(TypedDict):
+    """A summary of a run that can be listed without LangGraph. The checkpoint has the last word."""
+
     id: str  # a UUID, and the thread's id too unless the thread had an earlier goal
     thread: str
     name: str
@@ -22,15 +24,16 @@ class RunRecord(TypedDict):
     status: Status
     reason: str
     question: Question | None
-    halt: str  # the kind of what cut the research short, if anything did
+    halt: str  # the kind of the run's `Halt`, if it has one
     usage: Usage
     created: float
     updated: float
-    base: str  # the journal entry from which `plan` starts; a follow-up has its evidence there
-    head: str  # the latest journal entry
+    base: str  # the journal event from which `plan` starts; a follow-up has its evidence there
+    head: str  # the latest journal event
     settings: dict[str, Any]
     environment: dict[str, Any]  # the settings that came from variables, to tell when those have changed
     objects: dict[str, list[str]]  # names of what was given in Python and cannot be stored: model, tools
+    parent_thread: NotRequired[str]  # set if it ran as a subgraph, whose checkpoints the parent graph keeps
 
 
 def new_record(run_id: str, goal: str, *, thread: str = "", name: str = "") -> RunRecord:
@@ -55,8 +58,21 @@ def new_record(run_id: str, goal: str, *, thread: str = "", name: str = "") -> R
     )
 
 
+def run_summary(state: State) -> dict[str, Any]:
+    """Return the fields of a run's record that follow from its state."""
+    question = state["question"]
+    return {
+        "head": state["head"],
+        "usage": state["usage"],
+        "question": question,
+        "halt": state["halt"]["kind"] if state["halt"] else "",
+        "status": "waiting" if question else state["status"],
+        "reason": "It needs your answer." if question else state["reason"],
+    }
+
+
 def id_for(name: str) -> str:
-    """Studio takes only UUIDs, so any other name stands for one."""
+    """Return the run id for a name. Studio takes only UUIDs, so any other name is hashed to one."""
     try:
         return str(uuid.UUID(name))
     except ValueError:
@@ -73,13 +89,13 @@ def is_cut_short(record: RunRecord) -> bool:
 
 
 def all_runs(database: Database) -> list[RunRecord]:
-    """Newest first."""
+    """Return every run's record, newest first."""
     records: list[RunRecord] = sorted(database.items(RUNS).values(), key=lambda record: -record["created"])
-    return [as_it_stands(database, record) for record in records]
+    return [with_live_status(database, record) for record in records]
 
 
-def as_it_stands(database: Database, record: RunRecord) -> RunRecord:
-    """A process that is killed cannot say so: a run that nobody holds is not running."""
+def with_live_status(database: Database, record: RunRecord) -> RunRecord:
+    """Report a running run as interrupted if no process holds its lock, since a killed one saves nothing."""
     if record["status"] != "running":
         return record
     from headway.checkpoints.lock import RunLock
@@ -90,9 +106,9 @@ def as_it_stands(database: Database, record: RunRecord) -> RunRecord:
 
 
 def find_run(database: Database, reference: str) -> RunRecord:
-    """By id, given name, unique prefix of either, or `last`."""
+    """Find a run by its id, its name, a unique prefix of either, or `last`."""
     if exact := database.items(RUNS, id_for(reference)):
-        return as_it_stands(database, *exact.values())
+        return with_live_status(database, *exact.values())
     records = all_runs(database)
     if reference == "last" and records:
         return records[0]

@@ -8,14 +8,16 @@ import zlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
-from headway.checkpoints.journal import Entry, Journal, chain
+from headway.checkpoints.journal import Journal
+from headway.checkpoints.journal_events import JournalEvent, decode, encode
 from headway.checkpoints.run_records import RUNS, RunRecord
+from headway.errors import UsageError
 from headway.state import plain_json
 
 if TYPE_CHECKING:
     from langgraph.store.base import BaseStore
 
-EVERYTHING = 2**31 - 1  # pages of a search would overlap, as stores order them by a time that can tie
+EVERYTHING = 2**31 - 1  # A search limit. Paging would miss items, since stores order by a time that can tie.
 PACKED_FROM = 1500  # bytes
 
 
@@ -24,7 +26,7 @@ def namespace(run_id: str, part: str) -> tuple[str, ...]:
 
 
 def _packed(value: dict[str, Any]) -> dict[str, Any]:
-    """Long values are compressed. A store takes only JSON, hence the base 64."""
+    """Compress a long value. The result is in base 64, because a store takes only JSON."""
     data = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
     return {"zlib": base64.b64encode(zlib.compress(data)).decode()} if len(data) > PACKED_FROM else value
 
@@ -34,11 +36,13 @@ def unpacked(value: dict[str, Any]) -> Any:
 
 
 class RunStore:
+    """Reads and writes one run's data. Configured keys are removed from all that it writes."""
+
     def __init__(self, store: "BaseStore", run_id: str, redact: Callable[[str], str] = str) -> None:
         self.store = store
         self.run_id = run_id
         self.redact = redact
-        self._entries: dict[str, Entry] = {}
+        self._events: dict[str, JournalEvent] = {}
 
     def get(self, part: str, key: str) -> dict[str, Any] | None:
         item = self.store.get(namespace(self.run_id, part), key)
@@ -64,22 +68,28 @@ class RunStore:
         if record := self.record():
             self.save_record(cast(RunRecord, {**record, **changes, "updated": time.time()}))
 
-    def entry(self, key: str) -> Entry | None:
-        if key not in self._entries and (stored := self.get("journal", key)):
-            self._entries[key] = cast(Entry, stored)
-        return self._entries.get(key)
+    def event(self, key: str) -> JournalEvent | None:
+        if key not in self._events and (stored := self.get("journal", key)):
+            self._events[key] = decode(stored)
+        return self._events.get(key)
 
-    def add(self, entry: Entry) -> None:
-        self._entries[entry["key"]] = self.put("journal", entry["key"], entry)
+    def add(self, event: JournalEvent) -> None:
+        self._events[event.key] = decode(self.put("journal", event.key, encode(event)))
 
     def journal(self, head: str) -> Journal:
         try:
-            return Journal(chain(self._entries, head))
-        except KeyError:  # written by an earlier process, or by another worker
-            self._entries.update(self.all("journal"))
-            return Journal(chain(self._entries, head))
+            return Journal.ending_at(head, self._events)
+        except KeyError:  # An earlier process or another worker wrote some of the events.
+            self._events |= {key: decode(stored) for key, stored in self.all("journal").items()}
+        try:
+            return Journal.ending_at(head, self._events)
+        except KeyError:
+            raise UsageError(
+                f"The journal of run {self.run_id} is not in the store, so the run cannot go on. "
+                "It was deleted, or kept in another home folder or store. Use that one, or start again."
+            ) from None
 
-    def keep_document(self, url: str, document: dict[str, Any]) -> None:
+    def save_document(self, url: str, document: dict[str, Any]) -> None:
         self.put("documents", _key(url), document)
 
     def document(self, url: str) -> dict[str, Any] | None:

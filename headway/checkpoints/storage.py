@@ -10,7 +10,7 @@ from filelock import FileLock
 from langgraph.store.base import Op, Result
 from langgraph.store.sqlite import SqliteStore
 
-from headway.checkpoints.database import Database
+from headway.checkpoints.database import FORMAT, Database
 from headway.checkpoints.saver import Saver
 
 
@@ -40,6 +40,8 @@ class Storage:
                 self.database.initialize()
             self.saver.setup()
             self._set_up_store()
+            if 0 < self.database.version < FORMAT:  # An older Headway could not read what this one adds.
+                self.database.connection.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _set_up_store(self) -> None:
         """Apply the store's migrations in a transaction. LangGraph's `setup` cannot recover from a kill."""

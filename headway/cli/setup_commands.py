@@ -13,13 +13,13 @@ MARKS = {"ok": "ok     ", "off": "off    ", "problem": "PROBLEM"}
 
 @with_settings
 def doctor(as_json: AsJson = False, **settings: Any) -> None:
-    from headway.research.resources import split
+    from headway.research.resources import split_keywords
     from headway.runs.doctor import run_checks
     from headway.settings import read_settings
     from headway.text.sanitize import plain
 
     found = []
-    for check in run_checks(read_settings(split(settings)[0])):
+    for check in run_checks(read_settings(split_keywords(settings)[0])):
         found.append(check)
         if not as_json:
             print(plain(f"{MARKS[check.state]} {check.name:<11} {check.detail}"), flush=True)

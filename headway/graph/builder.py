@@ -5,10 +5,10 @@ from typing import Any
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
-from headway.graph import routing
-from headway.graph.node_adapter import as_branch, as_first, as_node
+from headway.graph.node_adapter import NodeAdapter
 from headway.graph.resource_cache import ResourceCache
-from headway.graph.schemas import GraphState, Input
+from headway.graph.routing import follow_command
+from headway.graph.schemas import GraphState, Input, Output, ResearchOutput
 from headway.nodes.act import act
 from headway.nodes.ask_human import ask_human
 from headway.nodes.change_strategy import change_strategy
@@ -18,38 +18,61 @@ from headway.nodes.finish import finish
 from headway.nodes.observe import observe
 from headway.nodes.plan import plan
 from headway.nodes.reflect import reflect
+from headway.nodes.return_findings import return_findings
 from headway.nodes.write import write
 
+Builder = StateGraph[GraphState, Any, Input, Any]
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 # Headway's own budget ends a run, and its tool calls mostly wait on the network.
 LIMITS: Any = {"recursion_limit": 1_000_000, "max_concurrency": 16}
 
+# Where each node of the research loop can lead. "finish" stands for the node that follows the loop.
+LOOP_EDGES = {
+    "plan": ["act", "reflect", "ask_human", "write", "fallback", "finish"],
+    "act": ["observe"],
+    "observe": ["detect_loop"],
+    "detect_loop": ["reflect", "act", "change_strategy", "ask_human", "fallback", "finish"],
+    "change_strategy": ["reflect"],
+    "reflect": ["act", "reflect", "ask_human", "write", "fallback", "finish"],
+    "ask_human": ["reflect", "act", "ask_human", "fallback"],
+    "write": ["finish"],
+    "fallback": ["finish"],
+}
 
-def build(
-    cache: ResourceCache, context_schema: type | None = None
-) -> StateGraph[GraphState, Any, Input, GraphState]:
-    graph = StateGraph(GraphState, context_schema, input_schema=Input)
-    graph.add_node("plan", as_first(plan, cache), input_schema=GraphState)
-    for node in (observe, detect_loop, change_strategy, reflect, ask_human, fallback, finish):
-        graph.add_node(node.__name__, as_node(node, cache))
-    for branch in (act, write):
-        graph.add_node(branch.__name__, as_branch(branch, cache))
 
-    decided = ["act", "ask_human", "write", "fallback", "finish"]
-    graph.add_edge(START, "plan")
-    graph.add_conditional_edges("plan", routing.onward, decided)
-    graph.add_edge("act", "observe")
-    graph.add_edge("observe", "detect_loop")
-    graph.add_conditional_edges(
-        "detect_loop",
-        routing.onward,
-        ["reflect", "act", "change_strategy", "ask_human", "fallback", "finish"],
-    )
-    graph.add_edge("change_strategy", "reflect")
-    graph.add_conditional_edges("reflect", routing.onward, decided)
-    graph.add_conditional_edges("ask_human", routing.onward, ["reflect", "act", "ask_human", "fallback"])
-    graph.add_edge("write", "finish")
-    graph.add_edge("fallback", "finish")
-    graph.add_conditional_edges("finish", routing.after_finish, ["reflect", "write", END])
+def build(cache: ResourceCache, context_schema: type | None = None) -> Builder:
+    """Build the whole agent: the research loop, and then the check and delivery of its answer."""
+    graph: Builder = StateGraph(GraphState, context_schema, input_schema=Input, output_schema=Output)
+    adapter = NodeAdapter(cache, lists_runs=True)
+    _add_research_loop(graph, adapter, then="finish")
+    graph.add_node("finish", adapter.node(finish))
+    graph.add_conditional_edges("finish", follow_command, ["reflect", "write", END])
     return graph
+
+
+def build_research_loop(cache: ResourceCache) -> Builder:
+    """Build the research loop alone. It returns evidence and a draft, and lists no run and saves no file."""
+    graph: Builder = StateGraph(GraphState, input_schema=Input, output_schema=ResearchOutput)
+    adapter = NodeAdapter(cache, lists_runs=False)
+    _add_research_loop(graph, adapter, then="return_findings")
+    graph.add_node("return_findings", adapter.node(return_findings))
+    graph.add_edge("return_findings", END)
+    return graph
+
+
+def _add_research_loop(graph: Builder, adapter: NodeAdapter, then: str) -> None:
+    """Add the loop's nodes directly. Nesting them would change the namespace of stored checkpoints."""
+    graph.add_node("plan", adapter.entry(plan), input_schema=GraphState)
+    for node in (observe, detect_loop, change_strategy, reflect, ask_human, fallback):
+        graph.add_node(node.__name__, adapter.node(node))
+    graph.add_node("act", adapter.branch(act))
+    graph.add_node("write", adapter.branch(write))
+
+    graph.add_edge(START, "plan")
+    for source, targets in LOOP_EDGES.items():
+        names: dict[Any, str] = {target: then if target == "finish" else target for target in targets}
+        if len(targets) == 1:
+            graph.add_edge(source, names[targets[0]])
+        else:
+            graph.add_conditional_edges(source, follow_command, names)

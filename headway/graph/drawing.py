@@ -1,4 +1,4 @@
-"""The graph as SVG, drawn with no network.
+"""Draws the graph as SVG, with no network.
 
 Nodes stand in a column. An edge to the next node goes straight down. Any other joins its target's lane,
 which is on the right for edges that skip ahead and on the left for those that go back.
@@ -6,11 +6,9 @@ which is on the right for edges that skip ahead and on the left for those that g
 
 from collections.abc import Iterator
 from html import escape
-from typing import Any
 
 from langchain_core.runnables.graph import Edge, Graph
 from langgraph.graph import END, START
-from langgraph.graph.state import CompiledStateGraph
 
 # In the column's order: a caption, and a colour that shows on both white and black.
 NODES = {
@@ -18,7 +16,7 @@ NODES = {
     "act": ("tool calls, in parallel", "#0d9488"),
     "observe": ("outcomes to numbered evidence", "#0d9488"),
     "detect_loop": ("progress, stuck or exhausted?", "#d97706"),
-    "change_strategy": ("withdraws what is dead", "#d97706"),
+    "change_strategy": ("withdraws what does not work", "#d97706"),
     "reflect": ("more tasks, or the answer", "#3b82f6"),
     "ask_human": ("pauses for a person", "#db2777"),
     "write": ("a long report's sections", "#8b5cf6"),
@@ -28,17 +26,6 @@ NODES = {
 CALL_THE_MODEL = {"plan", "reflect", "write", "fallback"}
 GREY = "#7d8590"
 WIDTH, HEIGHT, ROW, LANE, PORT, BEND = 230, 44, 64, 24, 7, 8
-
-
-class DrawnGraph(CompiledStateGraph[Any, Any, Any, Any]):
-    """LangGraph's own display sends the graph to mermaid.ink."""
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        return {"text/plain": f"<graph {self.name}>", "image/svg+xml": svg(self.get_graph())}
-
-
-def drawn(graph: CompiledStateGraph[Any, Any, Any, Any]) -> DrawnGraph:
-    return DrawnGraph(**{name: value for name, value in vars(graph).items() if name != "__orig_class__"})
 
 
 def svg(graph: Graph) -> str:

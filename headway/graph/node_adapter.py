@@ -1,117 +1,165 @@
-"""Turns Headway's nodes into LangGraph's: each gets its run's session and lock, and a `NodeContext`."""
+"""Turns Headway's nodes into LangGraph's: locks the run, supplies a `NodeContext`, and saves the outcome."""
 
 import uuid
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar, cast
 
 from langchain_core.messages import AIMessage
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.runtime import Runtime
 
 from headway.background import Stopped
-from headway.checkpoints.run_records import id_for, new_record
-from headway.graph.resource_cache import ResourceCache, check_equipped, configured
+from headway.checkpoints.journal_events import JournalEvent
+from headway.checkpoints.run_records import id_for, new_record, run_summary
+from headway.events import Event
+from headway.graph.resource_cache import ResourceCache, is_subgraph
 from headway.graph.schemas import GraphState
+from headway.guard import no_counts
 from headway.research.node_context import NodeContext
-from headway.research.resources import RunHandle
-from headway.state import AFRESH, Job, State, add_usage, checked_goal, no_usage, plain_json
+from headway.research.previews import log_edited_findings, previews
+from headway.research.run_handle import RunHandle
+from headway.research.stored_settings import check_objects_given, with_settings
+from headway.research.transitions import Transition
+from headway.state import RESET, BranchJob, State, add_usage, checked_goal, no_usage, plain_json
 
-Node = Callable[[State, NodeContext], State]
+Node = Callable[[State, NodeContext], Transition]
+Job = TypeVar("Job", bound=BranchJob)
+Input = TypeVar("Input", contravariant=True)
+
+
+class LangGraphNode(Protocol[Input]):
+    def __call__(self, state: Input, *, runtime: Runtime[Any]) -> GraphState: ...
 
 
 class BranchStopped(GraphBubbleUp):
     """LangGraph lets the other branches end before it raises this, and stores no error for it."""
 
 
-@contextmanager
-def _entered(cache: ResourceCache, run_id: str, runtime: Runtime[Any]) -> Generator[RunHandle]:
-    assert runtime.store is not None, "compile the graph with a store"
-    handle = cache.handle(run_id, runtime.store, runtime.context)
-    if run_id not in cache.driven:
-        handle.emit = lambda event: runtime.stream_writer(vars(event))
-    if handle.stop.requested:
-        raise Stopped
-    with handle.lock:
-        handle.open()
-        if not handle.is_recorded and (record := handle.run_store.record()):
-            check_equipped(handle, record)
-            handle.run_store.save_record(configured(record, handle))
-            handle.is_recorded = True
-        yield handle
+@dataclass(frozen=True)
+class NodeAdapter:
+    cache: ResourceCache
+    lists_runs: bool  # whether each goal gets a record in the list of runs
+
+    def entry(self, node: Node) -> LangGraphNode[GraphState]:
+        """Adapt the first node, which starts a run. A later goal on the same thread is a new run."""
+
+        def run(state: GraphState, *, runtime: Runtime[Any]) -> GraphState:
+            run_id, thread = _identify(state, runtime)
+            start = _initial_state(run_id) | _goal(state, is_subgraph(runtime))
+            with self._locked(run_id, runtime) as handle:
+                record = handle.run_store.record() or new_record(run_id, "", thread=thread)
+                if is_subgraph(runtime):
+                    record |= {"thread": run_id, "parent_thread": thread}
+                if self.lists_runs:
+                    handle.run_store.save_record(with_settings(record, handle) | {"goal": start["goal"]})
+                ctx = NodeContext(handle, record["base"], no_usage())
+                update = start | _state_update(start, node(cast(State, start), ctx), ctx)
+            return update | {"recent": [RESET, *update.get("recent", [])], "finished": [RESET]}
+
+        return run
+
+    def node(self, node: Node) -> LangGraphNode[GraphState]:
+        def run(state: GraphState, *, runtime: Runtime[Any]) -> GraphState:
+            with self._locked(state["run_id"], runtime) as handle:
+                ctx = NodeContext(handle, state["head"], state["usage"])
+                log_edited_findings(state, ctx, node.__name__)
+                try:
+                    return _state_update(state, node(state, ctx), ctx)
+                except GraphInterrupt:
+                    handle.run_store.update_record(**run_summary(state))
+                    raise
+
+        return run
+
+    def branch(self, branch: Callable[[Job, NodeContext], JournalEvent]) -> LangGraphNode[Any]:
+        """Adapt a node that runs in parallel with others. The node after it adds its event to the journal."""
+
+        def run(state: Any, *, runtime: Runtime[Any]) -> GraphState:
+            job: Job = state  # A `Send` gives its payload in place of the state.
+            try:
+                with self._locked(job["run_id"], runtime) as handle:
+                    if not handle.run_store.event(job["key"]):  # It may have finished just before a crash.
+                        queued = no_usage() | {"seconds": handle.seconds_queued(job["head"])}
+                        event = branch(job, NodeContext(handle, job["head"], add_usage(job["usage"], queued)))
+                        handle.run_store.add(replace(event, key=job["key"]))
+                        assert event.step
+                        handle.emit(Event("step", event.step["text"], event.step))
+            except Stopped:
+                raise BranchStopped from None
+            return {"finished": [job["key"]]}
+
+        return run
+
+    @contextmanager
+    def _locked(self, run_id: str, runtime: Runtime[Any]) -> Generator[RunHandle]:
+        handle = self.cache.handle(run_id, runtime)
+        if run_id not in self.cache.driven:
+            handle.emit = lambda event: runtime.stream_writer(vars(event))
+        if handle.stop.requested:
+            raise Stopped
+        with handle.lock:
+            handle.open()
+            if not handle.settings_saved and (record := handle.run_store.record()):
+                check_objects_given(handle, record)
+                handle.run_store.save_record(with_settings(record, handle))
+                handle.settings_saved = True
+            yield handle
 
 
-def run_summary(state: Any) -> dict[str, Any]:
-    """What a run's record says of it, given its state."""
-    question = state["question"]
-    return {
-        "head": state["head"],
-        "usage": state["usage"],
-        "question": question,
-        "halt": state["halt"]["kind"] if state["halt"] else "",
-        "status": "waiting" if question else state["status"],
-        "reason": "It needs your answer." if question else state["reason"],
-    }
-
-
-def _completed(state: Any, update: State, ctx: NodeContext) -> dict[str, Any]:
-    """Bring the run's record up to date, and return only what has changed, as all of it is stored."""
-    changes = plain_json(update | ctx.changes(), ctx.settings.redact)
-    after = state | changes
-    ctx.handle.run_store.update_record(**run_summary(after))
-    if after["status"] != "running" and after.get("chatting"):
-        changes["messages"] = [AIMessage(after["answer"] or after["reason"])]
+def _state_update(state: GraphState, command: Transition, ctx: NodeContext) -> GraphState:
+    """Update the run's record, and return only the keys that have changed, since every write is stored."""
+    changes = (command.update or {}) | ctx.state_changes() | previews(ctx.journal) | {"next": command.goto}
+    changes = plain_json(changes, ctx.settings.redact)
+    after: Any = state | changes
+    ctx.run_store.update_record(**run_summary(after))
+    if after["status"] != "running":
+        changes["draft"] = ""
+        if after.get("chatting"):
+            changes["messages"] = [AIMessage(after["answer"] or after["reason"])]
     if not changes["recent"]:
         del changes["recent"]
-    return {name: value for name, value in changes.items() if name not in state or state[name] != value}
+    before = dict(state)
+    return cast(GraphState, {k: v for k, v in changes.items() if k not in before or before[k] != v})
 
 
-def as_node(node: Node, cache: ResourceCache) -> Any:
-    def run(state: GraphState, runtime: Runtime[Any]) -> dict[str, Any]:
-        with _entered(cache, state["run_id"], runtime) as handle:
-            ctx = NodeContext(handle, state["head"], state["usage"])
-            try:
-                return _completed(state, node(state, ctx), ctx)
-            except GraphInterrupt:
-                handle.run_store.update_record(**run_summary(state))
-                raise
-
-    return run
+def _identify(state: GraphState, runtime: Runtime[Any]) -> tuple[str, str]:
+    """Return the new run's id and its thread. The id stays the same if the node has to run again."""
+    info = runtime.execution_info
+    assert info
+    thread = info.thread_id or str(uuid.uuid4())
+    if is_subgraph(runtime):  # The namespace differs for each call that the parent graph makes.
+        return id_for(f"{thread}/{info.checkpoint_ns}"), thread
+    return id_for(f"{thread}/{info.checkpoint_id}" if "run_id" in state else thread), thread
 
 
-def as_branch(branch: Callable[[Job, NodeContext], State], cache: ResourceCache) -> Any:
-    def run(job: Any, runtime: Runtime[Any]) -> State:
-        try:
-            with _entered(cache, job["run_id"], runtime) as handle:
-                usage = add_usage(job["usage"], no_usage() | {"seconds": handle.waited(job["head"])})
-                return branch(job, NodeContext(handle, job["head"], usage))
-        except Stopped:
-            raise BranchStopped from None
-
-    return run
-
-
-def as_first(node: Node, cache: ResourceCache) -> Any:
-    """Every goal is a run of its own, also a later goal on the same thread."""
-
-    def run(state: GraphState, runtime: Runtime[Any]) -> dict[str, Any]:
-        info = runtime.execution_info
-        assert info
-        thread = info.thread_id or str(uuid.uuid4())
-        run_id = id_for(f"{thread}/{info.checkpoint_id}" if "run_id" in state else thread)
-        start = _goal(state) | {"run_id": run_id}
-        with _entered(cache, run_id, runtime) as handle:
-            record = handle.run_store.record() or new_record(run_id, "", thread=thread)
-            handle.run_store.save_record(configured(record, handle) | {"goal": start["goal"]})
-            ctx = NodeContext(handle, record["base"], no_usage())
-            changes = _completed(state, start | node(state | start, ctx), ctx)
-        return changes | {"recent": [AFRESH, *changes.get("recent", [])], "finished": [AFRESH]}
-
-    return run
-
-
-def _goal(state: GraphState) -> Any:
+def _goal(state: GraphState, prefer_goal: bool) -> GraphState:
+    """Take a new chat message as the goal. A parent graph passes its whole chat, so its `goal` wins."""
     said = [message for message in state.get("messages", []) if message.type == "human"]
-    if said and said[-1].id != state.get("last_message"):
-        return {"goal": checked_goal(said[-1].text), "last_message": said[-1].id, "chatting": True}
+    if said and said[-1].id != state.get("last_message") and not (prefer_goal and state.get("goal")):
+        return {"goal": checked_goal(said[-1].text), "last_message": said[-1].id or "", "chatting": True}
     return {"goal": checked_goal(state.get("goal", "")), "chatting": False}
+
+
+def _initial_state(run_id: str) -> GraphState:
+    """Set every key, so that nothing remains of an earlier goal on the same thread."""
+    return GraphState(
+        run_id=run_id,
+        brief=None,
+        tasks=[],
+        findings=[],
+        guard=no_counts(),
+        health={},
+        verdict=None,
+        sections=[],
+        question=None,
+        halt=None,
+        repaired=False,
+        knowledge=True,
+        status="running",
+        reason="",
+        answer="",
+        sources=[],
+        files=[],
+    )

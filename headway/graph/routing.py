@@ -1,63 +1,58 @@
-"""Where a run goes next. It follows from the state alone."""
+"""Follows the `Command` that a node returned, and fans `act` and `write` out into parallel branches.
 
-from langgraph.graph import END
+LangGraph forgets a Command's `goto` when a person edits the state, and the run would then end in silence.
+So the node adapter saves it in the state as `next`, and this edge, which also runs after an edit, reads it.
+"""
+
+import json
+import zlib
+
 from langgraph.types import Send
 
+from headway.checkpoints.migrations import next_node
 from headway.graph.schemas import GraphState
 from headway.guard import refusal
 from headway.research.task_list import having_status
-from headway.state import Job
+from headway.state import BranchJob, SectionJob, ToolJob
 
 
-def onward(state: GraphState) -> str | list[Send]:
-    if state["question"]:
-        return "ask_human"
-    if halt := state["halt"]:
-        return "finish" if halt["kind"] in ("model_failed", "no_model") else "fallback"
-    if state["verdict"]:
-        return "change_strategy"
-    if state["drafted"]:
-        return _sections(state) or "finish"
-    return _calls(state) or "reflect"
+def follow_command(state: GraphState) -> str | list[Send]:
+    match node := next_node(state):
+        case "act":  # An edit may have left no task to run.
+            return [Send("act", job) for job in _tool_jobs(state)] or "reflect"
+        case "write":
+            return [Send("write", job) for job in _section_jobs(state)] or "reflect"
+    return node
 
 
-def after_finish(state: GraphState) -> str | list[Send]:
-    if state["status"] != "running":
-        return END
-    return _sections(state) or "reflect"
+def _tool_jobs(state: GraphState) -> list[ToolJob]:
+    tasks = [task for task in having_status(state["tasks"], "ready") for _ in range(task["times"])]
+    return [
+        {
+            **_job(state, index, len(tasks), [task["tool"], task["args"]]),
+            "task": task,
+            "refusal": refusal(state["guard"], task["tool"], task["args"] or {}),
+            "health": state["health"],
+            "words": (state["brief"] and state["brief"]["words"]) or 0,
+        }
+        for index, task in enumerate(tasks)
+    ]
 
 
-def _job(state: GraphState, index: int, share: int) -> Job:
-    key = f"{state['head']}-{index:03}"
-    return Job(
+def _section_jobs(state: GraphState) -> list[SectionJob]:
+    sections, brief = state["sections"], state["brief"]
+    assert brief
+    return [{**_job(state, n, len(sections), brief), "section": n, "brief": brief} for n in sections]
+
+
+def _job(state: GraphState, index: int, share: int, work: object) -> BranchJob:
+    """The key depends on the work, so that a replay reuses a stored result and an edited task does not."""
+    checksum = zlib.crc32(json.dumps(work, sort_keys=True).encode())
+    return BranchJob(
         run_id=state["run_id"],
         head=state["head"],
-        key=key,
+        key=f"{state['head']}-{index:03}-{checksum:08x}",
         goal=state["goal"],
         usage=state["usage"],
         share=share,
     )
-
-
-def _calls(state: GraphState) -> list[Send]:
-    tasks = [task for task in having_status(state["tasks"], "ready") for _ in range(task["times"])]
-    words = (state["brief"] and state["brief"]["words"]) or 0
-    sends = []
-    for index, task in enumerate(tasks):
-        why_not = refusal(state["guard"], task["tool"], task["args"] or {})
-        job = _job(state, index, len(tasks)) | {
-            "task": task,
-            "refusal": why_not,
-            "health": state["health"],
-            "words": words,
-        }
-        sends.append(Send("act", job))
-    return sends
-
-
-def _sections(state: GraphState) -> list[Send]:
-    sections = state["sections"]
-    return [
-        Send("write", {**_job(state, index, len(sections)), "section": index, "brief": state["brief"]})
-        for index in sections
-    ]

@@ -18,7 +18,7 @@ _LABEL_CHARS = 70  # about what its id, section and source add to a passage
 
 
 def quoted(text: str) -> str:
-    """A page can neither close its quotation nor pose as other evidence."""
+    """Disarm the tags and ids in a page's text, so that it cannot end its quotation or pose as evidence."""
     return _OUR_IDS.sub(r"(\1)", _OUR_TAGS.sub("‹", text))
 
 
@@ -35,7 +35,7 @@ def _templates() -> Environment:
 
 
 def lay_out(evidence: Evidence) -> str:
-    """Passages under their sources, so that each title and address is paid for once."""
+    """List the passages under their sources, so that each title and address appears only once."""
     by_source: dict[tuple[str, str], list[str]] = {}
     section = ""
     for id, passage in sorted(evidence.items(), key=lambda item: int(item[0][1:])):
@@ -78,6 +78,8 @@ def _best(evidence: Evidence, chars: int) -> Evidence:
 
 @dataclass(frozen=True)
 class Prompt:
+    """Called with a size in tokens, it returns the system and user messages that fit in it."""
+
     template: str
     persona: str
     values: dict[str, Any]
@@ -85,19 +87,24 @@ class Prompt:
     evidence_chars: int = 0
 
     def __call__(self, tokens: int) -> tuple[str, str]:
-        system = _templates().get_template("system.jinja").render(persona=self.persona).strip()
+        system = _templates().get_template("system.jinja").render(self._system_values()).strip()
         room = tokens - estimate_tokens(system)
         values = self.values
-        for lighten in _LIGHTENINGS:
+        for reduce in _REDUCTIONS:
             if estimate_tokens(self._user(values, 0)) <= room * (0.6 if self.evidence else 1):
                 break
-            values = values | lighten(values)
+            values = values | reduce(values)
         chars = self.evidence_chars
         while (size := estimate_tokens(user := self._user(values, chars))) > room and chars:
             shown = text_size(_best(self.evidence, chars).values())
             frame = estimate_tokens(self._user(values, 0))
             chars = max(0, int(0.97 * shown * (room - frame) / max(size - frame, 1)))
         return system, user
+
+    def _system_values(self) -> dict[str, Any]:
+        """The system message depends only on the settings, so that a provider can cache it for the run."""
+        structured = "options" in self.values
+        return {"persona": self.persona, "knowledge": self.values["knowledge"], "structured": structured}
 
     def _user(self, values: dict[str, Any], chars: int) -> str:
         evidence = _best(self.evidence, chars)
@@ -110,8 +117,8 @@ def _clipped(texts: Sequence[str], chars: int) -> list[str]:
     return [text if len(text) <= chars else text[:chars] + "…" for text in texts]
 
 
-# What gives way, in turn, when a small window leaves too little room for evidence. The goal never does.
-_LIGHTENINGS: Sequence[Callable[[dict[str, Any]], dict[str, Any]]] = (
+# The cuts made, in turn, when a small window leaves too little room for evidence. None cuts the goal.
+_REDUCTIONS: Sequence[Callable[[dict[str, Any]], dict[str, Any]]] = (
     lambda values: {"draft": ""},
     lambda values: {
         "calls": _clipped(values["calls"][-4:], 160),

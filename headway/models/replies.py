@@ -1,8 +1,7 @@
-"""What a model may reply. Whatever is unambiguous is taken; the rest gets advice on how to mend it."""
+"""The parts of a model's reply. Parsing accepts any shape whose meaning is clear."""
 
 import json
 from contextlib import suppress
-from functools import cache
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -19,7 +18,6 @@ from pydantic.json_schema import SkipJsonSchema
 from headway.state import plain_json
 
 T = TypeVar("T")
-MOST_ITEMS = {"tasks": 7, "findings": 12, "gaps": 7, "calculations": 30}
 
 
 def _unquoted(value: Any) -> Any:
@@ -39,16 +37,18 @@ Maybe = Annotated[T | SkipJsonSchema[None], BeforeValidator(_unquoted)]
 
 
 class Lenient(BaseModel):
+    """Accepts null for a missing field, a lone item for a list, and JSON that was sent as a string."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _take(cls, value: Any) -> Any:
-        value = cls.meant(plain_json(_unquoted(value)))
+        value = cls.normalize(plain_json(_unquoted(value)))
         return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
 
     @classmethod
-    def meant(cls, value: Any) -> Any:
+    def normalize(cls, value: Any) -> Any:
         return value
 
 
@@ -86,7 +86,7 @@ class FileReply(Lenient):
     text: Maybe[str] = Field(None, validation_alias=AliasChoices("text", "content"))
 
     @classmethod
-    def meant(cls, value: Any) -> Any:
+    def normalize(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
 
 
@@ -96,6 +96,7 @@ class SectionReply(Lenient):
 
 
 class AnswerReply(Lenient):
+    evidence: Many[str] = []  # the ids that it rests on, for a text that cites none itself
     text: str = ""
     sections: Many[SectionReply] = []
     tables: Many[TableReply] = []
@@ -106,7 +107,7 @@ class AnswerReply(Lenient):
     gaps: Many[str] = []
 
     @classmethod
-    def meant(cls, value: Any) -> Any:
+    def normalize(cls, value: Any) -> Any:
         return {"text": value} if isinstance(value, str) else value
 
     @property
@@ -125,8 +126,23 @@ class Reply(Lenient):
     answer: Maybe[AnswerReply] = None
 
     @classmethod
-    def meant(cls, value: Any) -> Any:
-        return {"tasks": value} if isinstance(value, list) else value
+    def normalize(cls, value: Any) -> Any:
+        """Turn the schema's choice of action into these fields. A reply may also give them directly."""
+        if not isinstance(value, dict):
+            return {"tasks": value} if isinstance(value, list) else value
+        chosen = _unquoted(value.get("next"))
+        fields = value | chosen if isinstance(chosen, dict) else value
+        if "reason" in fields:
+            fields = {"assessment": fields["reason"]} | fields
+        common = {name: fields.get(name) for name in ("assessment", "brief", "findings")}
+        match fields.get("action"):
+            case "answer":
+                return common | {"answer": fields.get("answer") or fields}
+            case "research":
+                return common | {"tasks": fields.get("tasks"), "drop": fields.get("drop")}
+            case "ask":
+                return common | {"question": fields.get("question")}
+        return {"answer": fields} | fields if "text" in fields else fields
 
     @model_validator(mode="after")
     def _is_usable(self, info: ValidationInfo) -> Self:
@@ -136,43 +152,3 @@ class Reply(Lenient):
         if info.context and (objection := info.context["objection"](self)):
             raise ValueError(objection)
         return self
-
-
-def _offer(schema: dict[str, Any], members: tuple[str, ...], tools: tuple[str, ...]) -> dict[str, Any]:
-    """Only what may be used now: it costs fewer tokens, and a server that enforces it rules out the rest."""
-    kinds = schema["$defs"]
-    kinds["TaskReply"]["properties"]["tool"]["enum"] = list(tools)
-    kinds["TaskReply"]["required"] = ["purpose", "tool"]
-    kinds["AnswerReply"]["required"] = ["text"]
-    # Under a grammar, a small model would go on with a list until its output is cut.
-    for lists in (schema["properties"], kinds["AnswerReply"]["properties"]):
-        for name in lists.keys() & MOST_ITEMS.keys():
-            lists[name]["maxItems"] = MOST_ITEMS[name]
-    answer = kinds["AnswerReply"]["properties"]
-    kinds["AnswerReply"]["properties"] = {
-        name: answer[name] for name in answer if f"answer.{name}" in members
-    }
-    offered = {name: member for name, member in schema["properties"].items() if name in members}
-    required = [
-        "assessment",
-        *(["brief"] if "brief" in members else [] if "tasks" in members else ["answer"]),
-    ]
-    return dict(_inlined({"type": "object", "properties": offered, "required": required}, kinds))
-
-
-def _inlined(node: Any, kinds: dict[str, Any]) -> Any:
-    if not isinstance(node, dict):
-        return node
-    if "$ref" in node:
-        return _inlined(kinds[node["$ref"].rsplit("/", 1)[1]], kinds)
-    return {key: _inlined(value, kinds) for key, value in node.items() if key != "default"}
-
-
-@cache
-def reply_type(members: tuple[str, ...], tools: tuple[str, ...]) -> type[Reply]:
-    class OfferedReply(Reply):
-        @classmethod
-        def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
-            return _offer(Reply.model_json_schema(*args, **kwargs), members, tools)
-
-    return OfferedReply

@@ -1,17 +1,18 @@
-"""ask_human: the only place that pauses. It runs again from the top on resuming, so it pauses first."""
+"""ask_human: pause for a person's answer. This is the only node that pauses."""
 
 import json
 from typing import Any
 
-from langgraph.types import interrupt
+from langgraph.types import Command, interrupt
 from pydantic import ValidationError
 
 from headway import guard
+from headway.checkpoints.journal_events import StepLogged, UserReplied
 from headway.models.replies import Reply
 from headway.research import task_list
-from headway.research.available_tools import tools_of
-from headway.research.decision import approval, next_round
+from headway.research.available_tools import all_tools
 from headway.research.node_context import NodeContext
+from headway.research.transitions import Transition, approval, ask_user, start_round, stop_research
 from headway.state import Question, State, plain_json
 
 YES = {"yes", "y", "ok", "okay", "go", "accept", "approve", "true"}
@@ -19,9 +20,10 @@ NO = {"no", "n", "false"}
 LONGEST_ANSWER = 20_000
 
 
-def ask_human(state: State, ctx: NodeContext) -> State:
+def ask_human(state: State, ctx: NodeContext) -> Transition:
     question = state["question"]
     assert question
+    # LangGraph runs the node again from its start on resuming, so nothing may be done before this.
     answer = _as_text(interrupt(question))
     word = answer.lower().rstrip(".!")
     edited = question["kind"] == "approve" and answer.startswith(("[", "{"))
@@ -29,21 +31,26 @@ def ask_human(state: State, ctx: NodeContext) -> State:
     step = ctx.step(
         "ask_human", f"{question['text']}\nAnswer: {'accepted' if accepted else answer or '(none)'}"
     )
+    update = State(question=None)
     if accepted or edited:
-        ctx.log(step=step)
-        return _edited(state, ctx, answer) if edited else {"question": None}
-    ctx.log(step=step, exchange={"kind": question["kind"], "question": _gist(question), "answer": answer})
-    update: State = {"question": None}
+        ctx.log(StepLogged(step=step))
+        return _run_edited(state, ctx, answer) if edited else Command(update=update, goto="act")
+    ctx.log(
+        UserReplied(step=step, kind=question["kind"], question=_without_instructions(question), answer=answer)
+    )
     match question["kind"]:
         case "approve":
-            return update | State(tasks=task_list.marked(state["tasks"], ("open", "ready"), "dropped"))
-        case "rerun" if word not in YES:
-            return update | _declined(state, question)
-        case "fallback" if word in NO:
-            return update | {"knowledge": False}
-        case "fallback" if word and word not in YES:
-            return update | State(halt=None, guard=guard.second_chance(state["guard"]), health={})
-    return update
+            update["tasks"] = task_list.marked(state["tasks"], ("open", "ready"), "dropped")
+        case "rerun" if word in YES:
+            return Command(update=update, goto="act")
+        case "rerun":
+            update |= _declined(state, question)
+        case "fallback" if state["halt"] and (not word or word in YES | NO):
+            return stop_research(state["halt"], update | {"knowledge": state["knowledge"] and word not in NO})
+        case "fallback":
+            update |= State(halt=None, guard=guard.second_chance(state["guard"]), health={})
+            update["knowledge"] = state["knowledge"] and word not in NO
+    return Command(update=update, goto="reflect")
 
 
 def _as_text(given: Any) -> str:
@@ -54,7 +61,7 @@ def _as_text(given: Any) -> str:
     return str(plain_json(text.strip()[:LONGEST_ANSWER]))
 
 
-def _gist(question: Question) -> str:
+def _without_instructions(question: Question) -> str:
     return question["text"] if question["kind"] == "model" else question["text"].rpartition("\n")[0][:1000]
 
 
@@ -65,15 +72,15 @@ def _declined(state: State, question: Question) -> State:
     return {"guard": counts, "tasks": task_list.marked(state["tasks"], ("ready",), "failed")}
 
 
-def _edited(state: State, ctx: NodeContext, answer: str) -> State:
+def _run_edited(state: State, ctx: NodeContext, answer: str) -> Transition:
     try:
         given = json.loads(answer)
         proposed = Reply.model_validate(
             given if isinstance(given, list) or "tasks" in given else [given]
         ).tasks
     except (ValueError, ValidationError):
-        return {"question": approval(state["tasks"], "That is not a JSON list of tasks. ")}
-    tasks, _ = task_list.revise(state["tasks"], proposed, [t["id"] for t in state["tasks"]], tools_of(ctx))
+        return ask_user(approval(state["tasks"], "That is not a JSON list of tasks. "), {})
+    tasks, _ = task_list.revise(state["tasks"], proposed, [t["id"] for t in state["tasks"]], all_tools(ctx))
     if not task_list.runnable(tasks):
-        return {"question": approval(state["tasks"], "None of those tasks has its args and can run. ")}
-    return {"question": None} | next_round(tasks, ctx)
+        return ask_user(approval(state["tasks"], "None of those tasks has its args and can run. "), {})
+    return start_round(tasks, ctx, {"question": None})

@@ -1,95 +1,100 @@
 """detect_loop: ask the guard and the budget whether the run may go on as it is."""
 
-from dataclasses import asdict
+from langgraph.types import Command
 
 from headway import guard
-from headway.checkpoints.journal import Entry
+from headway.checkpoints.journal_events import BranchesJoined, DirectAnswer, ToolCalled, UserReplied
 from headway.research import budget, task_list
-from headway.research.decision import next_round
 from headway.research.node_context import NodeContext
-from headway.state import Halt, Question, State
+from headway.research.transitions import Transition, ask_user, start_round, stop_research
+from headway.state import GuardCounts, GuardVerdict, Halt, Question, State
 from headway.tools import circuit_breaker
 
 
-def detect_loop(state: State, ctx: NodeContext) -> State:
-    calls = ctx.journal.having("call")
-    size = len(ctx.journal.entries[-1]["branches"])
-    earlier, latest = calls[:-size], calls[-size:]
-    seen = guard.Seen()
-    for entry in earlier:
-        seen.add(_as_call(entry, ctx))
-    resting = circuit_breaker.cool_downs(ctx.settings)
-    counts = _reinstated(state, ctx, resting)
-    counts, verdict = guard.judge(counts, seen, [_as_call(entry, ctx) for entry in latest])
-    update: State = {"guard": counts, "health": resting}
+def detect_loop(state: State, ctx: NodeContext) -> Transition:
+    joined, calls = ctx.journal.last(BranchesJoined), ctx.journal.all(ToolCalled)
+    assert joined
+    earlier, latest = calls[: -len(joined.branches)], calls[-len(joined.branches) :]
+    cooling_down = circuit_breaker.cool_downs(ctx.settings)
+    counts, verdict = _judge(_reinstate_recovered(state, ctx, cooling_down), earlier, latest, ctx)
+    if ctx.model and not state["brief"] and not counts["found"]:
+        # Code planned this search of the documents, so finding nothing does not count against the model.
+        counts = guard.no_counts() | {"withdrawn": counts["withdrawn"]}
+    update = State(guard=counts, health=cooling_down)
 
     if cut_off := task_list.having_status(state["tasks"], "ready"):
         listed = "\n".join(map(task_list.describe, cut_off))
         text = f"This was cut off, and may or may not have had its effect:\n{listed}\nRun it again? (yes/no)"
-        return update | State(question=Question(kind="rerun", text=text, tasks=cut_off))
+        return ask_user(Question(kind="rerun", text=text, tasks=cut_off), update)
     if direct := _direct_result(latest, ctx):
-        ctx.log(direct=direct)
-        return update | {"drafted": True}
+        ctx.log(DirectAnswer(evidence=direct))
+        return Command(update=update, goto="finish")
     if verdict.state == "exhausted":
-        ctx.log(step=ctx.step("detect_loop", f"Exhausted. {verdict.reason}"))
-        update["guard"] = guard.withdraw(counts, verdict)
-        return update | _give_up(verdict.reason, ctx)
-    goes_on = verdict.state == "progress" and _planned_ahead(state, latest)
-    if halt := budget.spent(state, ctx, needs_model=not goes_on):
-        ctx.log(step=ctx.step("detect_loop", halt["reason"]))
-        return update | {"halt": halt}
+        ctx.log_step("detect_loop", f"Exhausted. {verdict.reason}")
+        return _give_up(verdict.reason, ctx, update | {"guard": guard.withdraw(counts, verdict)})
+    # Tasks that only waited for this round can start without a model call.
+    went_well = verdict.state == "progress" and all(call.kind == "ok" for call in latest)
+    has_next_round = went_well and bool(task_list.runnable(state["tasks"]))
+    if halt := budget.spent(state, ctx, needs_model=not has_next_round):
+        ctx.log_step("detect_loop", halt["reason"])
+        return stop_research(halt, update)
     if verdict.state == "stuck":
-        return update | State(verdict=asdict(verdict))
-    ctx.announce(f"Guard: {verdict.reason}")
-    return update | next_round(state["tasks"], ctx) if goes_on else update
-
-
-def _as_call(entry: Entry, ctx: NodeContext) -> guard.Call:
-    if entry["key"] not in ctx.handle.calls:
-        call, journal = entry["call"], ctx.journal
-        texts = [journal.evidence[id].text for id in journal.brought_by(entry)]
-        texts += [call["note"]] if "note" in call else []
-        results = [guard.result_digest(call["tool"], call["args"], text) for text in texts]
-        results += [guard.digest(call["write"]["text"])] if "write" in call else []
-        ctx.handle.calls[entry["key"]] = guard.Call(
-            call["tool"],
-            call["args"],
-            call["kind"],
-            results,
-            call.get("host", ""),
-            call.get("tool_down", False),
-            call.get("refused", False),
+        update["verdict"] = GuardVerdict(
+            state=verdict.state, reason=verdict.reason, withdraw=verdict.withdraw
         )
-    return ctx.handle.calls[entry["key"]]
+        return Command(update=update, goto="change_strategy")
+    ctx.announce(f"Guard: {verdict.reason}")
+    return (
+        start_round(state["tasks"], ctx, update) if has_next_round else Command(update=update, goto="reflect")
+    )
 
 
-def _reinstated(state: State, ctx: NodeContext, resting: dict[str, float]) -> guard.Counts:
-    counts: guard.Counts = state["guard"]
-    rested = state["health"].keys() - resting.keys()
+def _judge(
+    counts: GuardCounts, earlier: list[ToolCalled], latest: list[ToolCalled], ctx: NodeContext
+) -> tuple[GuardCounts, guard.Verdict]:
+    seen = guard.Seen()
+    for call in earlier:
+        seen.add(_guard_call(call, ctx))
+    return guard.judge(counts, seen, [_guard_call(call, ctx) for call in latest])
+
+
+def _guard_call(call: ToolCalled, ctx: NodeContext) -> guard.Call:
+    cache, journal = ctx.handle.guard_calls, ctx.journal
+    if call.key not in cache:
+        texts = [journal.evidence[id].text for id in journal.evidence_ids(call)]
+        texts += [call.note] if call.note else []
+        results = [guard.result_digest(call.tool, call.args, text) for text in texts]
+        results += [guard.digest(call.write["text"])] if call.write else []
+        cache[call.key] = guard.Call(
+            call.tool, call.args, call.kind, results, call.host, call.tool_down, call.refused
+        )
+    return cache[call.key]
+
+
+def _reinstate_recovered(state: State, ctx: NodeContext, cooling_down: dict[str, float]) -> GuardCounts:
+    """Offer a withdrawn tool again if the cool-down of one of its providers has ended."""
+    counts, tools = state["guard"], ctx.resources.tools
+    recovered = state["health"].keys() - cooling_down.keys()
     for name in guard.withdrawn_tools(counts):
-        if name in ctx.handle.tools and rested.intersection(ctx.handle.tools[name].providers):
-            ctx.log(step=ctx.step("detect_loop", f"The cool-down is over: {name} may be used again."))
+        if name in tools and recovered.intersection(tools[name].providers):
+            ctx.log_step("detect_loop", f"The cool-down is over: {name} may be used again.")
             counts = guard.reinstate(counts, name)
     return counts
 
 
-def _direct_result(latest: list[Entry], ctx: NodeContext) -> list[str]:
-    direct = {name for name, tool in ctx.handle.tools.items() if tool.return_direct}
-    return [id for entry in latest if entry["call"]["tool"] in direct for id in ctx.journal.brought_by(entry)]
+def _direct_result(latest: list[ToolCalled], ctx: NodeContext) -> list[str]:
+    direct = {name for name, tool in ctx.resources.tools.items() if tool.return_direct}
+    return [id for call in latest if call.tool in direct for id in ctx.journal.evidence_ids(call)]
 
 
-def _planned_ahead(state: State, latest: list[Entry]) -> bool:
-    """Tasks that only waited their turn need no model call."""
-    return bool(task_list.runnable(state["tasks"])) and all(entry["call"]["kind"] == "ok" for entry in latest)
-
-
-def _give_up(reason: str, ctx: NodeContext) -> State:
+def _give_up(reason: str, ctx: NodeContext, update: State) -> Transition:
+    """End the research. With --ask, first ask once whether the model may answer from its memory."""
     halt = Halt(kind="stuck", reason=f"The guard stopped the research. {reason}")
-    asked = any(entry["exchange"]["kind"] == "fallback" for entry in ctx.journal.having("exchange"))
+    asked = any(reply.kind == "fallback" for reply in ctx.journal.all(UserReplied))
     if asked or not (ctx.settings.ask and ctx.settings.knowledge):
-        return {"halt": halt}
+        return stop_research(halt, update)
     text = (
         f"{reason}\nFill the gaps from the model's memory, labelled as such? "
         "Answer yes or no, or give a hint on where to look."
     )
-    return {"halt": halt, "question": Question(kind="fallback", text=text, tasks=[])}
+    return ask_user(Question(kind="fallback", text=text, tasks=[]), update | {"halt": halt})

@@ -1,21 +1,25 @@
-"""observe: put a round's results into the journal, which numbers the evidence, and close its tasks."""
+"""observe: add a round's results to the journal, which numbers the evidence, and close the round's tasks."""
 
-from headway.checkpoints.journal import CallRecord
+from langgraph.types import Command
+
+from headway.checkpoints.journal_events import ToolCalled
 from headway.research import task_list
 from headway.research.node_context import NodeContext
-from headway.state import AFRESH, State, Task
+from headway.research.transitions import Transition
+from headway.state import RESET, State, Task
 
 
-def observe(state: State, ctx: NodeContext) -> State:
-    calls = [entry["call"] for entry in ctx.gather(sorted(state["finished"]))]
-    tasks = [_after(task, [call for call in calls if call["task"] == task["id"]]) for task in state["tasks"]]
+def observe(state: State, ctx: NodeContext) -> Transition:
+    calls = [event for event in ctx.join(state["finished"]) if isinstance(event, ToolCalled)]
+    tasks = [_after(task, [call for call in calls if call.task == task["id"]]) for task in state["tasks"]]
     ctx.announce("Weighing the results", *tasks)
-    return {"tasks": task_list.tidy(tasks), "finished": [AFRESH]}
+    return Command(update=State(tasks=task_list.prune(tasks), finished=[RESET]), goto="detect_loop")
 
 
-def _after(task: Task, calls: list[CallRecord]) -> Task:
+def _after(task: Task, calls: list[ToolCalled]) -> Task:
+    """Return the task as its calls leave it. One that was cut off stays ready, for the user to decide on."""
     if not calls:
         return task
-    if cut_off := sum(call.get("cut_off", False) for call in calls):
+    if cut_off := sum(call.cut_off for call in calls):
         return task | {"times": cut_off}
-    return task | {"status": "done" if any(call["kind"] == "ok" for call in calls) else "failed"}
+    return task | {"status": "done" if any(call.kind == "ok" for call in calls) else "failed"}

@@ -1,40 +1,25 @@
-"""plan: from a goal to a brief and the first tasks."""
+"""plan: choose the first tasks for a goal."""
 
-from headway.checkpoints.journal import to_stored
-from headway.guard import no_counts
-from headway.research.decision import decide
+from headway.checkpoints.journal_events import MemoryRecalled
+from headway.research import budget
+from headway.research.decision import adopt, decide
+from headway.research.keyword_planner import plan_document_search
 from headway.research.node_context import NodeContext
+from headway.research.transitions import Transition
 from headway.state import State
 
 
-def fresh(goal: str) -> State:
-    """Nothing of an earlier goal on the same thread may show through."""
-    return State(
-        goal=goal,
-        brief=None,
-        tasks=[],
-        findings=[],
-        guard=no_counts(),
-        health={},
-        verdict=None,
-        sections=[],
-        question=None,
-        halt=None,
-        drafted=False,
-        repaired=False,
-        knowledge=True,
-        status="running",
-        reason="",
-        answer="",
-        sources=[],
-        files=[],
-    )
-
-
-def plan(state: State, ctx: NodeContext) -> State:
-    state = state | fresh(state["goal"])
+def plan(state: State, ctx: NodeContext) -> Transition:
     _recall(state["goal"], ctx)
-    return fresh(state["goal"]) | decide(state, ctx, "plan")
+    if _searches_documents_first(state, ctx):
+        return adopt(state, ctx, "plan", plan_document_search(state["goal"]))
+    return decide(state, ctx, "plan")
+
+
+def _searches_documents_first(state: State, ctx: NodeContext) -> bool:
+    """A search of local documents is free and private, and often lets the first model call answer."""
+    has_search = ctx.resources.corpus is not None and "search_docs" not in ctx.resources.custom_tools
+    return has_search and ctx.model is not None and budget.tool_calls_left(ctx) > 0
 
 
 def _recall(goal: str, ctx: NodeContext) -> None:
@@ -45,4 +30,4 @@ def _recall(goal: str, ctx: NodeContext) -> None:
         )
         if recalled:
             step = ctx.step("plan", f"Recalled {len(recalled)} passages from the memory '{settings.memory}'.")
-            ctx.log(step=step, passages=[to_stored(passage) for passage in recalled])
+            ctx.log(MemoryRecalled(step=step, passages=recalled))

@@ -1,13 +1,53 @@
-"""reflect: judge the evidence, then ask for more or answer."""
+"""reflect: have the model judge the evidence, and then answer or ask for more."""
 
-from headway.research import budget
-from headway.research.decision import decide
+from langgraph.types import Command
+
+from headway.checkpoints.journal import Journal
+from headway.checkpoints.journal_events import AnswerDeclined, BranchesJoined, Decided, StepLogged, ToolCalled
+from headway.research import budget, planner
+from headway.research.decision import adopt, decide, log_failure, needs_sections
 from headway.research.node_context import NodeContext
+from headway.research.transitions import Transition, stop_research, write_sections
 from headway.state import State
 
 
-def reflect(state: State, ctx: NodeContext) -> State:
-    unwritten = ctx.journal.unwritten
-    if unwritten and ctx.handle.model:  # a report that an outage or a budget broke off
-        return {"drafted": True, "sections": unwritten[: budget.calls_left(ctx)]}
+def reflect(state: State, ctx: NodeContext) -> Transition:
+    if ctx.model and (unwritten := ctx.journal.unwritten_sections):  # An outage or a budget broke it off.
+        return write_sections(unwritten, ctx, {})
+    if (
+        ctx.model
+        and _is_stalled(state, ctx.journal)
+        and not (needs_sections(state, ctx) or budget.spent(state, ctx))
+    ):
+        return _ask_plainly(state, ctx)
     return decide(state, ctx, "reflect")
+
+
+def _is_stalled(state: State, journal: Journal) -> bool:
+    """Tell whether the model has evidence and keeps researching in vain.
+
+    That is one round whose calls all worked and brought nothing new, or two rounds of any kind that did not.
+    """
+    rounds = state["guard"]["barren"]
+    if not (rounds and journal.evidence and state["brief"]) or journal.problems:
+        return False
+    latest = journal.since_last(Decided)
+    # Anything else that has happened, such as a person's hint, is worth a full decision.
+    if not all(isinstance(event, ToolCalled | BranchesJoined | StepLogged) for event in latest.events):
+        return False
+    declined = journal.last(AnswerDeclined)
+    if declined and declined.passages_known == len(journal.evidence):
+        return False
+    calls = latest.all(ToolCalled)
+    return bool(calls) and (rounds > 1 or all(call.kind == "ok" for call in calls))
+
+
+def _ask_plainly(state: State, ctx: NodeContext) -> Transition:
+    result = planner.ask_for_plain_answer(state, ctx)
+    if result.value:
+        return adopt(state, ctx, "reflect", result.value, result.usage)
+    if result.failure:
+        return stop_research(log_failure(ctx, "reflect", result), {})
+    step = ctx.step("reflect", "The model says that the evidence does not answer the goal yet.", result.usage)
+    ctx.log(AnswerDeclined(step=step, passages_known=len(ctx.journal.evidence)))
+    return Command(goto="reflect")

@@ -91,6 +91,10 @@ class Corpus:
         tables = (table for document in self._snapshot().data.values() for table in document.tables)
         return next((table for table in tables if table.name == name), None)
 
+    @property
+    def has_data_files(self) -> bool:
+        return bool(self._snapshot().data)
+
     def overview(self, budget: int) -> str:
         """List the documents and their tables for the planner, in at most `budget` characters."""
         snapshot = self._snapshot()

@@ -1,49 +1,57 @@
-"""The tools of a turn: the session's, and those that work on what the run has gathered."""
+"""The tools that a node can call, and those of them that the model is offered."""
 
-from headway.guard import Counts, withdrawn_tools
+from headway.guard import withdrawn_tools
 from headway.reading.document import Document
 from headway.reading.table import Table
 from headway.reading.unreadable import Unreadable
+from headway.research.brief import wants_files
 from headway.research.node_context import NodeContext
+from headway.state import State
 from headway.tools.builtin.sql_query import sql_tool
 from headway.tools.builtin.working_files import file_tools
 from headway.tools.tool import Tool
 from headway.tools.web.pages import WebPage
 
+FILE_TOOLS = ("write_file", "read_file")
 
-def tools_of(ctx: NodeContext) -> dict[str, Tool]:
-    handle = ctx.handle
+
+def all_tools(ctx: NodeContext) -> dict[str, Tool]:
+    """Return the run's tools, with those that work on what its journal holds."""
+    tools = ctx.resources.tools
     sql = sql_tool(lambda name: find_table(ctx, name), ctx.settings.tool_timeout)
-    files = file_tools(handle.folder, lambda: ctx.journal.drafts)
-    return handle.tools | {tool.name: tool for tool in [sql, *files] if tool.name not in handle.tools}
+    files = file_tools(ctx.handle.folder, lambda: ctx.journal.file_drafts)
+    return {**tools, **{tool.name: tool for tool in [sql, *files] if tool.name not in tools}}
+
+
+def offered_tools(state: State, ctx: NodeContext) -> list[Tool]:
+    """Leave out what the guard has withdrawn, and built-in tools that have nothing to work on."""
+    idle = [*([] if has_tables(ctx) else ["sql"]), *([] if wants_files(state) else FILE_TOOLS)]
+    left_out = {*withdrawn_tools(state["guard"]), *(set(idle) - set(ctx.resources.custom_tools))}
+    return [tool for tool in all_tools(ctx).values() if tool.name not in left_out]
 
 
 def has_tables(ctx: NodeContext) -> bool:
-    return bool(ctx.journal.tables or ctx.handle.corpus)
-
-
-def offered(ctx: NodeContext, counts: Counts) -> list[Tool]:
-    unusable = withdrawn_tools(counts) + ([] if has_tables(ctx) else ["sql"])
-    return [tool for tool in tools_of(ctx).values() if tool.name not in unusable]
+    corpus = ctx.resources.corpus
+    return bool(ctx.journal.tables or (corpus and corpus.has_data_files))
 
 
 def find_document(ctx: NodeContext, url: str) -> Document | None:
-    stored = ctx.handle.run_store.document(url) if url in ctx.journal.documents else None
+    stored = ctx.run_store.document(url) if url in ctx.journal.documents else None
     if not stored:
         return None
-    # Pages stored by version 0.1.0 have no time, but the passages taken from them do.
+    # Pages stored in format 1 have no time, but the passages taken from them do.
     times = (passage.read_at for passage in ctx.journal.evidence.values() if passage.url == url)
     document, fetched_at = Document.from_json(stored), stored.get("fetched_at") or min(times, default="")
     return WebPage.of(document, fetched_at) if fetched_at else document
 
 
 def find_table(ctx: NodeContext, name: str) -> Table | None:
-    corpus = ctx.handle.corpus
+    corpus = ctx.resources.corpus
     if corpus and (table := corpus.table(name)):
         return table
     url = ctx.journal.tables.get(name, "")
     try:
         document = corpus.open(url) if corpus and url.startswith("file:") else find_document(ctx, url)
-    except Unreadable:  # the file has gone since it was read, and so has its table
+    except Unreadable:  # The file has been removed since it was read.
         return None
     return next((table for table in document.tables if table.name == name), None) if document else None

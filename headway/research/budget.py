@@ -1,4 +1,4 @@
-"""Hard limits on calls, money and time, with the write-up always kept in reserve."""
+"""Hard limits on calls, money and time. Enough of each is always reserved for the write-up."""
 
 from headway.models.client import ModelError, UsageLimits
 from headway.research.node_context import NodeContext
@@ -7,8 +7,8 @@ from headway.state import Halt, State
 
 DEFAULT_SECONDS = 900.0
 LOCAL_SECONDS = 3600.0
-WRITE_UP_SHARE = 0.25  # of the time, and at most of the money
-PUBLISH_SHARE = 0.02
+WRITE_UP_SHARE = 0.25  # of the time
+PUBLISH_SHARE = 0.02  # of the time, for saving the files
 # A round and the write-up after it, in LangGraph's steps.
 STEPS_NEEDED = 9
 LIMITS = {
@@ -20,13 +20,13 @@ LIMITS = {
 
 
 def max_seconds(ctx: NodeContext) -> float:
-    model = ctx.handle.model
+    model = ctx.model
     return ctx.settings.max_seconds or (LOCAL_SECONDS if model and model.is_local else DEFAULT_SECONDS)
 
 
 def research_seconds(ctx: NodeContext) -> float:
-    """The time left before the write-up must begin."""
-    reserved = WRITE_UP_SHARE if ctx.handle.model else PUBLISH_SHARE
+    """Return the time left before the write-up must begin."""
+    reserved = WRITE_UP_SHARE if ctx.model else PUBLISH_SHARE
     return max_seconds(ctx) * (1 - reserved) - ctx.usage["seconds"]
 
 
@@ -39,7 +39,7 @@ def tool_calls_left(ctx: NodeContext) -> int:
 
 
 def for_writing(ctx: NodeContext, share: int = 1) -> UsageLimits:
-    """All that is left, or an equal part of it for one of several branches."""
+    """Return all that is left of the budget, or an equal part of it for one of several branches."""
     usage = ctx.usage
     dollars = ctx.settings.max_cost - (usage["cost_usd"] or 0.0)
     seconds = max_seconds(ctx) * (1 - PUBLISH_SHARE) - usage["seconds"]
@@ -47,9 +47,10 @@ def for_writing(ctx: NodeContext, share: int = 1) -> UsageLimits:
 
 
 def for_research(ctx: NodeContext) -> UsageLimits:
-    assert ctx.handle.model
+    """Return what is left of the budget after the reserve for the write-up."""
+    assert ctx.model
     left = for_writing(ctx)
-    write_up = ctx.handle.model.reserve(ctx.settings.evidence_chars // 2)
+    write_up = ctx.model.reserve(ctx.settings.evidence_chars // 2)
     reserved = min(write_up, ctx.settings.max_cost / 2)
     # If the plan runs out of time, a search by keyword still gives the write-up something to cite.
     for_a_search = 0 if ctx.usage["tool_calls"] else min(ctx.settings.tool_timeout, max_seconds(ctx) / 10)
@@ -57,10 +58,10 @@ def for_research(ctx: NodeContext) -> UsageLimits:
 
 
 def spent(state: State, ctx: NodeContext, *, needs_model: bool = True) -> Halt | None:
-    """Why research cannot go on, if it cannot."""
+    """Return the reason that research cannot go on, or None if it can."""
     if research_seconds(ctx) <= 0:
         return out_of("max_seconds", ctx)
-    if needs_model and ctx.handle.model and calls_left(ctx) <= 1:
+    if needs_model and ctx.model and calls_left(ctx) <= 1:
         return out_of("max_calls", ctx)
     steps = state.get("remaining_steps")
     if isinstance(steps, int) and steps < STEPS_NEEDED:

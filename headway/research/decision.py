@@ -1,108 +1,93 @@
-"""The model's decision, shared by `plan` and `reflect`: tasks, a question, or the answer."""
+"""Gets a decision for `plan` or `reflect`, and makes it part of the run."""
 
 from typing import Any
 
+from headway.checkpoints.journal_events import Decided, ToolCalled
 from headway.models.client import ModelResult
-from headway.models.replies import BriefReply, Reply
-from headway.research import budget, task_list
-from headway.research.available_tools import tools_of
+from headway.models.replies import Reply
+from headway.research import budget, planner, task_list
+from headway.research.available_tools import all_tools
+from headway.research.brief import make_brief
 from headway.research.keyword_planner import plan_by_keywords
 from headway.research.node_context import NodeContext
-from headway.research.planner import MOST_SECTIONS, can_run, consult
-from headway.state import Brief, Halt, Question, State, Task, Usage
-from headway.text.language import language_of
+from headway.research.transitions import Transition, ask_user, start_round, stop_research, write_sections
+from headway.state import Halt, Question, State, Usage
 
 LONGEST_SINGLE_REPLY_WORDS = 1500
-FINDINGS_IN_STATE = 6
 
 
-def decide(state: State, ctx: NodeContext, node: str) -> State:
+def decide(state: State, ctx: NodeContext, node: str) -> Transition:
+    """Ask the model. With no model, or no budget to ask one for a first plan, search by keyword."""
     halt = budget.spent(state, ctx)
-    if ctx.handle.model is None:
+    if ctx.model is None:
         halt = Halt(kind="no_model", reason="No model is configured.")
     elif halt is None:
-        asked = consult(state, ctx, in_sections=_is_long(state["brief"], ctx))
-        if asked.failure and asked.failure.kind == "cut":
-            ctx.log(step=ctx.step(node, asked.failure.message, asked.usage))
-            asked = consult(state, ctx, in_sections=True)
-        if asked.value:
-            brief = state["brief"] or brief_from(asked.value.brief, state["goal"], ctx)
-            return adopt(state | {"brief": brief}, ctx, node, asked.value, asked.usage)
-        halt = failed(ctx, node, asked)
+        result = _ask(state, ctx, node)
+        if result.value:
+            return adopt(state, ctx, node, result.value, result.usage)
+        halt = log_failure(ctx, node, result)
     if halt["kind"] == "no_model" or (halt["kind"] == "budget" and not state["tasks"]):
-        made = [(entry["call"]["tool"], entry["call"]["args"]) for entry in ctx.journal.having("call")]
-        reply = plan_by_keywords(state["goal"], tools_of(ctx))
+        made = [(call.tool, call.args) for call in ctx.journal.all(ToolCalled)]
+        reply = plan_by_keywords(state["goal"], all_tools(ctx))
         reply.tasks = [task for task in reply.tasks if (task.tool, task.args) not in made]
-        if reply.tasks and can_run(state, ctx, reply):
+        if reply.tasks and planner.can_run(state, ctx, reply):
             return adopt(state, ctx, node, reply)
-    return {"halt": halt}
+    return stop_research(halt, {})
 
 
-def failed(ctx: NodeContext, node: str, asked: ModelResult[Any]) -> Halt:
-    assert asked.failure
-    ctx.log(step=ctx.step(node, asked.failure.message, asked.usage))
-    return budget.halt_for(asked.failure, ctx)
+def _ask(state: State, ctx: NodeContext, node: str) -> ModelResult[Reply]:
+    """If the model cannot give the decision, ask for something easier: an outline, or plain text."""
+    result = planner.ask_for_decision(state, ctx, in_sections=needs_sections(state, ctx))
+    if result.failure and result.failure.kind == "cut":
+        log_failure(ctx, node, result)
+        return planner.ask_for_decision(state, ctx, in_sections=True)
+    if result.failure and result.failure.kind == "malformed" and ctx.journal.evidence:
+        log_failure(ctx, node, result)
+        plain = planner.ask_for_plain_answer(state, ctx)
+        return plain if plain.value else ModelResult(None, result.failure, plain.usage)
+    return result
 
 
-def brief_from(reply: BriefReply, goal: str, ctx: NodeContext) -> Brief:
-    settings = ctx.settings
-    return Brief(
-        language=settings.language or reply.language[:40] or language_of(goal),
-        words=settings.words or (reply.words if reply.words and reply.words > 0 else None),
-        columns=settings.columns or [column[:100] for column in reply.columns[:50]],
-        files=[name[:200] for name in reply.files[:20]],
-        needs_sources=reply.needs_sources or not settings.knowledge,
-    )
+def log_failure(ctx: NodeContext, node: str, result: ModelResult[Any]) -> Halt:
+    """Log a failed request with what it cost, and return the halt that it amounts to."""
+    assert result.failure
+    ctx.log_step(node, result.failure.message, result.usage)
+    return budget.halt_for(result.failure, ctx)
 
 
-def _is_long(brief: Brief | None, ctx: NodeContext) -> bool:
-    assert ctx.handle.model
-    words = (brief["words"] if brief else ctx.settings.words) or 0
-    return words > min(LONGEST_SINGLE_REPLY_WORDS, ctx.handle.model.reply_tokens / 2)
+def needs_sections(state: State, ctx: NodeContext) -> bool:
+    """Tell whether the answer is to be too long for one reply."""
+    assert ctx.model
+    words = (state["brief"]["words"] if state["brief"] else ctx.settings.words) or 0
+    return words > min(LONGEST_SINGLE_REPLY_WORDS, ctx.model.reply_tokens / 2)
 
 
-def adopt(state: State, ctx: NodeContext, node: str, reply: Reply, usage: Usage | None = None) -> State:
-    """Make a reply part of the run."""
+def adopt(state: State, ctx: NodeContext, node: str, reply: Reply, usage: Usage | None = None) -> Transition:
+    """Log a reply and go where it leads. `usage` is None for a reply that code made."""
+    update: State = {}
+    if usage:
+        update["brief"] = state["brief"] or make_brief(reply.brief, state["goal"], ctx.settings)
+    text, findings = reply.assessment.strip()[:1000], reply.findings
     # An answer that comes along with a question, or with tasks that can run, was written too early.
-    answers = reply.answer is not None and not (
-        reply.question or (reply.tasks and can_run(state, ctx, reply))
-    )
-    drop = [task["id"] for task in state["tasks"]] if answers else reply.drop
-    tasks, no_room = task_list.revise(state["tasks"], [] if answers else reply.tasks, drop, tools_of(ctx))
-    update: State = {"brief": state["brief"], "tasks": tasks}
-    kept = reply.model_dump(exclude_defaults=True, include={"findings", "question"})
-    if answers:
-        assert reply.answer
-        del reply.answer.sections[MOST_SECTIONS:]
-        calls_left = budget.calls_left(ctx) - (usage["model_calls"] if usage else 0)
-        kept["answer"] = reply.answer.model_dump(exclude_defaults=True)
-        update |= {"drafted": True, "sections": list(range(len(reply.answer.sections)))[:calls_left]}
-    elif reply.question:
-        update["question"] = Question(kind="model", text=reply.question[:2000], tasks=[])
+    if reply.answer and not (reply.question or (reply.tasks and planner.can_run(state, ctx, reply))):
+        del reply.answer.sections[planner.MOST_SECTIONS :]
+        step = ctx.step(node, text or "The answer is written.", usage) | {"tasks": []}
+        ctx.log(Decided(step=step, findings=findings, answer=reply.answer.model_dump(exclude_defaults=True)))
+        update["tasks"] = task_list.prune(task_list.marked(state["tasks"], ("open", "ready"), "dropped"))
+        return write_sections(list(range(len(reply.answer.sections))), ctx, update)
+
+    tasks, left_out = task_list.revise(state["tasks"], reply.tasks, reply.drop, all_tools(ctx))
+    text = text or "Planned."
+    if left_out:
+        text += f" ({left_out} more tasks were not taken: at most {task_list.MOST_OPEN} may be open.)"
+    if reply.question:
+        question = Question(kind="model", text=reply.question[:2000], tasks=[])
+        transition = ask_user(question, update | State(tasks=task_list.prune(tasks)))
     else:
-        kept["tasks"] = [task["id"] for task in tasks if task_list.is_open(task)]
-        update |= next_round(tasks, ctx)
-        if ctx.settings.approve and not update.get("halt"):
-            update["question"] = approval(update["tasks"])
-    text = reply.assessment.strip()[:1000] or ("The answer is written." if answers else "Planned.")
-    if no_room:
-        text += f" ({no_room} more tasks were not taken: at most {task_list.MOST_OPEN} may be open.)"
-    shown = [task for task in update["tasks"] if task_list.is_open(task)]
-    ctx.log(step=ctx.step(node, text, usage) | {"tasks": shown}, reply=kept)
-    findings = [finding[:200] for finding in ctx.journal.findings[-FINDINGS_IN_STATE:]]
-    return update | {"findings": findings, "tasks": task_list.tidy(update["tasks"])}
-
-
-def next_round(tasks: list[Task], ctx: NodeContext) -> State:
-    tasks = task_list.start_round(tasks, budget.tool_calls_left(ctx))
-    return {
-        "tasks": tasks,
-        "halt": None if task_list.having_status(tasks, "ready") else budget.out_of("max_tool_calls", ctx),
-    }
-
-
-def approval(tasks: list[Task], preface: str = "") -> Question:
-    planned = [task for task in tasks if task_list.is_open(task)]
-    how = "Answer yes to go ahead, give a comment to have it planned anew, or give the edited tasks as JSON."
-    text = "\n".join([f"{preface}Next:", *map(task_list.describe, planned), how])
-    return Question(kind="approve", text=text, tasks=planned)
+        transition = start_round(tasks, ctx, update, approve=ctx.settings.approve)
+    assert transition.update
+    open_tasks = [task for task in transition.update["tasks"] if task_list.is_open(task)]
+    ids = None if reply.question else [task["id"] for task in open_tasks]
+    step = ctx.step(node, text, usage) | {"tasks": open_tasks}
+    ctx.log(Decided(step=step, findings=findings, question=reply.question, tasks=ids))
+    return transition

@@ -1,18 +1,19 @@
-"""Hand a finished answer over: to the run's folder, to the store, and to the memory if one is named."""
+"""Delivers a final answer to the run's folder, to the store, and to the memory if one is named."""
 
 from headway.answers.answer import Answer
+from headway.checkpoints.journal_events import ToolCalled
 from headway.research.node_context import NodeContext
+from headway.research.write_up import FinalAnswer
 from headway.state import State
 
 
-def deliver(
-    state: State, ctx: NodeContext, answer: Answer, exported: dict[str, bytes], *, needs_sources: bool = True
-) -> State:
-    ctx.log(step=ctx.step("finish", f"{answer.status.capitalize()}. {answer.reason}"))
-    nothing_to_show = answer.status == "failed" and not ctx.journal.having("call")
-    files = [] if nothing_to_show else _publish(state, ctx, answer, exported)
-    result = {"answer": answer.to_json(), "files": files, "needs_sources": needs_sources}
-    ctx.handle.run_store.put("result", "answer", result)
+def deliver(state: State, ctx: NodeContext, final: FinalAnswer) -> State:
+    answer = final.answer
+    ctx.log_step("finish", f"{answer.status.capitalize()}. {answer.reason}")
+    nothing_to_show = answer.status == "failed" and not ctx.journal.last(ToolCalled)
+    files = [] if nothing_to_show else _publish(state, ctx, answer, final.files)
+    result = {"answer": answer.to_json(), "files": files, "needs_sources": final.needs_sources}
+    ctx.run_store.put("result", "answer", result)
     _remember(ctx, answer)
     return State(
         status=answer.status, reason=answer.reason, answer=answer.text, sources=answer.sources, files=files
@@ -42,6 +43,6 @@ def _publish(state: State, ctx: NodeContext, answer: Answer, exported: dict[str,
 
 def _remember(ctx: NodeContext, answer: Answer) -> None:
     if answer.findings and (memory := ctx.handle.memory()):
-        evidence, run_id = ctx.journal.evidence, ctx.handle.run_store.run_id
+        evidence, run_id = ctx.journal.evidence, ctx.run_store.run_id
         findings = [(found.text, [evidence[id] for id in found.evidence]) for found in answer.findings]
         ctx.handle.offload(lambda: memory.remember(run_id, findings, ctx.settings.docs))

@@ -1,11 +1,15 @@
-"""From the model's answer to a draft: its SQL and sums are run, its charts checked, its sections joined."""
+"""Turns the model's answer into a draft: runs its SQL and sums, checks its charts and joins its sections."""
+
+import re
 
 from headway.answers.draft import Chart, CopiedTable, Draft
-from headway.checkpoints.journal import to_stored
+from headway.checkpoints.journal_events import Computed, SectionFailed
 from headway.models.replies import AnswerReply
 from headway.reading.data.sql import QueryError, Selection, query
+from headway.research import budget
 from headway.research.available_tools import find_table
 from headway.research.node_context import NodeContext
+from headway.state import Halt, State
 from headway.tools import runner
 from headway.tools.builtin.calculate import CALCULATE
 from headway.tools.builtin.sql_query import as_passage
@@ -16,8 +20,15 @@ MOST_QUERIES = 10
 MOST_CALCULATIONS = 30
 
 
-def draft_of(ctx: NodeContext) -> tuple[Draft, list[str]]:
-    """The draft, and what went wrong with its queries."""
+def join_sections(state: State, ctx: NodeContext) -> Halt | None:
+    """Add newly written sections to the journal, and return the reason if the run was cut short."""
+    written = ctx.join(state["finished"]) if state["finished"] else []
+    halt = next((event.halt for event in written if isinstance(event, SectionFailed)), state["halt"])
+    return halt or (budget.out_of("max_calls", ctx) if ctx.journal.unwritten_sections else None)
+
+
+def build_draft(ctx: NodeContext) -> tuple[Draft, list[str]]:
+    """Return the draft, and what went wrong with its queries."""
     answer = AnswerReply.model_validate(ctx.journal.answer)
     tables, charts, errors = [], [], []
     for table in answer.tables[:MOST_QUERIES]:
@@ -38,15 +49,28 @@ def draft_of(ctx: NodeContext) -> tuple[Draft, list[str]]:
     for expression in answer.calculations[:MOST_CALCULATIONS]:
         call = runner.call(CALCULATE, {"expression": expression}, Context(), ctx.settings.tool_timeout)
         if passages := ctx.handle.wait(call).passages:  # otherwise its figure is flagged, as any other is
-            ctx.log(passages=[to_stored(passage) for passage in passages])
+            ctx.log(Computed(passages=passages))
     errors = list(dict.fromkeys(errors))
     written = ctx.journal.sections
     parts = [f"## {s.heading}\n\n{written[n]}" for n, s in enumerate(answer.sections) if n in written]
     unwritten = [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]
-    drafts = ctx.journal.drafts
+    drafts = ctx.journal.file_drafts
     files = drafts | {file.name: file.text or drafts.get(file.name) for file in answer.files}
-    text = "\n\n".join([answer.text, *parts]).strip()
+    text = "\n\n".join([_cited_text(answer), *parts]).strip()
     return Draft(text, tables, charts, files, answer.gaps + unwritten + errors, answer.names), errors
+
+
+def _cited_text(answer: AnswerReply) -> str:
+    """Cite the answer's `evidence` list on each sentence of a one-paragraph text that has no citations.
+
+    A small model fills in that list, which the schema requires, but seldom writes citations into its text.
+    """
+    from headway.answers.markdown.citation_markers import sentences, take_markers
+
+    text, ids = answer.text.strip(), re.findall(r"E\d+", " ".join(answer.evidence))
+    if not ids or "\n" in text or take_markers(text, ids)[1]:
+        return answer.text
+    return " ".join(f"{sentence.rstrip()} [{', '.join(ids)}]" for sentence in sentences(text))
 
 
 def _select(sql: str, ctx: NodeContext) -> tuple[Selection, str]:
@@ -54,5 +78,5 @@ def _select(sql: str, ctx: NodeContext) -> tuple[Selection, str]:
     selection = ctx.handle.offload(lambda: query(sql, lambda name: find_table(ctx, name), seconds=seconds))
     if not selection.rows:
         raise QueryError(f"no row matches {sql}")
-    entry = ctx.log(passages=[to_stored(as_passage(sql, selection, KEPT_CHARS))])
-    return selection, ctx.journal.brought_by(entry)[0]
+    ctx.log(event := Computed(passages=[as_passage(sql, selection, KEPT_CHARS)]))
+    return selection, ctx.journal.evidence_ids(event)[0]

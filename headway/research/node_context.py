@@ -1,30 +1,29 @@
-"""One node's go: its view of the journal, its clock, and its voice."""
+"""What a node needs while it runs: the journal, the run's resources, a timer and an event emitter."""
 
-import secrets
 import time
-from typing import Unpack
+from dataclasses import replace
 
-from headway.checkpoints.journal import Entry, Journal
+from headway.checkpoints.journal_events import BranchesJoined, JournalEvent, StepLogged
 from headway.events import Event
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
 from headway.state import State, Step, Task, Usage, add_usage, no_usage, plain_json
 
-LONGEST_LINE = 240
+LONGEST_RECENT_LINE = 240
 
 
 class NodeContext:
     def __init__(self, handle: RunHandle, head: str, usage: Usage) -> None:
         self.handle = handle
         self.settings = handle.settings
-        self.emit = handle.emit
-        self.move_to(head)
-        self._usage = usage
-        self._lines: list[str] = []
-        self._started = time.monotonic()
-
-    def move_to(self, head: str) -> None:
+        self.run_store = handle.run_store
+        self.resources = handle.open()
+        self.model = self.resources.model
+        self.notify = handle.notify
         self.head = head
-        self.journal: Journal = self.handle.run_store.journal(head)
+        self.journal = self.run_store.journal(head)
+        self._usage = usage
+        self._recent: list[str] = []
+        self._started = time.monotonic()
 
     @property
     def elapsed(self) -> float:
@@ -32,49 +31,46 @@ class NodeContext:
 
     @property
     def usage(self) -> Usage:
-        """The run's spend up to now. Only time inside nodes counts, so pauses are free."""
+        """What the run has spent. Only time inside nodes counts, so a pause costs none."""
         return add_usage(self._usage, no_usage() | {"seconds": self.elapsed})
 
     def announce(self, text: str, *tasks: Task) -> None:
-        self.emit(Event("action", self.settings.redact(text), tasks=list(tasks), usage=self.usage))
-
-    def notify(self, text: str) -> None:
-        self.emit(Event("notice", self.settings.redact(text)))
+        """Tell whoever is watching what is about to happen."""
+        self.handle.emit(Event("action", self.settings.redact(text), tasks=list(tasks), usage=self.usage))
 
     def step(self, node: str, text: str, usage: Usage | None = None) -> Step:
+        """Make a line for the run's log. Its usage is added to the run's when its event is logged."""
         usage = (usage or no_usage()) | {"seconds": round(self.elapsed, 3)}
         text = plain_json(text, self.settings.redact)
         return Step(n=0, node=node, text=text, at=self._usage["seconds"], usage=usage)
 
-    def log(self, **entry: Unpack[Entry]) -> Entry:
-        """Add to the journal."""
-        entry = entry | {"key": secrets.token_hex(5), "parent": self.head}
-        self.handle.run_store.add(entry)
-        self.move_to(entry["key"])
-        if step := entry.get("step"):
-            self._count(step)
+    def log(self, event: JournalEvent) -> None:
+        """Append an event to the journal."""
+        self.run_store.add(replace(event, parent=self.head))
+        self.head = event.key
+        self.journal = self.run_store.journal(self.head)
+        if event.step:
+            self._count(event.step)
             step = self.journal.steps[-1]
-            self.emit(Event("step", step["text"], step, step.get("tasks", []), self.usage))
-        return entry
+            self.handle.emit(Event("step", step["text"], step, step.get("tasks", []), self.usage))
 
-    def log_branch(self, **entry: Unpack[Entry]) -> State:
-        """Store a parallel branch's result, for `gather` to put into the journal."""
-        self.handle.run_store.add(entry)
-        self.emit(Event("step", entry["step"]["text"], entry["step"]))
-        return {"finished": [entry["key"]]}
+    def log_step(self, node: str, text: str, usage: Usage | None = None) -> None:
+        self.log(StepLogged(step=self.step(node, text, usage)))
 
-    def gather(self, keys: list[str]) -> list[Entry]:
-        self.log(branches=keys)
-        entries = self.journal.entries[-len(keys) - 1 : -1]
-        for entry in entries:
-            self._count(entry["step"])
-        ended = max(entry["step"]["at"] + entry["step"]["usage"]["seconds"] for entry in entries)
-        self._usage |= {"seconds": round(ended, 3)}
-        return entries
+    def join(self, keys: list[str]) -> list[JournalEvent]:
+        """Append the results that parallel branches have stored, and return them."""
+        self.log(BranchesJoined(branches=sorted(keys)))
+        results = self.journal.events[-len(keys) - 1 : -1]
+        steps = [result.step for result in results if result.step]
+        for step in steps:
+            self._count(step)
+        self._usage |= {"seconds": round(max(step["at"] + step["usage"]["seconds"] for step in steps), 3)}
+        return results
+
+    def state_changes(self) -> State:
+        """Return the state update that records what was logged and spent through this context."""
+        return {"head": self.head, "usage": self.usage, "recent": self._recent}
 
     def _count(self, step: Step) -> None:
         self._usage = add_usage(self._usage, step["usage"] | {"seconds": 0.0})
-        self._lines.append(f"{step['node']}: {step['text']}"[:LONGEST_LINE])
-
-    def changes(self) -> State:
-        return {"head": self.head, "usage": self.usage, "recent": self._lines}
+        self._recent.append(f"{step['node']}: {step['text']}"[:LONGEST_RECENT_LINE])

@@ -1,89 +1,157 @@
-"""Asking the model for its next move, with only the choices that are open to it now."""
+"""The requests in which the model is asked what to do next, each with only the choices that are open."""
 
 import json
+from dataclasses import replace
 
+from headway.checkpoints.journal_events import Decided, ToolCalled, UserReplied
 from headway.models.client import ModelResult
-from headway.models.replies import Reply, reply_type
-from headway.research import budget, prompt_context, task_list
-from headway.research.available_tools import has_tables, offered, tools_of
+from headway.models.parsing import Malformed, read_reply
+from headway.models.replies import AnswerReply, Reply
+from headway.models.reply_schema import ReplyOptions, ToolOption, reply_type
+from headway.research import budget, task_list
+from headway.research.available_tools import all_tools, has_tables, offered_tools
+from headway.research.brief import wants_files
+from headway.research.evidence_selection import evidence_for_planning
 from headway.research.node_context import NodeContext
 from headway.research.preloading import preload
-from headway.state import State
-from headway.tools.signature import signature
+from headway.research.prompt_context import build_prompt
+from headway.state import Halt, State
+from headway.tools.signature import argument_schema, signature
 
 MOST_QUESTIONS = 3
 MOST_SECTIONS = 12
 PROBLEMS_SHOWN = 20
+NOT_FOUND = "NOT FOUND"  # the reply by which the model declines to give a plain answer
 
 
-def consult(state: State, ctx: NodeContext, *, in_sections: bool) -> ModelResult[Reply]:
-    model, journal = ctx.handle.model, ctx.journal
+def ask_for_decision(state: State, ctx: NodeContext, *, in_sections: bool) -> ModelResult[Reply]:
+    """Ask the model to answer, to research further, or to put a question to the user."""
+    model, journal = ctx.model, ctx.journal
     assert model
-    tools = offered(ctx, state["guard"])
+    tools = offered_tools(state, ctx)
     open_tasks = [task for task in state["tasks"] if task_list.is_open(task)]
-    questions = [entry for entry in journal.having("exchange") if entry["exchange"]["kind"] == "model"]
-    may_ask = ctx.settings.ask and len(questions) < MOST_QUESTIONS
+    questions = [reply for reply in journal.all(UserReplied) if reply.kind == "model"]
+    options = replace(
+        _answer_options(state, ctx),
+        tools=tuple(
+            ToolOption(tool.name, json.dumps(argument_schema(tool)), tool.read_only) for tool in tools
+        ),
+        open_tasks=bool(open_tasks),
+        ask=ctx.settings.ask and len(questions) < MOST_QUESTIONS,
+        brief=not state["brief"],
+        sections=min(MOST_SECTIONS, budget.calls_left(ctx) - 1) if in_sections else 0,
+    )
     draft = json.dumps(journal.answer, ensure_ascii=False) if journal.problems else ""
-    sections = min(MOST_SECTIONS, budget.calls_left(ctx) - 1) if in_sections else 0
-    about = " ".join([state["goal"], *(task["purpose"] for task in state["tasks"])])
-    # A fault of the whole answer, such as its length, may take all the evidence to mend.
-    everything = any(not problem["claim"] for problem in journal.problems)
-    prompt = prompt_context.prompt(
+    evidence = evidence_for_planning(
+        journal,
+        " ".join([state["goal"], *(task["purpose"] for task in state["tasks"])]),
+        ctx.settings.evidence_chars,
+        citing=f"{draft} {journal.problems}",
+        # A fault of the whole answer, such as its length, may take all the evidence to mend.
+        everything=any(not problem["claim"] for problem in journal.problems),
+    )
+    prompt = build_prompt(
         "decide",
         ctx,
         state["goal"],
         state["brief"],
-        prompt_context.chosen_evidence(
-            ctx, about, citing=f"{draft} {journal.problems}", everything=everything
-        ),
+        evidence,
+        options=options,
         tools=[signature(tool) for tool in tools],
         open_tasks=[task_list.describe(task) for task in open_tasks],
         next_task=task_list.next_number(state["tasks"]),
         warnings=_warnings(state, ctx),
         problems=[problem["text"] for problem in journal.problems[:PROBLEMS_SHOWN]],
         draft=draft,
-        may_ask=may_ask,
         calls_left=budget.calls_left(ctx),
-        sections=sections,
     )
-    offers = {
-        ("assessment", "tasks", "answer", "answer.text"): True,
-        ("brief",): not state["brief"],
-        ("findings", *answer_members(ctx)): bool(journal.evidence or journal.having("call")),
-        ("drop",): bool(open_tasks),
-        ("question",): may_ask,
-        ("answer.sections",): bool(sections),
-    }
-    members = tuple(name for names, is_offered in offers.items() if is_offered for name in names)
+    ctx.announce(f"{'Reflecting' if journal.last(Decided) else 'Planning'} with {model.name}")
+    preload(ctx.settings.uses_web)
+    context = {"objection": lambda reply: _objection(state, ctx, reply, may_ask=options.ask)}
+    request = model.ask(prompt, reply_type(options), budget.for_research(ctx), ctx.notify, context)
+    return ctx.handle.wait(request)
+
+
+def ask_for_write_up(state: State, ctx: NodeContext, halt: Halt) -> ModelResult[Reply]:
+    """Ask for the best answer that the evidence allows, when no more research is possible."""
+    assert ctx.model
+    options = replace(_answer_options(state, ctx), researched=True)
+    prompt = build_prompt(
+        "write_up",
+        ctx,
+        state["goal"],
+        state["brief"],
+        evidence_for_planning(ctx.journal, state["goal"], ctx.settings.evidence_chars, everything=True),
+        options=options,
+        reason=halt["reason"],
+        may_guess=ctx.settings.knowledge and state["knowledge"],
+    )
 
     def objection(reply: Reply) -> str:
-        reply.question = reply.question.strip() if may_ask else ""
-        if reply.question or reply.answer or can_run(state, ctx, reply):
-            return ""
-        return "Give either an `answer` with `text`, or `tasks` of which one has its `args` and can run now."
+        reply.tasks, reply.question = [], ""
+        if reply.answer:
+            reply.answer.sections = []
+        usable = reply.answer and not reply.answer.is_blank
+        return "" if usable else "No tool is left. Give an `answer` with `text`."
 
-    ctx.announce(f"{'Reflecting' if state['brief'] else 'Planning'} with {model.name}")
-    preload(ctx.settings.uses_web)
-    shape = reply_type(members, tuple(tool.name for tool in tools))
-    context = {"objection": objection}
-    return ctx.handle.wait(model.ask(prompt, shape, budget.for_research(ctx), ctx.notify, context))
+    ctx.announce(f"Writing up with {ctx.model.name}")
+    limits, context = budget.for_writing(ctx), {"objection": objection}
+    return ctx.handle.wait(ctx.model.ask(prompt, reply_type(options), limits, ctx.notify, context))
 
 
-def answer_members(ctx: NodeContext) -> tuple[str, ...]:
-    parts = ["text", "calculations", "files", "names", "gaps", *(["tables", "charts"] * has_tables(ctx))]
-    return ("answer", *(f"answer.{part}" for part in parts))
+def ask_for_plain_answer(state: State, ctx: NodeContext) -> ModelResult[Reply]:
+    """Show only the passages and the question, and ask for text. A declined request has no value or failure.
+
+    This is for a model that has the evidence, but keeps searching or cannot write the JSON.
+    """
+    assert ctx.model
+    evidence = evidence_for_planning(ctx.journal, state["goal"], ctx.settings.evidence_chars, everything=True)
+    prompt = build_prompt(
+        "plain", ctx, state["goal"], state["brief"], evidence, calls=[], not_found=NOT_FOUND
+    )
+    ctx.announce(f"Asking {ctx.model.name} for a plain answer")
+    result = ctx.handle.wait(ctx.model.ask(prompt, None, budget.for_research(ctx), ctx.notify))
+    return ModelResult(_plain_reply(result.value or "", state, ctx), result.failure, result.usage)
 
 
 def can_run(state: State, ctx: NodeContext, reply: Reply) -> bool:
-    tasks, _ = task_list.revise(state["tasks"], reply.tasks, reply.drop, tools_of(ctx))
+    """Tell whether any task could start if the reply were adopted."""
+    tasks, _ = task_list.revise(state["tasks"], reply.tasks, reply.drop, all_tools(ctx))
     return bool(task_list.runnable(tasks))
+
+
+def _answer_options(state: State, ctx: NodeContext) -> ReplyOptions:
+    return ReplyOptions(
+        researched=bool(ctx.journal.evidence or ctx.journal.last(ToolCalled)),
+        evidence=bool(ctx.journal.evidence),
+        tables=has_tables(ctx),
+        files=wants_files(state),
+    )
+
+
+def _objection(state: State, ctx: NodeContext, reply: Reply, *, may_ask: bool) -> str:
+    reply.question = reply.question.strip() if may_ask else ""
+    if reply.question or reply.answer or can_run(state, ctx, reply):
+        return ""
+    return "Give either an `answer` with `text`, or `tasks` of which one has its `args` and can run now."
+
+
+def _plain_reply(text: str, state: State, ctx: NodeContext) -> Reply | None:
+    """A model may reply in JSON all the same. That is read as a decision, and never as the answer's text."""
+    try:
+        return read_reply(
+            [text], Reply, {"objection": lambda reply: _objection(state, ctx, reply, may_ask=False)}
+        )
+    except Malformed:
+        is_json = text.removeprefix("```json").lstrip().startswith(("{", "[{"))
+        return None if not text or is_json or NOT_FOUND in text else Reply(answer=AnswerReply(text=text))
 
 
 def _warnings(state: State, ctx: NodeContext) -> list[str]:
     withdrawn = dict.fromkeys(state["guard"]["withdrawn"].values())
-    steps = [entry["step"] for entry in ctx.journal.since_last("reply") if "step" in entry]
+    steps = ctx.journal.since_last(Decided).steps
     stuck = [step["text"] for step in steps if step["node"] == "change_strategy"]
-    refused = [f"Withdrawn: {why}" for why in withdrawn if not any(why in s for s in stuck)]
+    refused = [f"Withdrawn: {why}" for why in withdrawn if not any(why in text for text in stuck)]
     overrides = [
         f"The user wants `{name}` to be {value}."
         for name in ("language", "words", "columns")

@@ -1,25 +1,17 @@
-"""What one run works with in one process: its settings, model, tools and documents."""
+"""The model, tools and documents that a run works with."""
 
-import threading
-import time
-from collections.abc import Callable, Coroutine, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from headway.answers.export.output_folder import publish
-from headway.background import Stop, in_thread, wait
-from headway.checkpoints.lock import RunLock
-from headway.checkpoints.published_files import ledger, own_files
-from headway.checkpoints.run_store import RunStore
+from langgraph.store.base import BaseStore
+
+from headway.checkpoints.published_files import own_files
 from headway.errors import UsageError
-from headway.events import Event
-from headway.guard import Call
-from headway.home import HOME_FILES, files_folder, index_path
+from headway.home import HOME_FILES, index_path
 from headway.models.client import Model, connect
 from headway.reading.corpus import Corpus
-from headway.settings import Settings, read_settings
+from headway.settings import Settings
 from headway.tools.builtin.calculate import CALCULATE
 from headway.tools.builtin.search_docs import search_docs_tool
 from headway.tools.registry import web_tools
@@ -29,13 +21,9 @@ if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
 
-    from headway.checkpoints.memory import Memory
-
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class Objects:
+class PythonObjects:
     """What can only be given in Python, and so cannot be stored with a run."""
 
     model: "BaseChatModel | None" = None
@@ -44,111 +32,61 @@ class Objects:
     embeddings: "Embeddings | None" = None
 
 
-def split(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], Objects]:
-    """Settings, and objects. A model may be either, and None leaves a setting as it is."""
+def split_keywords(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], PythonObjects]:
+    """Separate settings from Python objects. A model may be either, and a None is left out."""
     given = {name: value for name, value in keywords.items() if value is not None}
-    names = [field.name for field in fields(Objects) if not isinstance(given.get(field.name, ""), str)]
-    objects = Objects(**{name: given.pop(name) for name in names})
+    names = [field.name for field in fields(PythonObjects) if not isinstance(given.get(field.name, ""), str)]
+    objects = PythonObjects(**{name: given.pop(name) for name in names})
     return given, objects
 
 
-class RunHandle:
-    def __init__(self, run_store: RunStore, settings: Settings, objects: Objects) -> None:
-        self.run_store = run_store
-        self.settings = settings
-        self.objects = objects
-        self.lock: AbstractContextManager[None] = RunLock(settings.home, run_store.run_id)
-        self.folder = settings.out or files_folder(settings.home, run_store.run_id)
-        self.model: Model | None = None
-        self.corpus: Corpus | None = None
-        self.tools: dict[str, Tool] = {}
-        self.custom_tools: list[str] = []
-        self.stop = Stop()
-        self.emit: Callable[[Event], None] = lambda event: None
-        self.calls: dict[str, Call] = {}  # the journal's calls as the guard sees them, by entry
-        self.round: dict[str, float] = {}  # the head of the round under way, to when it began
-        self._opening = threading.Lock()
-        self.is_open = False
-        self.is_recorded = False  # whether the run's record has this session's settings
+@dataclass(frozen=True)
+class RunResources:
+    model: Model | None
+    corpus: Corpus | None  # the documents given with --docs
+    tools: Mapping[str, Tool]
+    custom_tools: tuple[str, ...]  # the names of those tools that the user gave
 
-    @cached_property
-    def environment(self) -> dict[str, Any]:
-        """The settings that variables alone would give."""
-        return read_settings({}).storable()
 
-    def waited(self, head: str) -> float:
-        """How long a branch has queued behind the others of its round."""
-        now = time.monotonic()
-        self.round = {head: self.round.get(head, now)}
-        return now - self.round[head]
+def open_resources(
+    settings: Settings, objects: PythonObjects, store: BaseStore, notify: Callable[[str], None]
+) -> RunResources:
+    """Connect to the model, index the documents and make the tools. Whatever is missing is an error here."""
+    check_paths(settings)
+    model = connect(settings, objects.model, objects.fallback_model, notify)
+    corpus = _corpus(settings, store) if settings.docs else None
+    custom = _custom_tools(settings, objects)
+    builtin = [*web_tools(settings, corpus), CALCULATE]
+    if corpus:
+        corpus.refresh(notify)
+        builtin.insert(0, search_docs_tool(corpus))
+        if model:
+            notify(f"Passages of your documents will be shown to {model.name} at {model.where}.")
+    if settings.python:
+        from headway.tools.builtin.python_sandbox import python_tool
 
-    def wait(self, work: Coroutine[Any, Any, T]) -> T:
-        return wait(work, self.stop)
+        builtin.append(python_tool())
+    for name in {tool.name for tool in custom} & {tool.name for tool in builtin}:
+        notify(f"Your tool '{name}' takes the place of the built-in one.")
+    tools = {tool.name: tool for tool in [*builtin, *custom]}
+    return RunResources(model, corpus, tools, tuple(tool.name for tool in custom))
 
-    def offload(self, work: Callable[[], T]) -> T:
-        """Run slow, blocking work so that Ctrl-C need not wait for it."""
-        return self.wait(in_thread(work))
 
-    def open(self) -> None:
-        """Whatever is missing is named here, before anything is spent."""
-        with self._opening:
-            if not self.is_open:
-                self.offload(lambda: self._open(lambda text: self.emit(Event("notice", text))))
-                self.is_open = True
+def _corpus(settings: Settings, store: BaseStore) -> Corpus:
+    """Leave out the files that Headway wrote, in case --out or the home folder lies inside --docs."""
+    is_own = own_files(store)
+    kept = tuple(str(settings.home / name) for name in HOME_FILES)
+    return Corpus(
+        settings.docs, index_path(settings.home), lambda path: path.startswith(kept) or is_own(path)
+    )
 
-    def _open(self, notify: Callable[[str], None]) -> None:
-        settings = self.settings
-        check_paths(settings)
-        self.model = connect(settings, self.objects.model, self.objects.fallback_model, notify)
-        self.corpus = self._corpus() if settings.docs else None
-        own = self._own_tools()
-        tools = [*web_tools(settings, self.corpus), CALCULATE]
-        if self.corpus:
-            self.corpus.refresh(notify)
-            tools.insert(0, search_docs_tool(self.corpus))
-            if self.model:
-                notify(
-                    f"Passages of your documents will be shown to {self.model.name} at {self.model.where}."
-                )
-        if settings.python:
-            from headway.tools.builtin.python_sandbox import python_tool
 
-            tools.append(python_tool())
-        for name in {tool.name for tool in own} & {tool.name for tool in tools}:
-            notify(f"Your tool '{name}' takes the place of the built-in one.")
-        self.tools = {tool.name: tool for tool in [*tools, *own]}
-        self.custom_tools = [tool.name for tool in own]
+def _custom_tools(settings: Settings, objects: PythonObjects) -> list[Tool]:
+    if not (objects.tools or settings.tool or settings.mcp):
+        return []
+    from headway.tools.custom import custom_tools
 
-    def _corpus(self) -> Corpus:
-        """What Headway wrote is never evidence, even where --out or the home folder lies inside --docs."""
-        home, is_own = self.settings.home, own_files(self.run_store.store)
-        kept = tuple(str(home / name) for name in HOME_FILES)
-        return Corpus(
-            self.settings.docs, index_path(home), lambda path: path.startswith(kept) or is_own(path)
-        )
-
-    def _own_tools(self) -> list[Tool]:
-        if not (self.objects.tools or self.settings.tool or self.settings.mcp):
-            return []
-        from headway.tools.custom import custom_tools
-
-        return custom_tools(self.objects.tools, self.settings)
-
-    def publish(self, files: Mapping[str, bytes]) -> list[str]:
-        paths = publish(self.folder, files, *ledger(self.run_store.store, self.run_store.run_id))
-        return [str(path) for path in paths.values()]
-
-    def memory(self) -> "Memory | None":
-        if not self.settings.memory:
-            return None
-        from headway.checkpoints.memory import Memory
-
-        embeddings = self.objects.embeddings
-        if embeddings is None and self.settings.semantic:
-            from headway.checkpoints.embeddings import MiniLM
-
-            embeddings = MiniLM()
-        return Memory(self.run_store.store, self.settings.memory, embeddings)
+    return custom_tools(objects.tools, settings)
 
 
 def check_paths(settings: Settings) -> None:

@@ -44,7 +44,7 @@ def _as_id(label: str) -> str:
 def revise(
     tasks: Sequence[Task], proposed: Sequence[TaskReply], drop: Sequence[str], tools: Mapping[str, Tool]
 ) -> tuple[list[Task], int]:
-    """The list after a reply, and how many new tasks found no room in it."""
+    """Return the list with a reply's changes, and how many new tasks were left out because it was full."""
     dropped = set(map(_as_id, drop))
     listed: dict[str, Task] = {
         task["id"]: task | {"status": "dropped" if task["id"] in dropped else "open"}
@@ -52,21 +52,21 @@ def revise(
         else task
         for task in tasks
     }
-    ids = {id: id for id in listed}  # the model's labels, which need not be the ids that code gives
-    no_room = 0
+    ids = {id: id for id in listed}  # from the model's labels to the ids that code gives
+    left_out = 0
     for position, proposal in enumerate(proposed):
         label = _as_id(proposal.id) or f"T{next_number(tasks) + position}"
         old = next((task for task in tasks if task["id"] == label and is_open(task)), None)
         id = old["id"] if old else f"T{next_number(list(listed.values()))}"
         task = _task(id, proposal, old, ids, tools)
         others = [other for other in listed.values() if is_open(other) and other["id"] != id]
-        if twin := None if old else _twin(task, others, tools):
-            ids[label] = twin["id"]
+        if duplicate := None if old else _duplicate(task, others, tools):
+            ids[label] = duplicate["id"]
         elif len(others) >= MOST_OPEN:
-            no_room += 1
+            left_out += 1
         else:
             listed[id], ids[label] = task, id
-    return list(listed.values()), no_room
+    return list(listed.values()), left_out
 
 
 def _task(
@@ -82,9 +82,10 @@ def _task(
     unknown = not new.args and (
         needs_args or (new.args is None and after and tool and tool.schema.get("properties"))
     )
+    texts = (value for value in (new.args or {}).values() if value and isinstance(value, str))
     return Task(
         id=id,
-        purpose=(new.purpose or (old["purpose"] if old else name))[:200],
+        purpose=(new.purpose or (old["purpose"] if old else next(texts, name)))[:200],
         tool=name[:100],
         args=None if unknown else new.args or {},
         after=after,
@@ -93,7 +94,7 @@ def _task(
     )
 
 
-def _twin(task: Task, others: Sequence[Task], tools: Mapping[str, Tool]) -> Task | None:
+def _duplicate(task: Task, others: Sequence[Task], tools: Mapping[str, Tool]) -> Task | None:
     if task["args"] is None or task["tool"] not in tools or not tools[task["tool"]].read_only:
         return None
     call = fingerprint(task["tool"], task["args"])
@@ -107,8 +108,8 @@ def runnable(tasks: Sequence[Task]) -> list[Task]:
     return [t for t in tasks if is_open(t) and t["args"] is not None and waiting.isdisjoint(t["after"])]
 
 
-def start_round(tasks: Sequence[Task], calls_left: int) -> list[Task]:
-    """Mark as ready what can run now and what the budget covers."""
+def mark_ready(tasks: Sequence[Task], calls_left: int) -> list[Task]:
+    """Mark as ready the tasks that can run now, as far as the budget of tool calls covers them."""
     ready: dict[str, Task] = {}
     for task in runnable(tasks):
         if times := max(0, min(task["times"], calls_left)):
@@ -117,7 +118,7 @@ def start_round(tasks: Sequence[Task], calls_left: int) -> list[Task]:
     return [ready.get(task["id"], task) for task in tasks]
 
 
-def tidy(tasks: Sequence[Task]) -> list[Task]:
-    """Older tasks stay in the journal only, so that the state does not grow."""
+def prune(tasks: Sequence[Task]) -> list[Task]:
+    """Drop all but the latest closed tasks, so that the state does not grow. The journal has them all."""
     old = {task["id"] for task in [task for task in tasks if not is_open(task)][:-CLOSED_KEPT]}
     return [task for task in tasks if task["id"] not in old]

@@ -1,4 +1,4 @@
-"""Drives the graph on a thread of its own, so that the caller can watch a run and stop it at once."""
+"""Executes the graph on a thread of its own, so that the caller can watch a run and stop it at once."""
 
 import contextvars
 import threading
@@ -10,17 +10,17 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 
 from headway.background import Stop, Stopped
-from headway.checkpoints.run_records import STOPPED, as_it_stands, label
+from headway.checkpoints.run_records import STOPPED, label, with_live_status
 from headway.checkpoints.storage import Storage
 from headway.errors import HeadwayError
 from headway.events import Event
 from headway.graph.builder import LIMITS, Graph, build
 from headway.graph.node_adapter import BranchStopped
 from headway.graph.resource_cache import ResourceCache
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
 from headway.runs.run import Run
 
-STOP_PATIENCE_S = 1.0
+STOP_TIMEOUT_S = 1.0
 NOTHING_TO_DO = object()
 
 
@@ -40,7 +40,7 @@ def on_thread(thread: str) -> RunnableConfig:
 
 @dataclass
 class Execution:
-    """One go at a run. `prepare` is called with the run's lock held, and gives the graph's input."""
+    """One start or resumption of a run. `prepare` runs under its lock, and returns the graph's input."""
 
     runner: GraphRunner
     handle: RunHandle
@@ -76,7 +76,7 @@ class Execution:
             raise event
         finally:
             self.handle.stop.request()
-            worker.join(STOP_PATIENCE_S)
+            worker.join(STOP_TIMEOUT_S)
 
     def _work(self) -> None:
         handle, cache = self.handle, self.runner.cache
@@ -102,12 +102,12 @@ class Execution:
             self.runner.storage.database.trim()
 
     def run(self) -> Run:
-        """The run as it now stands."""
+        """Return the run in its present state."""
         run_store = self.handle.run_store
         record = run_store.record()
         if record is None:
             raise Stopped
         if self.handle.stop.requested and record["status"] == "running":
             record |= STOPPED
-        record = as_it_stands(self.runner.storage.database, record)
+        record = with_live_status(self.runner.storage.database, record)
         return Run.of(record, run_store.journal(record["head"]), run_store.get("result", "answer") or {})

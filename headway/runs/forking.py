@@ -1,13 +1,14 @@
-"""A new run that goes back to an earlier step of another, which stays as it is."""
+"""Starts a new run from an earlier step of another, which stays as it is."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
+from headway.checkpoints.journal_events import Forked, UserReplied
 from headway.checkpoints.run_records import RunRecord, find_run, label
 from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.research.node_context import NodeContext
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
 from headway.research.task_list import marked
 from headway.runs.execution import Execution, GraphRunner, on_thread
 from headway.runs.starting import new_run
@@ -31,41 +32,44 @@ def fork(
 
     def copy(handle: RunHandle, record: RunRecord) -> None:
         journal = source.journal(state["head"])
-        for entry in journal.entries:
-            handle.run_store.add(entry)
+        for event in [*journal.events, *filter(None, map(source.event, state["finished"]))]:
+            handle.run_store.add(event)
         handle.run_store.copy_documents(source, journal.documents)
         ctx = NodeContext(handle, state["head"], state["usage"])
         text = f"Forked from {label(parent)} after step {len(journal.steps)}."
-        ctx.log(step=ctx.step("reflect", text), forked=label(parent))
-        values = state | ctx.changes() | {"run_id": record["id"]}
+        ctx.log(Forked(step=ctx.step("reflect", text), run=label(parent)))
+        values = state | {"run_id": record["id"]}
         if comment:
-            ctx.log(exchange={"kind": "comment", "question": "Any comment?", "answer": comment})
-            tasks = marked(state["tasks"], ["ready"], "open")
-            values |= {
-                "head": ctx.head,
-                "tasks": tasks,
-                "question": None,
-                "drafted": False,
-                "sections": [],
-                "halt": None,
-            }
-        runner.graph.update_state(on_thread(record["id"]), values, as_node="detect_loop")
+            ctx.log(UserReplied(kind="comment", question="Any comment?", answer=comment))
+            values |= _reconsidered(state) | State(question=None, sections=[], finished=[])
+        runner.graph.update_state(
+            on_thread(record["id"]), values | ctx.state_changes(), as_node="detect_loop"
+        )
         record["head"], record["usage"] = ctx.head, ctx.usage
 
     return new_run(runner, parent["goal"], name, overrides, copy, parent)
 
 
-def _state_after(runner: GraphRunner, parent: RunRecord, source: RunStore, step: int | None) -> Any:
-    """By default, just before the last decision: the evidence is in, and the answer is not yet written."""
+def _reconsidered(state: State) -> State:
+    """Return the update that has the model decide again."""
+    return State(halt=None, tasks=marked(state["tasks"], ["ready"], "open"), next="reflect")
+
+
+def _state_after(runner: GraphRunner, parent: RunRecord, source: RunStore, step: int | None) -> State:
+    """Return the state after a step; by default just before the last decision, when the evidence is in."""
     history = runner.graph.get_state_history(on_thread(parent["thread"]))
     points = [
         s for s in history if s.values.get("run_id") == parent["id"] and s.next and not MID_ROUND & {*s.next}
     ]
-    steps = source.journal(parent["head"]).having("step")
+    steps = [event for event in source.journal(parent["head"]).events if event.step]
     count = len(steps)
-    for own, entry in enumerate(steps):
-        if "forked" in entry and step is not None and 1 <= step < own:
-            raise UsageError(f"Step {step} was taken by run {entry['forked']}. Fork that run instead.")
+    for own, event in enumerate(steps):
+        if isinstance(event, Forked) and step is not None and 1 <= step < own:
+            raise UsageError(f"Step {step} was taken by run {event.run}. Fork that run instead.")
+    if "parent_thread" in parent:
+        raise UsageError(
+            f"Run {label(parent)} ran inside another graph, which has its checkpoints. Use a follow-up."
+        )
     if not points:
         raise UsageError(f"Run {label(parent)} has no finished step to go back to. Resume it instead.")
     if step is None:
@@ -75,7 +79,11 @@ def _state_after(runner: GraphRunner, parent: RunRecord, source: RunStore, step:
         point = later[-1] if later else points[0]
     else:
         raise UsageError(f"Run {label(parent)} has steps 1 to {count}. `headway show` lists them.")
-    state = {name: value for name, value in point.values.items() if name in State.__annotations__}
+    values = {name: value for name, value in point.values.items() if name in State.__annotations__}
+    state = cast(State, values | {"next": point.next[0]})
+    journal = source.journal(state["head"])
+    has_answer = journal.answer is not None and not journal.problems
+    if not state["halt"] or has_answer:
+        return state
     # Whatever ended the research is judged anew, under the fork's own budget and model.
-    tasks = marked(state["tasks"], ["ready"], "open")
-    return state | {"halt": None, "tasks": tasks} if state["halt"] and not state["drafted"] else state
+    return state | _reconsidered(state) | {"next": "ask_human" if state["question"] else "reflect"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from headway.checkpoints.run_records import RUNS, RunRecord, find_run, id_for
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
 from headway.runs import resuming, starting
 from headway.runs.execution import Execution, GraphRunner
 from headway.runs.progress import log_notices
@@ -16,7 +16,7 @@ from headway.settings import Settings
 
 @dataclass(frozen=True)
 class RunTerms:
-    """What a run would be given."""
+    """The settings and costs that a run would have, for planning a batch."""
 
     settings: Settings
     call_cost: float | None  # dollars to set aside for a modest model call; None where there is no model
@@ -24,8 +24,8 @@ class RunTerms:
 
     @classmethod
     def of(cls, handle: RunHandle) -> "RunTerms":
-        model, settings = handle.model, handle.settings
-        search = handle.tools.get("search")
+        model, settings = handle.open().model, handle.settings
+        search = handle.open().tools.get("search")
         call_cost = model.reserve(settings.evidence_chars // 4) if model else None
         return cls(settings, call_cost, search.providers if search else ())
 
@@ -35,10 +35,9 @@ class Local:
     runner: GraphRunner
 
     def terms(self, overrides: Mapping[str, Any]) -> RunTerms:
-        """Whatever is missing is named here."""
+        """Set up a trial run, which raises an error for anything that is missing."""
         handle = self.runner.cache.new_handle(str(uuid.uuid4()), self.runner.storage.store, overrides)
         handle.emit = log_notices
-        handle.open()
         return RunTerms.of(handle)
 
     def start(self, goals: str | Sequence[str], name: str | None, overrides: Mapping[str, Any]) -> Execution:

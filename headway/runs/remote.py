@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from headway.background import Stop, Stopped, in_thread, wait
 from headway.checkpoints.journal import Journal
+from headway.checkpoints.journal_events import decode
 from headway.checkpoints.run_records import RunRecord, label, new_record
 from headway.errors import HeadwayError
 from headway.events import Event
@@ -69,7 +70,9 @@ class Remote:
             stored["files"] = DownloadRecord(self.runner.storage, record).files(
                 stored["files"], lambda name: self.client.download(f"{path}/files/{_part(name)}").content
             )
-        return replace(Run.of(record, Journal(found["journal"]), stored), server=self.client.url)
+        return replace(
+            Run.of(record, Journal([*map(decode, found["journal"])]), stored), server=self.client.url
+        )
 
     def _name(self, reference: str) -> str:
         return last_name(self.runner.storage, self.client.url) if reference == "last" else reference

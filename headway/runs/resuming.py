@@ -1,19 +1,19 @@
-"""Taking a run up again: after a pause, a crash, an outage or a spent budget."""
+"""Resumes a run after a pause, a crash, an outage or a spent budget."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from langgraph.types import Command
 
-from headway.checkpoints.run_records import RunRecord, find_run, label
+from headway.checkpoints.journal_events import Resumed
+from headway.checkpoints.run_records import RunRecord, find_run, is_cut_short, label, run_summary
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import Graph
-from headway.graph.node_adapter import run_summary
-from headway.graph.resource_cache import check_equipped
 from headway.guard import second_chance
 from headway.research.node_context import NodeContext
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
+from headway.research.stored_settings import check_objects_given
 from headway.research.task_list import marked
 from headway.runs.execution import NOTHING_TO_DO, Execution, GraphRunner, on_thread
 from headway.runs.run import UNFINISHED
@@ -30,11 +30,13 @@ def resume(
 
 
 def resume_input(graph: Graph, handle: RunHandle, answer: str | None) -> Any:
-    """The input with which the graph goes on, or NOTHING_TO_DO."""
+    """Return the input with which the graph goes on, or NOTHING_TO_DO."""
     record = handle.run_store.record()
     assert record
+    if "parent_thread" in record:
+        return _nothing_for_subgraph(record)
     snapshot = graph.get_state(on_thread(record["thread"]))
-    state = snapshot.values
+    state: Any = snapshot.values
     planning = any(task.name in ("__start__", "plan") for task in snapshot.tasks)
     superseded = state.get("run_id", record["id"]) != record["id"] and not (planning and not record["head"])
     if superseded and record["status"] in UNFINISHED:
@@ -54,12 +56,21 @@ def resume_input(graph: Graph, handle: RunHandle, answer: str | None) -> Any:
     if superseded or (waiting and answer is None) or (ended and not _may_go_on(state, handle, record)):
         return NOTHING_TO_DO
     handle.open()
-    check_equipped(handle, record)
+    check_objects_given(handle, record)
     if ended:
         return _reopen(graph, handle, record, state)
     if waiting:
         return Command(resume={"answer": answer})
     return None if snapshot.tasks else {"goal": record["goal"]}
+
+
+def _nothing_for_subgraph(record: RunRecord) -> Any:
+    if record["status"] in UNFINISHED or is_cut_short(record):
+        raise UsageError(
+            f"Run {label(record)} ran inside another graph, which has its checkpoints. Resume that graph on "
+            f"its thread {record['parent_thread']}, or build on the run's evidence with `headway follow-up`."
+        )
+    return NOTHING_TO_DO
 
 
 def _may_go_on(state: Any, handle: RunHandle, record: RunRecord) -> bool:
@@ -78,17 +89,17 @@ def _may_go_on(state: Any, handle: RunHandle, record: RunRecord) -> bool:
 
 
 def _reopen(graph: Graph, handle: RunHandle, record: RunRecord, state: Any) -> Any:
-    if handle.model is None and state["status"] == "excerpts":
+    if handle.open().model is None and state["status"] == "excerpts":
         return NOTHING_TO_DO
     ctx = NodeContext(handle, state["head"], state["usage"])
     update = State(
         halt=None, repaired=False, status="running", health={}, guard=second_chance(state["guard"])
     )
     text = "Resumed later: whatever failed before may be tried again."
-    ctx.log(step=ctx.step("change_strategy", text), resumed=True)
-    if handle.model is None:
-        update["tasks"] = marked(state["tasks"], ["failed"], "ready")
+    ctx.log(Resumed(step=ctx.step("change_strategy", text)))
+    if handle.open().model is None:
+        update |= State(tasks=marked(state["tasks"], ["failed"], "ready"), next="act")
     else:
-        update["tasks"] = marked(state["tasks"], ["ready"], "open")
-    graph.update_state(on_thread(record["thread"]), update | ctx.changes(), as_node="detect_loop")
+        update |= State(tasks=marked(state["tasks"], ["ready"], "open"), next="reflect")
+    graph.update_state(on_thread(record["thread"]), update | ctx.state_changes(), as_node="detect_loop")
     return None

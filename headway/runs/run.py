@@ -9,7 +9,8 @@ from typing import Any
 
 from headway.answers.answer import Answer, AnswerTable
 from headway.checkpoints.database import Database
-from headway.checkpoints.journal import Journal, chain
+from headway.checkpoints.journal import Journal
+from headway.checkpoints.journal_events import decode
 from headway.checkpoints.run_records import RunRecord, is_cut_short, label
 from headway.checkpoints.run_store import namespace, unpacked
 from headway.state import Question, Source, Status, Step, Usage
@@ -45,9 +46,9 @@ class Run:
     @classmethod
     def load(cls, database: Database, record: RunRecord) -> "Run":
         journal = database.items(namespace(record["id"], "journal"))
-        entries = {key: unpacked(entry) for key, entry in journal.items()}
+        events = {key: decode(unpacked(stored)) for key, stored in journal.items()}
         stored = unpacked(database.items(namespace(record["id"], "result"), "answer").get("answer", {}))
-        return cls.of(record, Journal(chain(entries, record["head"])), stored)
+        return cls.of(record, Journal.ending_at(record["head"], events), stored)
 
     @classmethod
     def of(cls, record: RunRecord, journal: Journal, stored: dict[str, Any]) -> "Run":

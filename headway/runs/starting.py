@@ -1,4 +1,4 @@
-"""New runs: from a goal, or as a follow-up that inherits another run's evidence."""
+"""Starts new runs: from a goal, or as a follow-up that inherits another run's evidence."""
 
 import re
 import uuid
@@ -8,13 +8,13 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from headway.checkpoints.journal import Entry, to_stored
+from headway.checkpoints.journal_events import FollowedUp
 from headway.checkpoints.run_records import RUNS, RunRecord, find_run, id_for, new_record
 from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.evidence import Passage
-from headway.graph.resource_cache import check_equipped, configured
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
+from headway.research.stored_settings import check_objects_given, with_settings
 from headway.runs.execution import Execution, GraphRunner
 from headway.runs.run import Run
 from headway.state import checked_goal
@@ -37,7 +37,7 @@ def new_run(
     begin: Callable[[RunHandle, RunRecord], Any],
     like: RunRecord | None = None,
 ) -> Execution:
-    """`begin` may add to the run before its record is saved, and gives the graph's input."""
+    """`begin` may add to the run before its record is saved, and returns the graph's input."""
     if name is not None:
         check_name(name)
     run_id = id_for(name) if name else str(uuid.uuid4())
@@ -51,10 +51,10 @@ def new_run(
         record = new_record(run_id, goal, name=name or "")
         if like:
             handle.open()
-            check_equipped(handle, like)
+            check_objects_given(handle, like)
         start = begin(handle, record)
         # Saved before the slow part of setting up, so that a run killed there is listed and can be resumed.
-        handle.run_store.save_record(configured(record, handle))
+        handle.run_store.save_record(with_settings(record, handle))
         try:
             handle.open()
         except UsageError:
@@ -72,7 +72,7 @@ def start(
     return new_run(runner, goal, name, overrides, lambda handle, _: {"goal": handle.settings.redact(goal)})
 
 
-def _stands(passage: Passage, parent: RunRecord) -> bool:
+def _is_current(passage: Passage, parent: RunRecord) -> bool:
     """Whether a local document still says what it said to the earlier run."""
     if not passage.url.startswith("file:"):
         return True
@@ -93,24 +93,19 @@ def follow_up(
     def inherit(handle: RunHandle, record: RunRecord) -> Any:
         run = Run.load(runner.storage.database, parent)
         journal = run.journal
-        earlier = [past for entry in journal.having("earlier") for past in entry["earlier"]]
         said = (journal.answer or {}).get("text") or "\n".join(journal.sections.values())
-        entry = Entry(
-            key="earlier",
-            parent="",
-            earlier=[*earlier, {"goal": run.goal, "answer": said}],
-            passages=[
-                to_stored(passage) for passage in journal.evidence.values() if _stands(passage, parent)
-            ],
+        event = FollowedUp(
+            earlier=[*journal.earlier_turns, {"goal": run.goal, "answer": said}],
+            passages=[passage for passage in journal.evidence.values() if _is_current(passage, parent)],
             documents=sorted(journal.documents),
             tables=journal.tables,
         )
         handle.run_store.copy_documents(RunStore(runner.storage.store, parent["id"]), journal.documents)
-        handle.run_store.add(entry)
-        record["base"] = record["head"] = entry["key"]
+        handle.run_store.add(event)
+        record["base"] = record["head"] = event.key
         return {"goal": handle.settings.redact(goal)}
 
-    # The earlier answer's shape is no brief for the next question.
+    # The length and columns of the earlier answer do not apply to the next question.
     like: RunRecord = parent | {
         "settings": {k: v for k, v in parent["settings"].items() if k not in ("words", "columns")}
     }

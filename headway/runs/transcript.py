@@ -4,26 +4,30 @@ import re
 from textwrap import indent
 from typing import Any
 
+from headway.checkpoints.journal_events import Decided, SectionWritten, ToolCalled, UserReplied, payload
 from headway.runs.formatting import spend, task_line
 from headway.runs.run import Run
 from headway.text.sanitize import plain
 
+PARTS = (Decided, ToolCalled, SectionWritten, UserReplied)
+
 
 def transcript(run: Run) -> list[dict[str, Any]]:
+    """Return for each step what was said or called, and the evidence that it was the first to bring."""
     journal, shown = run.journal, set[str]()
-    turns = []
-    for step, entry in zip(run.steps, journal.having("step"), strict=True):
-        new = [id for id in journal.brought_by(entry) if id not in shown]
+    items = []
+    for step, event in zip(run.steps, [event for event in journal.events if event.step], strict=True):
+        item: dict[str, Any] = {"n": step["n"], "node": step["node"]}
+        if isinstance(event, PARTS) and (part := payload(event)):
+            item[event.type] = part
+        if new := [id for id in dict.fromkeys(journal.evidence_ids(event)) if id not in shown]:
+            passages = {id: journal.evidence[id] for id in new}
+            item["evidence"] = [
+                {"id": id, "url": each.url, "text": each.text} for id, each in passages.items()
+            ]
         shown.update(new)
-        passages = {id: journal.evidence[id] for id in new}
-        evidence = [{"id": id, "url": passage.url, "text": passage.text} for id, passage in passages.items()]
-        parts = {name: entry.get(name) for name in ("reply", "call", "section", "exchange")} | {
-            "evidence": evidence
-        }
-        turns.append(
-            {"n": step["n"], "node": step["node"]} | {name: part for name, part in parts.items() if part}
-        )
-    return turns
+        items.append(item)
+    return items
 
 
 def as_json(run: Run) -> dict[str, Any]:

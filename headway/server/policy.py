@@ -12,7 +12,8 @@ from headway.errors import UsageError
 from headway.events import Event
 from headway.research import budget
 from headway.research.node_context import NodeContext
-from headway.research.resources import Objects, RunHandle
+from headway.research.resources import PythonObjects
+from headway.research.run_handle import RunHandle
 from headway.runs.client_settings import ALLOWED, CAPPED, check_allowed
 from headway.settings import Settings, flag, read_settings
 from headway.state import no_usage
@@ -22,16 +23,18 @@ from headway.tools.web.urls import Sites, site_of
 
 class Policy:
     def __init__(self, given: Mapping[str, Any], emit: Callable[[Event], None]) -> None:
-        """Opens a session once, so that what is missing is named at the start and not to a client."""
+        """Set up a trial run, so that anything missing is an error at start-up and not for a client."""
         self._given = {**given, "out": None, "server": None}
-        trial = RunHandle(RunStore(InMemoryStore(), str(uuid.uuid4())), read_settings(self._given), Objects())
+        trial = RunHandle(
+            RunStore(InMemoryStore(), str(uuid.uuid4())), read_settings(self._given), PythonObjects()
+        )
         trial.emit = emit
         trial.open()
         self.max_seconds = self._given["max_seconds"] = budget.max_seconds(NodeContext(trial, "", no_usage()))
         self.own = read_settings(self._given)
 
     def admit(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """A client's settings in their checked form, or a refusal."""
+        """Return a client's settings in their checked form, or raise an error if they ask too much."""
         check_allowed(asked)
         asked = {name: value for name, value in asked.items() if value is not None}
         values = read_settings(self._given | asked).model_dump(mode="json", include=set(asked))
@@ -41,7 +44,7 @@ class Policy:
         return values
 
     def settings(self, admitted: Mapping[str, Any]) -> Settings:
-        """Narrowed again, as the server's limits may have come down since the run began."""
+        """Apply the server's limits again, as they may have been lowered since the run began."""
         narrowed = {name: self._narrowed(name, value) for name, value in admitted.items() if name in ALLOWED}
         return read_settings(self._given | narrowed)
 

@@ -8,12 +8,14 @@ from typing import Any
 from aegra_api.core.database import db_manager
 from langgraph.types import Command
 
+from headway.checkpoints.journal_events import encode
 from headway.checkpoints.run_records import STOPPED, RunRecord, id_for, new_record
 from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import build
-from headway.graph.resource_cache import ResourceCache, configured
+from headway.graph.resource_cache import ResourceCache
+from headway.research.stored_settings import with_settings
 from headway.runs import resuming
 from headway.runs.execution import NOTHING_TO_DO, on_thread
 from headway.runs.local import RunTerms
@@ -54,8 +56,8 @@ class RunService:
                 raise UsageError(f"The server already has a run '{name}'. Resume it, or choose another --id.")
             record = new_record(handle.run_store.run_id, checked_goal(goal), name=name)
             handle.open()
-            handle.keep_chosen()
-            handle.run_store.save_record(configured(record, handle))
+            handle.save_client_settings()
+            handle.run_store.save_record(with_settings(record, handle))
             return {"input": {"goal": handle.settings.redact(record["goal"])}}
 
         async with self.services.locked(id_for(name)):
@@ -76,7 +78,7 @@ class RunService:
         start = resuming.resume_input(self.graph, handle, answer)
         if start is NOTHING_TO_DO:
             return None
-        handle.keep_chosen()
+        handle.save_client_settings()
         if not isinstance(start, Command):  # a question stands until a worker has taken its answer
             handle.run_store.update_record(status="running", reason="")
             return {"input": start} if start else {"checkpoint": {}}
@@ -110,7 +112,7 @@ class RunService:
         record, run_store = await self.record(name), self._run_store(name)
         journal = await to_thread(run_store.journal, record["head"])
         stored = await to_thread(run_store.get, "result", "answer")
-        return {"record": record, "journal": journal.entries, "result": stored or {}}
+        return {"record": record, "journal": [*map(encode, journal.events)], "result": stored or {}}
 
     async def events(self, name: str, after: str) -> Json:
         job = await jobs.latest(id_for(name))

@@ -1,4 +1,4 @@
-"""A run on a server. Nothing of it is on any worker's disk, so any worker can go on with it."""
+"""The handle of a run on a server. It keeps nothing on disk, so any worker can continue the run."""
 
 import base64
 from collections.abc import Mapping
@@ -6,20 +6,23 @@ from contextlib import nullcontext
 from typing import Any
 
 from headway.checkpoints.run_store import RunStore
-from headway.research.resources import Objects, RunHandle
+from headway.research.resources import PythonObjects
+from headway.research.run_handle import RunHandle
 from headway.server.policy import Policy
 
 
 class ServedRun(RunHandle):
     def __init__(self, policy: Policy, run_store: RunStore, asked: Mapping[str, Any]) -> None:
-        """With the client's earlier settings, and over them those that it has now `asked` for."""
+        """Use the client's earlier settings, overridden by those that it has now `asked` for."""
         self.chosen = (run_store.get("client", "settings") or {}) | policy.admit(asked)
         settings = policy.settings(self.chosen)
-        super().__init__(RunStore(run_store.store, run_store.run_id, settings.redact), settings, Objects())
-        # Aegra's lease says who has the run. A stalled worker would keep a file lock after losing that.
+        super().__init__(
+            RunStore(run_store.store, run_store.run_id, settings.redact), settings, PythonObjects()
+        )
+        # Aegra's lease decides who has the run. A stalled worker would keep a file lock after losing it.
         self.lock = nullcontext()
 
-    def keep_chosen(self) -> None:
+    def save_client_settings(self) -> None:
         self.run_store.put("client", "settings", self.chosen)
 
     def publish(self, files: Mapping[str, bytes]) -> list[str]:

@@ -7,22 +7,24 @@ from typing import Any
 
 from aegra_api.core.database import db_manager
 from langchain_core.runnables import RunnableConfig
-from langgraph.store.base import BaseStore
+from langgraph.runtime import Runtime
 
 from headway.checkpoints.run_store import RunStore
 from headway.graph.builder import LIMITS, build
 from headway.graph.resource_cache import ResourceCache
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
 from headway.server.policy import POLICY
 from headway.server.served_run import ServedRun
 
 
 class JobResourceCache(ResourceCache):
+    """Holds the one run that a job executes."""
+
     def __init__(self, handle: RunHandle) -> None:
         super().__init__()
         self._handle = handle
 
-    def handle(self, run_id: str, store: BaseStore, context: Any) -> RunHandle:
+    def handle(self, run_id: str, runtime: Runtime[Any]) -> RunHandle:
         return self._handle
 
 

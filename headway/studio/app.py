@@ -1,4 +1,4 @@
-"""What Headway adds to Studio's server: the shared list of runs, and a door that other sites cannot use."""
+"""Adds to Studio's server the shared list of runs, and a refusal of requests from other sites."""
 
 import asyncio
 import os
@@ -58,7 +58,7 @@ def _refusal(status: int, why: str) -> Response:
 
 @asynccontextmanager
 async def _in_users_folder(app: Starlette) -> AsyncGenerator[None]:
-    """The server litters the folder that it starts and ends in, so `headway studio` does that elsewhere."""
+    """Serve from the user's folder. The server starts and ends elsewhere, as it writes files there."""
     with chdir(os.environ.get(FOLDER_VARIABLE, ".")):
         yield
 

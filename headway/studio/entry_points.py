@@ -1,4 +1,4 @@
-"""What langgraph.json names: the graph, and the saver and store that the CLI and notebooks use too."""
+"""The entry points that langgraph.json names: the graph, and Headway's own saver and store."""
 
 import asyncio
 import threading
@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
 from langgraph_sdk.runtime import ServerRuntime
 
@@ -20,7 +21,7 @@ from headway.errors import UsageError
 from headway.graph.builder import LIMITS, Graph, build
 from headway.graph.resource_cache import ResourceCache
 from headway.home import find_home
-from headway.research.resources import RunHandle
+from headway.research.run_handle import RunHandle
 from headway.studio.settings_form import Form
 
 NAME = "headway"
@@ -30,21 +31,19 @@ class RequestResourceCache(ResourceCache):
     """One request to run the graph. It holds its runs' locks throughout, and stops their work as it ends."""
 
     def __init__(self) -> None:
-        super().__init__(home=storage().database.home)
+        super().__init__({"home": storage().database.home}, storage().store)
         self._handles: dict[str, RunHandle] = {}
         self._locks: dict[str, RunLock] = {}
         self._held = ExitStack()
         self._changing = threading.RLock()
         self._over = False
 
-    def overrides(self, context: Any) -> dict[str, Any]:
-        return dict(context.model_dump(exclude_none=True)) if context else {}
-
-    def handle(self, run_id: str, store: BaseStore, context: Any) -> RunHandle:
+    def handle(self, run_id: str, runtime: Runtime[Any]) -> RunHandle:
         with self._changing:
             lock = self._hold(run_id)
             if run_id not in self._handles:
-                self._handles[run_id] = handle = self.new_handle(run_id, store, self.overrides(context))
+                chosen = runtime.context.model_dump(exclude_none=True) if runtime.context else {}
+                self._handles[run_id] = handle = self.new_handle(run_id, storage().store, chosen)
                 handle.lock = lock
                 self._held.callback(handle.stop.request)
             return self._handles[run_id]
@@ -82,7 +81,7 @@ def storage() -> Storage:
 
 
 def runs_on(thread: str) -> list[RunRecord]:
-    """Newest first."""
+    """Return the records of a thread's runs, newest first."""
     return [record for record in all_runs(storage().database) if record["thread"] == thread]
 
 

@@ -21,7 +21,7 @@ class _Choices(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """A form sends its empty fields too, and an empty `docs` would put a private run on the web."""
+        """Drop empty fields. A form sends them, and an empty `docs` would put a private run on the web."""
         return {name: value for name, value in given.items() if value not in (None, "", [])}
 
 

@@ -26,7 +26,7 @@ async def refresh() -> None:
         threads = {thread["thread_id"]: thread for thread in memory["threads"]}
         active = {run["thread_id"] for run in memory["runs"] if run["status"] in ("pending", "running")}
         for id, change in changes.items():
-            if id in active or threads.get(id) != before.get(id):  # the server knows better
+            if id in active or threads.get(id) != before.get(id):  # the server's own entry is newer
                 continue
             if change is None:
                 del threads[id]
@@ -37,7 +37,7 @@ async def refresh() -> None:
 
 
 def _changes(threads: dict[UUID, Thread]) -> dict[UUID, Thread | None]:
-    """The threads whose latest run has moved on, and None for those whose runs were deleted."""
+    """Return the threads whose latest run has changed, and None for those whose runs were deleted."""
     records = reversed(all_runs(storage().database))
     latest = {UUID(r["thread"]): r for r in records if id_for(r["thread"]) == r["thread"]}
     changes: dict[UUID, Thread | None] = {

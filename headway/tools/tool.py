@@ -59,6 +59,7 @@ class Tool:
     schema: dict[str, Any]  # JSON schema of the arguments
     run: Callable[[dict[str, Any], Context], Awaitable[Outcome]]  # may raise pydantic's ValidationError
     read_only: bool = True  # so a repeat is answered from the record, and a cut-off call is run again
-    return_direct: bool = False
+    return_direct: bool = False  # its result is the run's answer
+    custom: bool = False  # the user gave it
     keeps_time: bool = False  # has its own cap, which grows with its input, in place of tool_timeout
     providers: tuple[str, ...] = ()  # the services behind it, whose health decides whether it is offered

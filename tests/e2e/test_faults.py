@@ -235,9 +235,18 @@ def test_a_wrong_deliverable_is_not_complete_and_only_real_files_are_listed(worl
     said = says(
         "Spain won the final in 2010, and it was the team that beat the Netherlands.", "Spain", **parts
     )
-    run = world.agent(PLAN | {"brief": brief}, said).run(GOAL)
+    goal = f"{GOAL} Give 1,000 words in Korean, a table of year and winner, finals.csv or notes.txt."
+    run = world.agent(PLAN | {"brief": brief}, said).run(goal)
     assert run.status == "partial"
     assert all(path.stat().st_size for path in run.files)
+
+
+@pytest.mark.parametrize(
+    "brief", [{"words": 17}, {"columns": ["Year", "Winner"]}, {"files": ["finals.csv"]}], ids=str
+)
+def test_a_requirement_that_the_goal_does_not_state_is_not_held_against_the_answer(world, brief):
+    run = world.agent(PLAN | {"brief": brief}, ANSWER).run(GOAL)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
 
 
 def test_a_users_file_is_kept_and_no_name_leads_out_of_the_folder(world, tmp_path):
@@ -285,7 +294,7 @@ def test_sql_cannot_read_a_file(world, tmp_path):
     sql = f"SELECT * FROM read_csv('{private}')"
     replies = tasks(task("sql", query=sql)), answer("Here it is.", tables=[{"sql": sql}])
     run = world.agent(*replies, docs=[LIBRARY]).run(GOAL)
-    assert (calls(run)[0]["kind"], run.status == "complete") == ("bad_arguments", False)
+    assert (calls(run)[-1]["kind"], run.status == "complete") == ("bad_arguments", False)
     assert "swordfish" not in run.answer + "".join(world.model.prompts)
 
 

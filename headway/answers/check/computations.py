@@ -47,9 +47,11 @@ def _is_constant(literal: str, passage: Passage) -> bool:
     except ValueError:
         return False
     outside_calls = re.sub(r"(?<=\w)\([^()]*\)", "()", passage.computation)
-    as_it_stands = rf"(?:\bselect|,)\s*'?{re.escape(literal)}'?\s*(?:as\b|from\b|,|$)"
+    with_live_status = rf"(?:\bselect|,)\s*'?{re.escape(literal)}'?\s*(?:as\b|from\b|,|$)"
     is_output = literal in re.split(r" \| |\n", passage.text)  # and not merely a tag to sort by
-    return value in _CONSTANTS and not (is_output and re.search(as_it_stands, outside_calls, re.IGNORECASE))
+    return value in _CONSTANTS and not (
+        is_output and re.search(with_live_status, outside_calls, re.IGNORECASE)
+    )
 
 
 def _as_text(literal: str) -> str:

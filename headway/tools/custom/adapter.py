@@ -41,7 +41,15 @@ def as_tool(custom: CustomTool) -> Tool:
         except ToolFailed as failure:
             return failure.outcome
 
-    return Tool(custom.name, custom.description, custom.schema, run, custom.read_only, custom.return_direct)
+    return Tool(
+        custom.name,
+        custom.description,
+        custom.schema,
+        run,
+        custom.read_only,
+        custom.return_direct,
+        custom=True,
+    )
 
 
 async def run_in_thread(work: Callable[..., Any], *args: Any) -> Any:

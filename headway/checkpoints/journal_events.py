@@ -1,0 +1,232 @@
+"""The events that a run's journal consists of, and their stored form."""
+
+import secrets
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from typing import Any, ClassVar, get_args
+
+from typing_extensions import TypedDict
+
+from headway.checkpoints.migrations import upgrade_event
+from headway.evidence import Passage
+from headway.state import Halt, Kind, Step
+
+
+class FileDraft(TypedDict):
+    name: str
+    text: str
+    append: bool
+    original: str  # the user's file of that name, from which a first append starts
+
+
+class RepairRequest(TypedDict):
+    text: str  # what is wrong
+    claim: str  # the sentence or row that it is wrong in, or "" for the answer as a whole
+
+
+class EarlierTurn(TypedDict):
+    goal: str
+    answer: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseEvent:
+    type: ClassVar[str]  # the tag that is stored
+
+    key: str = field(default_factory=lambda: secrets.token_hex(5))
+    parent: str = ""  # the key of the event before it; a branch's result has none
+    step: Step | None = None  # its line in the run's log, if it has one
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceEvent(BaseEvent):
+    """The base of the events that bring evidence."""
+
+    passages: list[Passage] = field(default_factory=list)
+    documents: list[str] = field(default_factory=list)  # the URLs of the pages that were stored whole
+    tables: dict[str, str] = field(default_factory=dict)  # each table's name, and its document's URL
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepLogged(BaseEvent):
+    """Something happened that only the log needs to know."""
+
+    type = "step"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decided(BaseEvent):
+    """The planner chose tasks, a question or an answer."""
+
+    type = "reply"
+    findings: list[str] = field(default_factory=list)
+    tasks: list[str] | None = None  # the ids of the open tasks
+    question: str = ""
+    answer: dict[str, Any] | None = None  # a dumped `AnswerReply`
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerDeclined(BaseEvent):
+    """The model was asked for a plain answer, and said that the evidence does not give one."""
+
+    type = "declined"
+    passages_known: int  # how many passages the run had then
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCalled(EvidenceEvent):
+    type = "call"
+    task: str
+    tool: str
+    args: dict[str, Any]
+    kind: Kind
+    failed: list[list[str]] = field(default_factory=list)  # each provider or host that failed, and how
+    host: str = ""  # set if the failure was one site's
+    tool_down: bool = False  # every provider behind the tool is out of use
+    refused: bool = False  # the guard or the budget kept the call from being made
+    cut_off: bool = False  # the process died during the call, which may have had its effect
+    note: str = ""  # shown to the model once, and never evidence
+    write: FileDraft | None = None
+    repeats: str = ""  # the key of the earlier call whose result answers this one
+
+    @property
+    def summary(self) -> str:
+        """The call and how it ended, as the log gives them."""
+        return self.step["text"] if self.step else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchesJoined(BaseEvent):
+    """Puts the results of parallel branches into the chain, just before this event."""
+
+    type = "join"
+    branches: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryRecalled(EvidenceEvent):
+    type = "recalled"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Computed(EvidenceEvent):
+    """Code ran a query or calculation that came with the answer."""
+
+    type = "computed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowedUp(EvidenceEvent):
+    """The run starts with the conversation and the evidence of an earlier one."""
+
+    type = "follow_up"
+    earlier: list[EarlierTurn]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DirectAnswer(BaseEvent):
+    """A `return_direct` tool gave a result, which is the answer as it stands."""
+
+    type = "direct"
+    evidence: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SectionWritten(BaseEvent):
+    type = "section"
+    index: int
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SectionFailed(BaseEvent):
+    type = "section_failed"
+    halt: Halt
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepairRequested(BaseEvent):
+    type = "repair"
+    problems: list[RepairRequest]
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserReplied(BaseEvent):
+    type = "exchange"
+    kind: str  # that of the `Question`, or "comment" for a comment on a fork
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingsEdited(BaseEvent):
+    """A person changed the state's `findings`, in Studio or with `update_state`."""
+
+    type = "findings_edited"
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resumed(BaseEvent):
+    """The run had ended, and was reopened here."""
+
+    type = "resumed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forked(BaseEvent):
+    type = "forked"
+    run: str  # the name of the run that the earlier events were copied from
+
+
+JournalEvent = (
+    StepLogged
+    | Decided
+    | AnswerDeclined
+    | ToolCalled
+    | BranchesJoined
+    | MemoryRecalled
+    | Computed
+    | FollowedUp
+    | DirectAnswer
+    | SectionWritten
+    | SectionFailed
+    | RepairRequested
+    | UserReplied
+    | FindingsEdited
+    | Resumed
+    | Forked
+)
+_BY_TYPE: dict[str, type[JournalEvent]] = {event.type: event for event in get_args(JournalEvent)}
+_COMMON_FIELDS = {each.name for each in fields(EvidenceEvent)}
+
+
+def encode(event: JournalEvent) -> dict[str, Any]:
+    """Return the event as JSON, without the fields that have their default values."""
+    stored = {"type": event.type} | _set_fields(event)
+    if isinstance(event, EvidenceEvent) and event.passages:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        stored["passages"] = [{"read_at": now} | _set_fields(passage) for passage in event.passages]
+    return stored
+
+
+def decode(stored: dict[str, Any]) -> JournalEvent:
+    values = dict(upgrade_event(stored))
+    if "passages" in values:
+        values["passages"] = [Passage(**passage) for passage in values["passages"]]
+    return _BY_TYPE[values.pop("type")](**values)
+
+
+def payload(event: JournalEvent) -> dict[str, Any]:
+    """Return the fields that are particular to the event's type."""
+    return {name: value for name, value in _set_fields(event).items() if name not in _COMMON_FIELDS}
+
+
+def _set_fields(record: JournalEvent | Passage) -> dict[str, Any]:
+    found = {}
+    for each in fields(record):
+        value = getattr(record, each.name)
+        if value != each.default and (value or not callable(each.default_factory)):
+            found[each.name] = value
+    return found

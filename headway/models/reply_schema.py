@@ -1,0 +1,121 @@
+"""The JSON schema of a reply, which offers only what the run can use at this point.
+
+The reply starts with one choice of action, and then has only that action's fields. A server that enforces
+the schema therefore keeps a small model from mixing actions or inventing arguments.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from headway.models.replies import Reply
+
+Schema = dict[str, Any]
+TEXT: Schema = {"type": "string"}
+NUMBER: Schema = {"type": "integer"}
+# Under a grammar, a small model would go on with an unbounded list until its output is cut.
+MOST_TASKS = 7
+MOST_FINDINGS = 12
+MOST_GAPS = 7
+MOST_CALCULATIONS = 30
+MOST_CITED = 8
+
+
+@dataclass(frozen=True)
+class ToolOption:
+    name: str
+    arguments: str  # their JSON schema, as text so that the options can be hashed
+    read_only: bool
+
+
+@dataclass(frozen=True)
+class ReplyOptions:
+    tools: tuple[ToolOption, ...] = ()  # with none, research is not offered
+    open_tasks: bool = False  # there are tasks to fill in or drop
+    ask: bool = False
+    brief: bool = False  # the brief has yet to be made
+    researched: bool = False  # a tool has been called, or there is evidence
+    evidence: bool = False
+    tables: bool = False  # SQL can reach a table
+    files: bool = False
+    sections: int = 0  # the most sections of an outline; 0 if the answer fits one reply
+
+
+@lru_cache(maxsize=64)
+def reply_type(options: ReplyOptions) -> type[Reply]:
+    """Return a `Reply` class that shows the model this schema. It accepts all that `Reply` does."""
+
+    class OfferedReply(Reply):
+        @classmethod
+        def model_json_schema(cls, *args: Any, **kwargs: Any) -> Schema:
+            return reply_schema(options)
+
+    return OfferedReply
+
+
+def reply_schema(options: ReplyOptions) -> Schema:
+    actions = [_answer(options)]
+    if options.tools:
+        actions.append(_research(options))
+    if options.ask:
+        actions.append(_object({"action": _only("ask"), "question": TEXT}))
+    # Providers require an object at the top, so the choice stands one level down.
+    members = {"next": {"anyOf": actions} if len(actions) > 1 else actions[0]}
+    return _object(members | ({"brief": _brief(options)} if options.brief else {}))
+
+
+def _answer(options: ReplyOptions) -> Schema:
+    cited = {"evidence": _list(TEXT, MOST_CITED)} if options.evidence else {}
+    optional: Schema = {}
+    if options.sections:
+        optional["sections"] = _list(_object({"heading": TEXT}, {"covers": TEXT}), options.sections)
+    if options.tables:
+        kind = {"enum": ["bar", "line", "scatter"]}
+        optional["tables"] = _list(_object({"sql": TEXT}, {"file": TEXT}))
+        optional["charts"] = _list(_object({"sql": TEXT}, {"kind": kind, "title": TEXT, "file": TEXT}))
+    if options.files:
+        optional["files"] = _list(_object({"name": TEXT}, {"text": TEXT}))
+    if options.evidence:
+        optional["calculations"] = _list(TEXT, MOST_CALCULATIONS)
+        optional["names"] = {"type": "object", "additionalProperties": TEXT}
+    if options.researched:
+        optional["gaps"] = _list(TEXT, MOST_GAPS)
+    return _object({"action": _only("answer"), **cited, "text": TEXT}, optional)
+
+
+def _research(options: ReplyOptions) -> Schema:
+    known_id = {"id": TEXT} if options.open_tasks else {}
+    calls = [
+        _object(
+            {"tool": _only(tool.name), "args": json.loads(tool.arguments)},
+            known_id | ({} if tool.read_only else {"after": _list(TEXT), "times": NUMBER}),
+        )
+        for tool in options.tools
+    ]
+    names = {"enum": [tool.name for tool in options.tools]}
+    deferred = _object({"purpose": TEXT, "tool": names, "after": _list(TEXT)})
+    optional = {"findings": _list(TEXT, MOST_FINDINGS)} if options.evidence else {}
+    if options.open_tasks:
+        optional["drop"] = _list(TEXT)
+    tasks = _list({"anyOf": [*calls, deferred]}, MOST_TASKS) | ({} if options.open_tasks else {"minItems": 1})
+    return _object({"action": _only("research"), "reason": TEXT, "tasks": tasks}, optional)
+
+
+def _brief(options: ReplyOptions) -> Schema:
+    optional = {"words": NUMBER, "columns": _list(TEXT, 50), "files": _list(TEXT, 20)}
+    return _object(
+        {"language": TEXT}, optional | ({} if options.researched else {"needs_sources": {"type": "boolean"}})
+    )
+
+
+def _object(required: Schema, optional: Schema | None = None) -> Schema:
+    return {"type": "object", "properties": required | (optional or {}), "required": list(required)}
+
+
+def _list(item: Schema, most: int = 0) -> Schema:
+    return {"type": "array", "items": item} | ({"maxItems": most} if most else {})
+
+
+def _only(value: str) -> Schema:
+    return {"enum": [value]}  # Gemini does not take `const`.

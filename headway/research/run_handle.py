@@ -1,0 +1,89 @@
+"""One process's access to one run: its store, its lock, its stop signal and its resources."""
+
+import threading
+import time
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from headway.answers.export.output_folder import publish
+from headway.background import Stop, in_thread, wait
+from headway.checkpoints.lock import RunLock
+from headway.checkpoints.published_files import ledger
+from headway.checkpoints.run_store import RunStore
+from headway.events import Event
+from headway.guard import Call
+from headway.home import files_folder
+from headway.research.resources import PythonObjects, RunResources, open_resources
+from headway.settings import Settings, read_settings
+
+if TYPE_CHECKING:
+    from headway.checkpoints.memory import Memory
+
+T = TypeVar("T")
+
+
+class RunHandle:
+    """Nothing here is needed to resume the run: another process makes its own handle from the store."""
+
+    def __init__(self, run_store: RunStore, settings: Settings, objects: PythonObjects) -> None:
+        self.run_store = run_store
+        self.settings = settings
+        self.objects = objects
+        self.lock: AbstractContextManager[None] = RunLock(settings.home, run_store.run_id)
+        self.folder = settings.out or files_folder(settings.home, run_store.run_id)
+        self.stop = Stop()
+        self.emit: Callable[[Event], None] = lambda event: None
+        self.guard_calls: dict[str, Call] = {}  # a cache of the guard's view of each call, by journal key
+        self.settings_saved = False  # whether the run's record has this handle's settings
+        self.resources: RunResources | None = None  # set by `open`
+        self._opening = threading.Lock()
+        self._round_started: dict[str, float] = {}
+
+    @cached_property
+    def environment(self) -> dict[str, Any]:
+        """The settings that environment variables alone would give."""
+        return read_settings({}).storable()
+
+    def open(self) -> RunResources:
+        """Return the run's resources, which the first call sets up."""
+        with self._opening:
+            if self.resources is None:
+                self.resources = self.offload(
+                    lambda: open_resources(self.settings, self.objects, self.run_store.store, self.notify)
+                )
+            return self.resources
+
+    def notify(self, text: str) -> None:
+        self.emit(Event("notice", self.settings.redact(text)))
+
+    def seconds_queued(self, head: str) -> float:
+        """Return how long ago the first branch of the round at `head` started."""
+        now = time.monotonic()
+        self._round_started = started = {head: self._round_started.get(head, now)}
+        return now - started[head]
+
+    def wait(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run a coroutine on the background loop. Stopping the run cancels it."""
+        return wait(work, self.stop)
+
+    def offload(self, work: Callable[[], T]) -> T:
+        """Run slow, blocking work on a thread, so that Ctrl-C need not wait for it."""
+        return self.wait(in_thread(work))
+
+    def publish(self, files: Mapping[str, bytes]) -> list[str]:
+        paths = publish(self.folder, files, *ledger(self.run_store.store, self.run_store.run_id))
+        return [str(path) for path in paths.values()]
+
+    def memory(self) -> "Memory | None":
+        if not self.settings.memory:
+            return None
+        from headway.checkpoints.memory import Memory
+
+        embeddings = self.objects.embeddings
+        if embeddings is None and self.settings.semantic:
+            from headway.checkpoints.embeddings import MiniLM
+
+            embeddings = MiniLM()
+        return Memory(self.run_store.store, self.settings.memory, embeddings)

@@ -1,0 +1,111 @@
+"""Turns what a run has into its final answer: the model's draft once checked, or passages if it has none."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TYPE_CHECKING
+
+from headway.answers.answer import Answer, Problem
+from headway.answers.excerpts import excerpts, export_excerpts
+from headway.checkpoints.journal_events import ToolCalled, UserReplied
+from headway.research.available_tools import FILE_TOOLS, find_table
+from headway.research.drafting import build_draft
+from headway.research.evidence_selection import best_evidence
+from headway.research.node_context import NodeContext
+from headway.state import Halt, State
+
+if TYPE_CHECKING:
+    from headway.answers.judging import Judgement
+
+EXCERPT_CHARS = 6000
+ADD_A_MODEL = (
+    "For a written answer, add a model: set OPENAI_API_KEY, or pass --model (such as --model local)."
+)
+
+
+@dataclass(frozen=True)
+class FinalAnswer:
+    answer: Answer
+    files: dict[str, bytes]
+    needs_sources: bool = True
+
+
+def judge_draft(state: State, ctx: NodeContext) -> "Judgement":
+    """Run the queries and sums of the model's latest answer, and check it."""
+    from headway.answers.judging import judge
+
+    assert state["brief"]
+    draft, errors = build_draft(ctx)
+    journal, settings = ctx.journal, ctx.settings
+    brief = state["brief"] | {"needs_sources": _needs_sources(state, ctx)}
+    said = [reply.answer for reply in journal.all(UserReplied)]
+    earlier = [turn["goal"] for turn in journal.earlier_turns]
+    given = "\n".join([*earlier, state["goal"], *said, settings.persona, date.today().isoformat()])
+    knowledge = settings.knowledge and state["knowledge"]
+    judgement = judge(draft, brief, journal.evidence, given=given, knowledge=knowledge)
+    return replace(judgement, problems=(*(Problem(error, "") for error in errors), *judgement.problems))
+
+
+def from_judgement(state: State, ctx: NodeContext, judgement: "Judgement", halt: Halt | None) -> FinalAnswer:
+    """Render and export a checked draft. A run that was stopped by force is never complete."""
+    from headway.answers.export.file_bytes import export
+    from headway.answers.rendering import render
+
+    answer = render(judgement, notes=_notes(ctx, halt))
+    if halt and answer.status == "complete":
+        answer = replace(answer, status="partial", reason=halt["reason"])
+    elif halt:
+        answer = replace(answer, reason=f"{answer.reason} {halt['reason']}")
+    return FinalAnswer(answer, export(answer, judgement), _needs_sources(state, ctx))
+
+
+def from_tool_result(ctx: NodeContext, ids: list[str]) -> FinalAnswer:
+    """Answer with the result of a `return_direct` tool. The saved file also names the source."""
+    passages = {id: ctx.journal.evidence[id] for id in ids}
+    text = "\n\n".join(passage.text for passage in passages.values())
+    cited = excerpts(passages)
+    answer = replace(cited, text=text, status="complete", reason="A tool's result is the answer.")
+    return FinalAnswer(answer, export_excerpts(cited))
+
+
+def from_excerpts(state: State, ctx: NodeContext, halt: Halt) -> FinalAnswer:
+    """Answer with the best passages, because no model wrote anything."""
+    journal, calls = ctx.journal, ctx.journal.all(ToolCalled)
+    chars = EXCERPT_CHARS if ctx.model else ctx.settings.evidence_chars
+    asked_for = [id for call in calls for id in journal.evidence_ids(call)]
+    best = best_evidence(journal.evidence, state["goal"], chars, unmatched=asked_for)
+    fruitless = [call.summary for call in calls if not journal.evidence_ids(call)]
+    notes = [*(fruitless[-5:] if best else []), *_notes(ctx, halt)]
+    answer = excerpts(best, notes=notes, find=lambda name: find_table(ctx, name))
+    if halt["kind"] != "no_model":
+        is_partial = halt["kind"] != "model_failed" and answer.sources
+        answer = replace(answer, status="partial" if is_partial else "failed", reason=halt["reason"])
+    elif not answer.sources:
+        answer = replace(answer, reason=_why_nothing_was_found(calls))
+    return FinalAnswer(answer, export_excerpts(answer))
+
+
+def _needs_sources(state: State, ctx: NodeContext) -> bool:
+    """A run that went looking for sources cannot then say that it needed none."""
+    assert state["brief"]
+    looked = any(call.tool not in FILE_TOOLS for call in ctx.journal.all(ToolCalled))
+    return state["brief"]["needs_sources"] or looked
+
+
+def _notes(ctx: NodeContext, halt: Halt | None) -> list[str]:
+    calls = ctx.journal.all(ToolCalled)
+    failed = {provider: kind for call in calls for provider, kind in call.failed if kind != "not_found"}
+    down = ", ".join(f"{name} ({kind.replace('_', ' ')})" for name, kind in list(failed.items())[:8])
+    notes = [f"Failed during the run: {down}."] if down else []
+    if halt:
+        notes.append(ADD_A_MODEL if halt["kind"] == "no_model" else halt["reason"])
+    return notes
+
+
+def _why_nothing_was_found(calls: list[ToolCalled]) -> str:
+    if not calls:
+        return "No source is switched on that can be searched by keyword. See --sources."
+    if all(call.kind == "empty" for call in calls):
+        return "No source has the goal's words. Try other words, or add a model, which can reword it."
+    steps = [call.step for call in calls if call.step]
+    causes = dict.fromkeys(cause for step in steps for cause in step.get("failures", [step["text"]]))
+    return f"No source could be read. {' '.join(list(causes)[:5])} `headway doctor` checks each source."
