@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from headway.evidence import Evidence, Passage, text_size
+from headway.models.request_size import NoRoomForEvidence
 from headway.models.tokens import estimate_tokens
 
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note)\b)", re.IGNORECASE)
@@ -99,6 +100,8 @@ class Prompt:
             shown = text_size(_best(self.evidence, chars).values())
             frame = estimate_tokens(self._user(values, 0))
             chars = max(0, int(0.97 * shown * (room - frame) / max(size - frame, 1)))
+        if not _best(self.evidence, chars) and _best(self.evidence, self.evidence_chars):
+            raise NoRoomForEvidence
         return system, user
 
     def _system_values(self) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 import pytest
 
+from headway import Agent
 from headway.models.tokens import estimate_tokens, fewest_tokens
 from tests.models.asking import GOAL, GOOD, PLAN, ask, filling, model_at
 from tests.standins.model import ModelServer, completion, error, tokens
+from tests.standins.script import answer, task, tasks
 from tests.standins.server import Reply
 
 LLAMA_CPP = {"error": {"type": "exceed_context_size_error", "message": "Too big", "n_ctx": 4096}}
@@ -128,3 +130,16 @@ def test_ollama_cutting_a_prompt_to_half_its_window_is_noticed_through_the_opena
 def test_an_honest_count_that_happens_to_be_half_a_window_causes_no_retry():
     with ModelServer(completion(GOOD, usage=(2050, 5))) as server:
         assert ask(model_at(server), filling(2300)).usage["model_calls"] == 1
+
+
+def test_a_window_with_no_room_for_evidence_is_named_and_no_prompt_is_sent_without_it():
+    def look_up(term: str) -> str:
+        """Look a term up."""
+        return "Spain won the final of 2010 in Johannesburg. " + "The match went to extra time. " * 20
+
+    with ModelServer(tasks(task("look_up", term="final")), answer("I found nothing.")) as server:
+        settings = server.settings() | {"context_window": 2048, "persona": "Be exact and brief. " * 250}
+        run = Agent(**settings, tools=[look_up], web=False).run(GOAL)
+    assert all("Johannesburg" in prompt for prompt in server.prompts[1:])
+    assert "2,048 tokens leave no room for evidence" in run.reason
+    assert "Johannesburg" in run.answer
