@@ -1,4 +1,4 @@
-"""A document's content as a list of blocks: passages of prose, and tables."""
+"""Builds a document's content as a list of blocks, each a passage of prose or a table."""
 
 import hashlib
 import math
@@ -127,7 +127,7 @@ class Outline:
         return " > ".join(name for name in names if name and not self._is_title(name))
 
     def _is_title(self, heading: str) -> bool:
-        """A page's title is often its first heading and then the name of its site."""
+        """Whether a heading repeats the page's title, which may have the site's name after it."""
         return self.title == heading or self.title.startswith((f"{heading} - ", f"{heading} | "))
 
 

@@ -70,12 +70,17 @@ class Document:
     def from_json(cls, data: dict[str, Any]) -> Self:
         title, url = data["title"], data["url"]
         blocks: list[Block] = [
-            Table(**item)
+            _stored_table(item)
             if isinstance(item, dict)
             else Passage(item[0], title, url, section=item[1], page=item[2])
             for item in data["blocks"]
         ]
         return cls(title, url, blocks)
+
+
+def _stored_table(fields: dict[str, Any]) -> Table:
+    """Documents stored in the first format have a table's profile under the key "survey"."""
+    return Table(**{"profile" if key == "survey" else key: value for key, value in fields.items()})
 
 
 def select(

@@ -1,4 +1,4 @@
-"""BM25 over passages and tables, in which headings and column names count for more than the body."""
+"""Ranks passages and tables by BM25, with extra weight for headings and column names."""
 
 import math
 from collections import Counter
@@ -12,20 +12,20 @@ from headway.reading.table import Table
 from headway.reading.terms import question_terms, terms
 
 _K1 = 0.9
-_LEAST_WEIGHT = 0.5  # The subject of a question is in every passage about it, and still has to count.
+_MIN_WEIGHT = 0.5  # A question's subject may be in every passage, and must still count for something.
 # What a term outside the body is worth, in occurrences inside it.
 _IN_TITLE = 0.15
 _IN_HEADING = 0.7
 _IN_CAPTION = 2.0
 _IN_COLUMN = 3.0
-# BM25's b. A long table is no less about its columns than a short one.
-_PROSE_DILUTION = 0.4
-_TABLE_DILUTION = 0.1
-_USUAL_TABLE = 200  # terms
-_IN_ONE_ROW = 0.4
+# BM25's b, the penalty for length. It is low for tables, where more rows do not blur the topic.
+_PROSE_B = 0.4
+_TABLE_B = 0.1
+_TYPICAL_TABLE_LENGTH = 200  # terms
+_IN_ONE_ROW = 0.4  # the bonus for the question's terms that occur together in one row
 
 Weights = Mapping[str, float]
-"""How much each term of a question tells."""
+"""The weight of each term of a question: the rarer the term, the higher."""
 
 
 class Entry:
@@ -67,18 +67,18 @@ def _entry(text: str) -> Entry:
 
 def weigh(entries: Sequence[Entry], question: str) -> Weights:
     return {
-        term: max(_rarity(sum(entry.holds(term) for entry in entries), len(entries)), _LEAST_WEIGHT)
+        term: max(_idf(sum(entry.holds(term) for entry in entries), len(entries)), _MIN_WEIGHT)
         for term in question_terms(question)
     }
 
 
 def score(entries: Sequence[Entry], weights: Weights) -> list[float]:
     lengths = [entry.length for entry in entries if isinstance(entry.block, Passage)]
-    usual = max(sum(lengths) / len(lengths), 1) if lengths else 100
+    mean_length = max(sum(lengths) / len(lengths), 1) if lengths else 100
     return [
         _score_table(entry, len(entry.block.columns), weights)
         if isinstance(entry.block, Table)
-        else _score_prose(entry, weights, usual)
+        else _score_prose(entry, weights, mean_length)
         for entry in entries
     ]
 
@@ -88,32 +88,32 @@ def score_rows(entry: Entry, question: Collection[str]) -> list[float]:
     scores = [0.0] * len(entry.lines)
     for term in question:
         if term in entry.counts:
-            rows = [row for row, held in enumerate(entry.row_terms) if term in held]
+            rows = [row for row, row_terms in enumerate(entry.row_terms) if term in row_terms]
             for row in rows:
-                scores[row] += _rarity(len(rows), len(scores))
+                scores[row] += _idf(len(rows), len(scores))
     return scores
 
 
-def _score_prose(entry: Entry, weights: Weights, usual: float) -> float:
-    return _bm25(entry, weights, 1 + _PROSE_DILUTION * (entry.length / usual - 1), _IN_HEADING)
+def _score_prose(entry: Entry, weights: Weights, mean_length: float) -> float:
+    return _bm25(entry, weights, 1 + _PROSE_B * (entry.length / mean_length - 1), _IN_HEADING)
 
 
 def _score_table(entry: Entry, columns: int, weights: Weights) -> float:
-    whole = _bm25(entry, weights, 1 + _TABLE_DILUTION * (entry.length / _USUAL_TABLE - 1), _IN_CAPTION)
+    whole = _bm25(entry, weights, 1 + _TABLE_B * (entry.length / _TYPICAL_TABLE_LENGTH - 1), _IN_CAPTION)
     in_cells = [term for term in weights if term in entry.counts]
     best_row = sum(weights[term] for term in in_cells)
     if len(in_cells) > 1:
         best_row = max(sum(weights[term] for term in in_cells if term in row) for row in entry.row_terms)
-    # A grid of data answers more questions than a legend or a box of a few facts.
-    substance = math.pow(min(len(entry.lines), 30), 0.15) * (0.85 if columns > 2 else 0.5)
-    return (whole + _IN_ONE_ROW * best_row) * substance
+    # A large table answers more questions than a legend or an infobox does.
+    size_factor = math.pow(min(len(entry.lines), 30), 0.15) * (0.85 if columns > 2 else 0.5)
+    return (whole + _IN_ONE_ROW * best_row) * size_factor
 
 
-def _bm25(entry: Entry, weights: Weights, dilution: float, in_section: float) -> float:
+def _bm25(entry: Entry, weights: Weights, length_norm: float, in_section: float) -> float:
     total = 0.0
     for term, weight in weights.items():
         count = (
-            entry.counts.get(term, 0) / dilution
+            entry.counts.get(term, 0) / length_norm
             + _IN_COLUMN * (term in entry.columns)
             + in_section * (term in entry.section)
             + _IN_TITLE * (term in entry.title)
@@ -122,5 +122,5 @@ def _bm25(entry: Entry, weights: Weights, dilution: float, in_section: float) ->
     return total
 
 
-def _rarity(holders: int, total: int) -> float:
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+def _idf(matching: int, total: int) -> float:
+    return math.log(1 + (total - matching + 0.5) / (matching + 0.5))

@@ -1,4 +1,4 @@
-"""Words that say how something is asked, and nothing of what about.
+"""Stop words: the question words and function words that a search ignores.
 
 A word that carries meaning in another listed language (German "war", French "car") is left out.
 """

@@ -15,4 +15,4 @@ class Table:
     page: int | None = None
     path: str = ""  # the data file from which SQL reads all rows; "" if `rows` holds them all
     sheet: str = ""
-    survey: str = ""  # if `path` is set, the profile of the whole file as JSON, saved to avoid a second scan
+    profile: str = ""  # if `path` is set, the profile of the whole file as JSON, saved to avoid a second scan

@@ -1,12 +1,12 @@
-"""Reads what the model typed into a computation, so that a guess cannot come back as evidence."""
+"""Checks the literals that the model typed into a computation, so that a guess cannot become evidence."""
 
 import re
 from dataclasses import replace
 
 from headway.answers.check.facts import Fact
-from headway.answers.check.findings import Borrowed, Findings, Mixup, narrowed
+from headway.answers.check.findings import FalsePremise, Findings, Mismatch, narrowed
 from headway.answers.check.lookup import Lookup
-from headway.answers.check.row_check import read_row
+from headway.answers.check.matching import match_row
 from headway.evidence import Passage
 from headway.text.normalize import normalize
 
@@ -18,15 +18,15 @@ _CONSTANTS = {0, 0.25, 0.5, 0.75, 1, 2, 3, 4, 5, 9, *_CALENDAR, *_CONVERSIONS} |
 _SCALES = (1e3, 1e6, 1e9)
 
 
-def read_computation(lookup: Lookup, id: str, passage: Passage) -> Findings:
+def match_computation(lookup: Lookup, id: str, passage: Passage) -> Findings:
     literals = [_as_text(literal) for literal in passage.typed if not _is_constant(literal, passage)]
     facts = [_in_any_unit(fact) for literal in literals for fact in lookup.facts(literal, lookup.anywhere)]
     found, ids = narrowed([lookup.find(fact, lookup.anywhere) for fact in facts], [])
-    return Findings(found, ids, _mixup(lookup, id, set(literals)) if found else None)
+    return Findings(found, ids, _mismatch(lookup, id, set(literals)) if found else None)
 
 
-def is_idle(lookup: Lookup, passage: Passage) -> bool:
-    """Whether it works on nothing but everyday constants, which neither the goal nor one passage supplies."""
+def uses_no_evidence(lookup: Lookup, passage: Passage) -> bool:
+    """Whether the computation has only everyday constants, which neither the goal nor one passage gives."""
     if passage.inputs:
         return False
     facts = {text: lookup.facts(_as_text(text), lookup.anywhere) for text in passage.typed}
@@ -41,38 +41,36 @@ def is_idle(lookup: Lookup, passage: Passage) -> bool:
 
 
 def _is_constant(literal: str, passage: Passage) -> bool:
-    """Whether a literal is an everyday constant that is computed with, rather than output as it stands."""
+    """Whether a literal is an everyday constant used in arithmetic, rather than copied to the output."""
     try:
         value = abs(float(literal))
     except ValueError:
         return False
     outside_calls = re.sub(r"(?<=\w)\([^()]*\)", "()", passage.computation)
-    with_live_status = rf"(?:\bselect|,)\s*'?{re.escape(literal)}'?\s*(?:as\b|from\b|,|$)"
-    is_output = literal in re.split(r" \| |\n", passage.text)  # and not merely a tag to sort by
-    return value in _CONSTANTS and not (
-        is_output and re.search(with_live_status, outside_calls, re.IGNORECASE)
-    )
+    selected = rf"(?:\bselect|,)\s*'?{re.escape(literal)}'?\s*(?:as\b|from\b|,|$)"
+    is_output = literal in re.split(r" \| |\n", passage.text)  # and not only a key to sort by
+    return value in _CONSTANTS and not (is_output and re.search(selected, outside_calls, re.IGNORECASE))
 
 
 def _as_text(literal: str) -> str:
-    """What a literal says, without a format's codes. Code often spells a name without its capital."""
+    """The literal without format codes. It is capitalised, since code often has names in lower case."""
     text = normalize(re.sub(r"%-?\w|\{[^{}]*\}", " ", literal.strip("'\""))).replace("_", " ").strip()
     return text.capitalize() if text.islower() else text
 
 
 def _in_any_unit(fact: Fact) -> Fact:
-    """A calculation on "482.6 million" may well be typed as 482.6."""
+    """The fact with its value at each scale too, since "482.6 million" may be typed as 482.6."""
     if fact.kind != "number":
         return fact
     return replace(fact, ranges=fact.ranges + tuple((v * s, v * s) for v in fact.values for s in _SCALES))
 
 
-def _mixup(lookup: Lookup, id: str, typed: set[str]) -> Mixup | Borrowed | None:
-    """What a query worked out is new, but the names and years in a row must belong with what was typed."""
+def _mismatch(lookup: Lookup, id: str, typed: set[str]) -> Mismatch | FalsePremise | None:
+    """Finds a result row whose typed values do not belong with its names and years in any source."""
     for line in lookup.index.lines[id]:
         if line.role == "row" and typed & set(line.cells):
             cells = [cell for cell in line.cells if cell in typed or re.fullmatch(r"[12]\d{3}|\D+", cell)]
             facts = [cell for cell in cells if lookup.facts(cell, lookup.anywhere)]
-            if mixup := read_row(lookup, facts, (), lookup.anywhere).mixup:
-                return mixup
+            if mismatch := match_row(lookup, facts, (), lookup.anywhere).mismatch:
+                return mismatch
     return None

@@ -1,4 +1,4 @@
-"""Countries by any of their names, so that 브라질, Brasilien and Brazilian all find "Brazil"."""
+"""Names of countries and cities in many languages, so that 브라질 and Brazilian both match "Brazil"."""
 
 import re
 from functools import cache
@@ -56,12 +56,12 @@ def countries() -> dict[str, list[str]]:
 
 
 def is_informal(name: str) -> bool:
-    """Whether it is a loose name or an adjective, which other places and things share."""
+    """Whether this is an informal name or an adjective, which other places and things may also have."""
     return name.istitle() and any(name in names.split(",") for names in _ALSO_CALLED.values())
 
 
 def country_of(name: str) -> str:
-    """The code of the country that this is a name, a case form or an adjective of, or ""."""
+    """The country code for a name, an inflected name or an adjective, or "" if it is none."""
     key = _key(name)
     codes = _codes_by_start().get(key[:4], {})
     return codes.get(key) or next((code for known, code in codes.items() if alike(key, known)), "")

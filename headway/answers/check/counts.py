@@ -1,67 +1,68 @@
-"""Small numbers that a writer gets by counting what is shown, and that no source need state."""
+"""Recognises small numbers that the writer got by counting, which no source has to state."""
 
 from collections import Counter
 
 from headway.answers.check.facts import Fact
-from headway.answers.check.findings import Found
+from headway.answers.check.findings import Located
 from headway.answers.check.lines import Line
 from headway.answers.check.words import WORD, is_function_word, word_key
 
-_LARGEST_LOOSE_WORD = 12
+_MAX_UNSOURCED_WORD = 12
 
 
-def own_counts(text: str, found: list[Found], lines: list[Line]) -> set[Found]:
+def own_counts(text: str, found: list[Located], lines: list[Line]) -> set[Located]:
+    """The facts that may be the writer's own counts of rows, listed items or years."""
     counts = [item for item in found if item.fact.is_count]
     if not counts:
         return set()
     others = [item for item in found if not item.fact.is_count]
     rows = set(Counter(line.source for line in lines if line.role == "row").values())
-    tallies = rows | _things_listed(others) | _gaps(others)
+    countable = rows | _things_listed(others) | _differences(others)
     if rows and len(counts) <= 2 and not _singles_out_a_row(others):
-        tallies |= set(range(1, max(rows)))  # the rows that meet some condition
-    tallies |= _rows_beside(others, lines)
+        countable |= set(range(1, max(rows)))  # the rows that meet some condition
+    countable |= _rows_beside(others, lines)
     stated = _things_counted(lines)
     return {
         item
         for item in counts
-        if item.fact.doubtful
-        or (item.fact.values[0] in tallies and (not item.spots or _counted(text, item.fact.end)))
+        if item.fact.optional
+        or (item.fact.values[0] in countable and (not item.locations or _counted(text, item.fact.end)))
         or (
-            item.fact.spelled_out  # "two reasons" is a manner of speaking, unless a source counts reasons
-            and item.fact.values[0] <= _LARGEST_LOOSE_WORD
+            item.fact.spelled_out  # "two reasons" needs no source, unless a source counts reasons
+            and item.fact.values[0] <= _MAX_UNSOURCED_WORD
             and _counted(text, item.fact.end) not in stated
         )
     }
 
 
 def is_own_count(text: str, fact: Fact, lines: list[Line]) -> bool:
-    """Whether a number counts something that no source does: "the 30 years", "3 reasons"."""
+    """Whether a number counts something that no source counts: "the 30 years", "3 reasons"."""
     return _counted(text, fact.end) not in {"", *_things_counted(lines)}
 
 
-def _things_listed(found: list[Found]) -> set[float]:
+def _things_listed(found: list[Located]) -> set[float]:
     """How many names or years the sentence lists, and how many rows hold each name."""
     listed = Counter(item.fact.kind for item in found if item.fact.kind in ("name", "year")).values()
-    tallies: set[float] = {count for count in listed if count > 1}
-    tallies |= set(Counter(column for item in found for column in item.columns).values()) - {1}
-    return tallies.union(*map(rows_holding, found))
+    countable: set[float] = {count for count in listed if count > 1}
+    countable |= set(Counter(column for item in found for column in item.columns).values()) - {1}
+    return countable.union(*map(row_counts, found))
 
 
-def rows_holding(name: Found) -> set[int]:
-    """How often a name stands in each column, and in all."""
-    cells = [(line.source, column) for line, column in name.spots if line.role == "row"]
+def row_counts(name: Located) -> set[int]:
+    """How often a name occurs in each column, and in all columns together."""
+    cells = [(line.source, column) for line, column in name.locations if line.role == "row"]
     return {*Counter(cells).values(), len(cells)} if cells and name.fact.kind == "name" else set()
 
 
-def _gaps(found: list[Found]) -> set[float]:
-    """The years between any two that are named, and the goals in a score."""
+def _differences(found: list[Located]) -> set[float]:
+    """The differences between the years that are named, and the sum and difference of each score."""
     years = [item.fact.values[0] for item in found if item.fact.kind == "year"][:20]
     pairs = [item.fact.values for item in found if item.fact.kind == "pair"]
     spans = {late - early + ends for early in years for late in years if late > early for ends in (0, 1)}
     return spans | {goals for first, second in pairs for goals in (first + second, abs(first - second))}
 
 
-def _rows_beside(found: list[Found], lines: list[Line]) -> set[float]:
+def _rows_beside(found: list[Located], lines: list[Line]) -> set[float]:
     """How many rows come before and after the one that is named: "4 games before they met Bristol"."""
     named = [item for item in found if item.columns and item.fact.kind == "name"]
     rows = [line for line in lines if line.role == "row" and named and line.source in dict(named[0].columns)]
@@ -69,7 +70,7 @@ def _rows_beside(found: list[Found], lines: list[Line]) -> set[float]:
     return set() if at is None else {at, len(rows) - at - 1}
 
 
-def _singles_out_a_row(found: list[Found]) -> bool:
+def _singles_out_a_row(found: list[Located]) -> bool:
     in_rows = [item for item in found if item.columns]
     return len(in_rows) == 1 or any(item.fact.kind == "name" for item in in_rows)
 

@@ -1,4 +1,4 @@
-"""Whether a word is an ordinary one, and whether two words are forms of one name."""
+"""Uses dictionaries to tell ordinary words from names, and matches the inflected forms of a name."""
 
 import gzip
 import re
@@ -10,7 +10,7 @@ from importlib.metadata import distribution
 from headway.answers.check.words import word_key
 
 _DICTIONARIES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru"])
-_FREQUENT = 8000  # few names are counted this often
+_FREQUENT = 8000  # a word with this count in a dictionary is seldom a name
 _RARE = 300
 _LONGEST_ENDING = 2
 _ENDS_OF_NAMES = (
@@ -75,7 +75,7 @@ def _sorted_words(language: str) -> list[str]:
 
 
 def is_ordinary(word: str, language: str) -> bool:
-    """Whether a word may owe its capital to its position. True in a language that has no dictionary."""
+    """Whether a word is an ordinary one rather than a name. True in a language that has no dictionary."""
     word = word.lower()
     if language not in _DICTIONARIES:
         return True
@@ -93,12 +93,12 @@ def is_ordinary(word: str, language: str) -> bool:
     stem, words = word[: max(4 if len(word) < 6 else 5, len(word) - 3)], _sorted_words(language)
     if language == "es":  # its dictionary lacks most words with an accent, too
         stem = word_key(stem)
-    kin = words[bisect_left(words, stem) : bisect_left(words, stem + "\uffff")]
-    return any(len(each) <= len(word) + _LONGEST_ENDING for each in kin)
+    related = words[bisect_left(words, stem) : bisect_left(words, stem + "\uffff")]
+    return any(len(each) <= len(word) + _LONGEST_ENDING for each in related)
 
 
 def _is_spanish_verb(word: str) -> bool:
-    """The dictionary has infinitives, but few of their forms."""
+    """Whether the word is a form of a verb. The dictionary lists little but the infinitives."""
     if _SPANISH_IRREGULAR.fullmatch(word):
         return True
     stem, conjugated = _SPANISH_ENDING.subn("", word)
@@ -122,7 +122,7 @@ def _english_forms() -> frozenset[str]:
 
 
 def _is_english_name(word: str) -> bool:
-    """Whether English knows it as a name: such names pass unchanged into other languages."""
+    """Whether the word is a name in English. Other languages usually spell such names the same."""
     return (
         word not in _english_forms() and f"{word}'s" in _dictionary("en") and not _is_ordinary_english(word)
     )

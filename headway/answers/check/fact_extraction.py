@@ -1,4 +1,4 @@
-"""Finds what there is to check in the model's own text: addresses, quotations, figures and names."""
+"""Extracts the checkable facts from the model's text: URLs, quotations, figures and names."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +25,7 @@ _NO_FACT = re.compile(
 
 
 def facts_in(text: str, language: str, names: Names, source_languages: set[str]) -> list[Fact]:
-    """The facts of a plain text, in order."""
+    """The facts of a normalised text, in order."""
     found = [Fact("address", url[0], *url.span(), spelling=url[0]) for url in url_pattern().finditer(text)]
     # A quotation in another language than its source is a translation: only its facts can be checked.
     if {language, ""} & source_languages:
@@ -33,7 +33,7 @@ def facts_in(text: str, language: str, names: Names, source_languages: set[str])
     text = _NO_FACT.sub(lambda match: " " * len(match[0]), blank_out(text, found))
     finders: list[Callable[[str], Iterable[Fact]]] = [
         names.listed,
-        lambda text: map(_weighed, figures(text, language)),
+        lambda text: map(_optional_if_ambiguous, figures(text, language)),
         countries_in,
         lambda text: foreign_names(text) if language in source_languages else (),
         lambda text: names.capitalised(text, language),
@@ -56,7 +56,7 @@ def _quotations(text: str, names: Names) -> Iterator[Fact]:
                     yield Fact("phrase", part.strip(), *match.span(), spelling=part)
 
 
-def _weighed(fact: Fact) -> Fact:
-    """Numerals are part of many Chinese and Japanese words, and "one" and "first" are seldom figures."""
+def _optional_if_ambiguous(fact: Fact) -> Fact:
+    """Marks "one", "first" and short Chinese or Japanese numerals as optional: they are often just words."""
     in_a_word = HAS_UNSPACED.search(fact.text) and len(fact.text) < 3
-    return replace(fact, doubtful=True) if fact.spelled_out and (fact.values[0] < 2 or in_a_word) else fact
+    return replace(fact, optional=True) if fact.spelled_out and (fact.values[0] < 2 or in_a_word) else fact

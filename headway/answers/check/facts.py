@@ -1,4 +1,4 @@
-"""The checkable parts of a text."""
+"""A fact: one checkable part of a text, such as a number, a date, a name or a quotation."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -21,19 +21,19 @@ class Fact:
     ranges: tuple[tuple[float, float], ...] = ()  # the source values that it may be a rounding of
 
     # Dates, scores and times.
-    keys: tuple[Key, ...] = ()  # any one of these in a source backs it
-    implies: tuple[Key, ...] = ()  # what else it backs when it stands in a source
+    keys: tuple[Key, ...] = ()  # a source that has any one of these supports the fact
+    implies: tuple[Key, ...] = ()  # the keys that the fact supports when it is in a source
 
     spelling: str = ""  # of a name or phrase, as the source should have it
     country: str = ""
     spelled_out: bool = False  # a number in words
 
-    # It may be an ordinary word. It ties the claim to a row if it is found, and is no fault if not.
-    doubtful: bool = False
+    # It may be an ordinary word. If it is found, it ties the claim to a row. If not, it is ignored.
+    optional: bool = False
 
     @property
     def is_count(self) -> bool:
-        """Whether it could be a tally that the writer made of the things shown."""
+        """Whether it is a small whole number, which the writer could have got by counting."""
         return (
             self.kind == "number" and (self.spelled_out or self.text.isdigit()) and 0 <= self.values[0] <= 100
         )

@@ -31,7 +31,7 @@ _CENTURY = re.compile(r"(?:st|nd|rd|th)[ -]century| ?(?:世纪|世紀|세기)")
 
 
 def figures(text: str, language: str) -> list[Fact]:
-    """Every figure in normalised text. Each part of the text is read once, by the first kind that fits it."""
+    """Every figure in normalised text. Each part of the text is read once, as the first kind that fits."""
     found = [_date(date) for date in find_dates(text)]
     if re.search(r"\d", text):
         found += [_time(text, time) for time in find_times(blank_out(text, found))]
@@ -40,7 +40,7 @@ def figures(text: str, language: str) -> list[Fact]:
     for start, end, day in find_weekdays(blank_out(text, found)):
         # A writer may work out the day from a date, so the source need not state it.
         keys = (("weekday", day),)
-        found.append(Fact("date", text[start:end], start, end, keys=keys, implies=keys, doubtful=True))
+        found.append(Fact("date", text[start:end], start, end, keys=keys, implies=keys, optional=True))
     rest = blank_out(text, found)
     return found + [_number(rest, number) for number in find_numbers(rest, language)]
 
@@ -58,7 +58,7 @@ def _date(date: Date) -> Fact:
             implies += [] if year else [("yearless", month, day), ("yearless", month, 0)]
     span = date.start, date.end
     return Fact(
-        "date", date.text, *span, keys=tuple(keys), implies=tuple(implies), doubtful=date.may_be_season
+        "date", date.text, *span, keys=tuple(keys), implies=tuple(implies), optional=date.may_be_season
     )
 
 

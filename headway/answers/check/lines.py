@@ -1,4 +1,4 @@
-"""A passage as rows and sentences: the units within which facts belong together."""
+"""Splits a passage into lines, which are rows or sentences. Facts in one line belong together."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from headway.evidence import Passage
 from headway.text.normalize import normalize
 from headway.text.sentences import split_sentences
 
-# context: a title, section or header, which holds for every line below it.
+# context: a title, section or header, which applies to every line below it.
 # label: the same for a computation, where the model chose the words.
 Role = Literal["sentence", "row", "context", "label"]
 
@@ -38,7 +38,7 @@ class Line:
         return any(fact.kind == kind for fact in self.figures)
 
 
-Spot = tuple[Line, int]
+Location = tuple[Line, int]
 """A line and the number of a cell in it."""
 
 

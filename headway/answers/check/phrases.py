@@ -1,4 +1,4 @@
-"""The few turns of phrase that change what a sentence's facts commit it to."""
+"""Phrases that change how a sentence's facts are checked: negations, bounds, comparisons and the like."""
 
 import re
 from bisect import bisect_right
@@ -43,7 +43,7 @@ LOSS = _pattern(
     "敗|负|负于|输|패|졌",
 )
 
-# A year or figure next to one of these is the edge of a span, which need not belong to any row that is named.
+# A year or figure next to one of these is a bound, which need not belong to any row that is named.
 _BOUND_BEFORE = re.compile(
     r"(?:\b(?:since|between|from|after|before|until|through|than|over|under|above|below|least"
     r"|as of|by|seit|zwischen|bis"
@@ -120,7 +120,7 @@ def is_measure(text: str, fact: Fact) -> bool:
 
 
 class Clauses:
-    """Tells of the clause at each position of a sentence."""
+    """Splits a sentence into clauses, and describes the clause at any position."""
 
     def __init__(self, text: str) -> None:
         self._ends = [match.end() for match in _CLAUSE_END.finditer(text)]

@@ -1,11 +1,11 @@
-"""Finds names by their capitals, and in scripts without capitals by what else gives them away."""
+"""Finds names by their capitals, and in scripts without capitals by lists and punctuation."""
 
 import re
 from collections.abc import Iterator, Mapping
 
 from headway.answers.check.countries import caseless_countries, cities, country_of
 from headway.answers.check.dictionary import alike, is_frequent, is_ordinary
-from headway.answers.check.evidence_index import Index
+from headway.answers.check.evidence_index import EvidenceIndex
 from headway.answers.check.facts import Fact
 from headway.answers.check.words import WORD, is_caseless, is_function_word, word_key
 from headway.text.normalize import normalize
@@ -13,7 +13,7 @@ from headway.text.patterns import any_of
 
 _OPENING = re.compile(r"(?:^|[.!?:;|•\"“«„(¿¡]|--| -)[^\w\0,]{0,5}$")
 _CASELESS = frozenset(["zh", "ja", "ko", "th", "ar", "hi"])
-_WITH_ARTICLES = frozenset(["en", "es", "fr", "it", "pt"])  # where a bare noun seldom stands for a name
+_WITH_ARTICLES = frozenset(["en", "es", "fr", "it", "pt"])  # a word without an article is likely a name
 _NEXT_WORDS = re.compile(r",?(?: [^\s\0]{1,30}){3}")
 _LONGEST_TITLE = 12  # words
 _NOT_NAMES = re.compile(
@@ -34,7 +34,7 @@ _ALSO_WORDS = re.compile(
 class Names:
     """`listed` maps a name as the answer spells it to the source's spelling."""
 
-    def __init__(self, index: Index, listed: Mapping[str, str]) -> None:
+    def __init__(self, index: EvidenceIndex, listed: Mapping[str, str]) -> None:
         self._index = index
         self._listed = {
             key: normalize(source) for name, source in listed.items() if (key := normalize(name).strip())
@@ -57,8 +57,8 @@ class Names:
 
     def capitalised(self, text: str, language: str) -> Iterator[Fact]:
         run: list[re.Match[str]] = []
-        for word, capital_is_free in _words(text, language):
-            if self._is_name(word, language, capital_is_free):
+        for word, always_capitalised in _words(text, language):
+            if self._is_name(word, language, always_capitalised):
                 if run and text[run[-1].end() : word.start()] not in (" ", "-"):
                     yield self._joined(run)
                     run = []
@@ -66,19 +66,21 @@ class Names:
         if run:
             yield self._joined(run)
 
-    def _is_name(self, match: re.Match[str], language: str, capital_is_free: bool) -> bool:
+    def _is_name(self, match: re.Match[str], language: str, always_capitalised: bool) -> bool:
         word, text = match[0], match.string
         if word.islower() or is_caseless(word) or len(word) < 2 or _NOT_NAMES.fullmatch(word):
             return False
         if text[match.start() - 1 : match.start()] in ("°", "\0") and len(word) < 4:  # a unit
             return False
         if not word[1:].islower() or country_of(word):
-            return not (capital_is_free and len(word) > 3 and word.isupper() and is_frequent(word, language))
+            return not (
+                always_capitalised and len(word) > 3 and word.isupper() and is_frequent(word, language)
+            )
         if is_function_word(word):
             return False
         following = WORD.match(text, match.end() + 1)
         if (
-            not capital_is_free
+            not always_capitalised
             or self._source_spelling(word)
             or (following and country_of(f"{word} {following[0]}"))
         ):
@@ -91,7 +93,7 @@ class Names:
         return unusual or self._replaces_a_name(match, language)
 
     def _replaces_a_name(self, match: re.Match[str], language: str) -> bool:
-        """Whether the evidence says of some name just what the sentence goes on to say of this word."""
+        """Whether the words that follow this one also follow a name in the evidence."""
         rest = _NEXT_WORDS.match(match.string, match.end())
         if not rest or language not in _WITH_ARTICLES or is_frequent(match[0], language):
             return False
@@ -111,7 +113,7 @@ class Names:
         return known and not is_frequent(word, language)
 
     def _source_spelling(self, word: str) -> str:
-        """Of a listed name of which this word is a form or a part."""
+        """The source's spelling of the listed name that has a form of this word, or ""."""
         word = word_key(word)
         return next((source for part, source in self._parts.get(word[:3], ()) if alike(word, part)), "")
 
@@ -125,8 +127,8 @@ def _name(text: str, start: int, end: int, spelling: str) -> Fact:
     own, listed = country_of(text), country_of(spelling)
     if own and listed and own != listed:  # the list of names cannot turn one country into another
         spelling = text
-    doubtful = bool(_REGIONAL.fullmatch(text))
-    return Fact("name", text, start, end, spelling=spelling, country=own or listed, doubtful=doubtful)
+    optional = bool(_REGIONAL.fullmatch(text))
+    return Fact("name", text, start, end, spelling=spelling, country=own or listed, optional=optional)
 
 
 def _words(text: str, language: str) -> Iterator[tuple[re.Match[str], bool]]:
@@ -147,16 +149,16 @@ def countries_in(text: str) -> Iterator[Fact]:
         if re.match("[ァ-ー]{2}|[가-힣]{2}", before) or re.match("[ァ-ー]{2}", after):
             continue  # inside a longer word
         # Thai, Arabic and Hindi names are often parts of other words, and 수단 is both "Sudan" and "means".
-        doubtful = not re.match("[ァ-ー一-鿿가-힣]", name) or bool(_ALSO_WORDS.fullmatch(name))
-        yield Fact("name", name, start, end, spelling=name, country=country_of(name), doubtful=doubtful)
+        optional = not re.match("[ァ-ー一-鿿가-힣]", name) or bool(_ALSO_WORDS.fullmatch(name))
+        yield Fact("name", name, start, end, spelling=name, country=country_of(name), optional=optional)
 
 
 def foreign_names(text: str) -> Iterator[Fact]:
-    """Japanese writes foreign names in katakana, but loanwords too. Chinese puts a dot in them."""
+    """Names in katakana, which may also be loanwords, and Chinese names with a middle dot."""
     for match in _KATAKANA.finditer(text):
         sure = "・" in match[0] or _NAME_SUFFIX.match(text, match.end())
         for part in re.finditer("[^・=]+", match[0]):
             span = match.start() + part.start(), match.start() + part.end()
-            yield Fact("name", part[0], *span, spelling=part[0], doubtful=not sure)
+            yield Fact("name", part[0], *span, spelling=part[0], optional=not sure)
     for match in _DOTTED_HAN.finditer(text):
         yield Fact("name", match[0], *match.span(), spelling=match[0])

@@ -1,44 +1,49 @@
-"""What the model is told about a table's columns, and the caveats that come with them."""
+"""Describes a table's columns to the model: their types, and the caveats of computing with them."""
 
 from itertools import groupby
 from textwrap import shorten
 
-from headway.reading.data.identifiers import spelled, unique
+from headway.reading.data.identifiers import quoted_if_needed, unique
 from headway.reading.data.ingest.cells import number_in
-from headway.reading.data.ingest.profile import TableProfile, survey_of
+from headway.reading.data.ingest.profile import TableProfile, profile_rows
 from headway.reading.data.ingest.type_inference import ColumnType
 from headway.reading.table import Table
 from headway.text.numbers import SCALE_ABBREVIATIONS
 
 TOTALS_SUFFIX = "_totals"
-LONGEST_LIST = 700  # a query's own notes repeat the caveats of the columns that it uses
+LONGEST_LIST = 700  # characters; a query's notes give the caveats of its columns in full
 
 
-def surveyed(table: Table) -> TableProfile:
-    return TableProfile.loads(table.survey) if table.survey else survey_of(table.columns, lambda: table.rows)
+def profile_of(table: Table) -> TableProfile:
+    """The table's stored profile if it has one, and otherwise a profile of its rows."""
+    return (
+        TableProfile.loads(table.profile)
+        if table.profile
+        else profile_rows(table.columns, lambda: table.rows)
+    )
 
 
 def describe(table: Table) -> str:
     """One line: the number of rows, each column that is not text with its type, and every caveat."""
-    survey = surveyed(table)
+    profile = profile_of(table)
     typed = []
-    pairs = zip(map(spelled, unique(table.columns)), map(_summary, survey.types), strict=True)
+    pairs = zip(map(quoted_if_needed, unique(table.columns)), map(_summary, profile.types), strict=True)
     for summary, run in groupby(pairs, key=lambda pair: pair[1]):
         names = [name for name, _ in run]
         if summary and len(names) > 3:
             typed.append(f"{names[0]} through {names[-1]} {summary}")
         elif summary:
             typed += [f"{name} {summary}" for name in names]
-    count = _counted(survey.row_count, "row")
+    count = _counted(profile.row_count, "row")
     listed = shorten(", ".join(typed), LONGEST_LIST, placeholder=" …")
-    return "; ".join(filter(None, [count, listed, totals_note(table, survey)]))
+    return "; ".join(filter(None, [count, listed, totals_note(table, profile)]))
 
 
 def _summary(column: ColumnType) -> str:
     if column.kind == "text" and not column.mixes_units:
         return ""
-    said = caveats(column)
-    return f"{_type_name(column)} ({'; '.join(said)})" if said else _type_name(column)
+    notes = caveats(column)
+    return f"{_type_name(column)} ({'; '.join(notes)})" if notes else _type_name(column)
 
 
 def _type_name(column: ColumnType) -> str:
@@ -57,39 +62,39 @@ def caveats(column: ColumnType) -> list[str]:
     examples, unit = ", ".join(map(_shown, column.examples)), "".join(column.units)
     if column.mixes_units:
         return [f"numbers with different units or suffixes, not comparable as they stand: {examples}"]
-    said = []
+    notes = []
     if column.scaled:
-        said.append("k, M and B are read as thousand, million and billion")
+        notes.append("k, M and B are read as thousand, million and billion")
     if unit in SCALE_ABBREVIATIONS:
-        said.append(f'"{unit}" is kept as the unit, not multiplied out')
+        notes.append(f'"{unit}" is kept as the unit, not multiplied out')
     if column.unitless:
-        said.append(f'{_counted(column.unitless, "cell")} without "{unit}" counted as if with it')
+        notes.append(f'{_counted(column.unitless, "cell")} without "{unit}" counted as if with it')
     if column.doubt and column.kind == "date":
-        said.append(f"ambiguous: {column.doubt} may be day or month first")
+        notes.append(f"ambiguous: {column.doubt} may be day or month first")
     elif number := number_in(column.doubt, "."):
-        said.append(f"{column.doubt} is read as {number.value:f}" if "," in column.doubt else _point(column))
+        notes.append(f"{column.doubt} is read as {number.value:f}" if "," in column.doubt else _point(column))
     if column.zoned:
-        said.append("in UTC")
+        notes.append("in UTC")
     if column.misfits:
-        said.append(f"no value in {_counted(column.misfits, 'cell')}: {examples}")
-    return said
+        notes.append(f"no value in {_counted(column.misfits, 'cell')}: {examples}")
+    return notes
 
 
 def _point(column: ColumnType) -> str:
     return f"the point in {column.doubt} is read as decimal, not thousands"
 
 
-def totals_note(table: Table, survey: TableProfile) -> str:
-    said = []
-    if survey.total_count:
-        said.append(
-            f"SQL on {table.name} skips {_counted(survey.total_count, 'total row')} of the source "
-            f"(query {table.name}{TOTALS_SUFFIX} for totals): {_row_shown(survey.totals[0])}"
+def totals_note(table: Table, profile: TableProfile) -> str:
+    notes = []
+    if profile.total_count:
+        notes.append(
+            f"SQL on {table.name} skips {_counted(profile.total_count, 'total row')} of the source "
+            f"(query {table.name}{TOTALS_SUFFIX} for totals): {_row_shown(profile.totals[0])}"
         )
-    if survey.suspects:
-        rows = ", ".join(map(_row_shown, survey.suspects))
-        said.append(f"SQL includes rows that may be totals, so filter out any that is: {rows}")
-    return "; ".join(said)
+    if profile.suspects:
+        rows = ", ".join(map(_row_shown, profile.suspects))
+        notes.append(f"SQL includes rows that may be totals, so filter out any that is: {rows}")
+    return "; ".join(notes)
 
 
 def _counted(count: int, noun: str) -> str:

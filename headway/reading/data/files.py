@@ -1,4 +1,4 @@
-"""CSV, TSV and XLSX files as tables."""
+"""Reads CSV, TSV and XLSX files as tables."""
 
 import io
 from collections.abc import Callable, Iterable, Iterator
@@ -12,17 +12,17 @@ from typing import BinaryIO
 from headway.reading.data.identifiers import identifier, unique
 from headway.reading.data.ingest.delimited import Delimited, delimited
 from headway.reading.data.ingest.layout import HeaderTest, Layout, body, layout_of, line_of
-from headway.reading.data.ingest.profile import TableProfile, survey_of
+from headway.reading.data.ingest.profile import TableProfile, profile_rows
 from headway.reading.data.ingest.totals import Row
 from headway.reading.data.ingest.workbook import sheets
-from headway.reading.data.query.csv_scan import checked, scan_sql
+from headway.reading.data.query.csv_scan import scan_sql, try_direct_read
 from headway.reading.table import Table
 from headway.reading.unreadable import Unreadable
 
-MOST_BYTES = 2_000_000_000
-WHOLE_BYTES = 500_000  # a larger file keeps its rows,
-FIRST_ROWS = 200  # but for these
-HEAD_ROWS = 5_000  # from which the layout of a large file is worked out
+MAX_BYTES = 2_000_000_000
+WHOLE_BYTES = 500_000  # the rows of a larger file stay on disk
+FIRST_ROWS = 200  # the rows of such a file that are held in memory
+HEAD_ROWS = 5_000  # the rows from which the layout of a large file is worked out
 _PROFILE_VERSION = 2  # raise it when cells are read differently, so that stored profiles are made again
 Opener = Callable[[], BinaryIO]
 
@@ -30,9 +30,9 @@ Opener = Callable[[], BinaryIO]
 def tables_in_file(path: Path) -> list[Table]:
     """A table for each sheet that is not empty. A large one stays in its file."""
     path = path.resolve()
-    with _naming(path.name):
+    with _errors_naming(path.name):
         size = path.stat().st_size
-        if size > MOST_BYTES:
+        if size > MAX_BYTES:
             raise Unreadable(f"It has {size / 1e9:.1f} GB; the limit is 2 GB. Split it.")
         if size <= WHOLE_BYTES:
             return _named(_captioned(path.read_bytes(), path.suffix), path.name, path.as_uri())
@@ -40,12 +40,13 @@ def tables_in_file(path: Path) -> list[Table]:
 
 
 def tables_in_bytes(data: bytes, suffix: str, *, title: str, url: str) -> list[Table]:
-    with _naming(title):
+    with _errors_naming(title):
         return _named(_captioned(data, suffix), title, url)
 
 
 @contextmanager
-def _naming(title: str) -> Iterator[None]:
+def _errors_naming(title: str) -> Iterator[None]:
+    """Puts the file's name into the message of any error in reading it."""
     try:
         yield
     except Unreadable as error:
@@ -62,11 +63,11 @@ def whole_tables(
         if layout := layout_of(records, is_header):
             footer: list[Row] = []
             rows = list(body(records, layout, footer))
-            yield Table("", layout.columns, rows, len(rows), sheet=sheet), _asides(layout, footer)
+            yield Table("", layout.columns, rows, len(rows), sheet=sheet), _notes(layout, footer)
 
 
 def _captioned(data: bytes, suffix: str) -> list[Table]:
-    return [replace(table, section=_caption(asides)) for table, asides in whole_tables(data, suffix)]
+    return [replace(table, section=_caption(notes)) for table, notes in whole_tables(data, suffix)]
 
 
 def _is_workbook(open_bytes: Opener, suffix: str) -> bool:
@@ -80,12 +81,12 @@ def _sheets(open_bytes: Opener, suffix: str) -> Iterable[tuple[str, list[Row]]]:
     return [("", list(delimited(open_bytes).records()))]
 
 
-def _asides(layout: Layout, footer: list[Row]) -> list[str]:
+def _notes(layout: Layout, footer: list[Row]) -> list[str]:
     return [*layout.preamble, *map(line_of, footer)]
 
 
-def _caption(asides: list[str]) -> str:
-    return " · ".join(asides)[:500]
+def _caption(notes: list[str]) -> str:
+    return " · ".join(notes)[:500]
 
 
 def _named(tables: list[Table], title: str, url: str) -> list[Table]:
@@ -140,20 +141,20 @@ def _large_table(path: Path, stamp: str, layout: Layout, source: Delimited | lis
         return body(source if isinstance(source, list) else source.records(), layout, footer)
 
     first = list(islice(rows(), FIRST_ROWS))
-    survey = replace(survey_of(layout.columns, rows), stamp=stamp)
+    profile = replace(profile_rows(layout.columns, rows), stamp=stamp)
     if isinstance(source, Delimited):
         notes = [[*row, ""][:2] for row in footer]
-        survey = checked(path, source, layout, survey, first, notes)
-    count = survey.row_count + survey.total_count
-    section = _caption(_asides(layout, footer))
-    return Table("", layout.columns, first, count, section=section, path=str(path), survey=survey.dumps())
+        profile = try_direct_read(path, source, layout, profile, first, notes)
+    count = profile.row_count + profile.total_count
+    section = _caption(_notes(layout, footer))
+    return Table("", layout.columns, first, count, section=section, path=str(path), profile=profile.dumps())
 
 
-def current(table: Table) -> Table:
-    """The table as its file now has it."""
+def refreshed(table: Table) -> Table:
+    """The table, read again if its file has changed or its stored profile is of another version."""
     path = Path(table.path)
     if not table.path or (
-        table.survey and path.is_file() and TableProfile.loads(table.survey).stamp == _stamp(path)
+        table.profile and path.is_file() and TableProfile.loads(table.profile).stamp == _stamp(path)
     ):
         return table
     for fresh in tables_in_file(path):
@@ -176,9 +177,9 @@ def all_rows(table: Table) -> Iterable[Row]:
     return body(records, layout, []) if layout else []
 
 
-def direct_sql(path: Path, survey: TableProfile) -> str:
+def direct_sql(path: Path, profile: TableProfile) -> str:
     """A SELECT by which DuckDB reads a table straight from its file."""
     source, layout = _head(path)
     if layout is None:
         raise Unreadable(f"{path.name} has been emptied.", "empty")
-    return scan_sql(path, source, layout, survey)
+    return scan_sql(path, source, layout, profile)

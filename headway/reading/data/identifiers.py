@@ -41,7 +41,7 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def spelled(name: str) -> str:
+def quoted_if_needed(name: str) -> str:
     """A column's name as a query has to write it."""
     return name if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in RESERVED else quoted(name)
 

@@ -14,12 +14,12 @@ from headway.reading.data.query.literals import Literals
 from headway.reading.data.query.rewrite import Rewrite
 from headway.reading.data.query.scope import Scope
 from headway.reading.data.query.syntax import GENERATORS, Node, Parser, QueryError, function_name
-from headway.reading.data.query.worker_job import Job
+from headway.reading.data.query.workers import Job
 from headway.reading.table import Table
 
 __all__ = ["SQL_HINT", "QueryError", "Selection", "query"]
 
-SECONDS_PER_GB = 60  # on top of the time limit: no rewording of a query makes its file shorter
+SECONDS_PER_GB = 60  # added to the time limit, since any query must scan its files
 SQL_HINT = (
     "DuckDB, one SELECT. Double-quote column names. A selected cell keeps its text; typed columns compute, "
     "compare and sort by value with no cleaning or casts (12% is 12; a cell with no value is NULL). "
@@ -34,12 +34,12 @@ class Selection:
     rows: list[list[str]]
     truncated: bool
     tables: list[Table]  # that were read
-    typed: list[str]  # what the model wrote into the query that can show in the rows
+    typed: list[str]  # the query's literals that can appear in the rows
     notes: list[str]  # caveats about the columns and tables used
 
 
 def query(sql: str, find: Callable[[str], Table | None], *, seconds: float = 30) -> Selection:
-    """`find` is asked for tables by lower-case name. Raises `QueryError` for what the model can repair."""
+    """Runs one SELECT. `find` gives a table by its lower-case name. Raises `QueryError` for a bad query."""
     import duckdb
 
     catalog = Catalog(find)
@@ -79,13 +79,13 @@ def _notes(catalog: Catalog, used: Expressions, sql: str) -> list[str]:
             if column.kind == "text":
                 if (key, name) in used.sorted_as_text and column.misfits:
                     notes.append(f"{name}: sorted as text, though some cells are numbers or dates.")
-                # By name, since a query may well cut the numbers out of the text itself.
+                # Any mention counts, since the query may extract the numbers from the text itself.
                 applies = column.mixes_units and name.lower() in sql.lower()
             else:
                 applies = (key, name) in used.computed_with or bool(column.doubt and _parses_dates(sql, name))
             if applies:
                 notes += [f"{name}: {caveat}." for caveat in caveats(column)]
-        if not entry.totals and (note := totals_note(entry.table, entry.survey)):
+        if not entry.totals and (note := totals_note(entry.table, entry.profile)):
             notes.append(f"{note}.")
     return list(dict.fromkeys(notes))
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headway.reading.data.files import MOST_BYTES, tables_in_bytes, tables_in_file
+from headway.reading.data.files import MAX_BYTES, tables_in_bytes, tables_in_file
 from headway.reading.data.identifiers import RESERVED, identifier
 from headway.reading.data.sql import query
 from headway.reading.unreadable import Unreadable
@@ -176,7 +176,7 @@ def test_what_cannot_be_read_is_refused_with_the_file_and_the_cause(content, suf
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(MOST_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(Unreadable, match="limit is 2 GB"):
         tables_in_file(tmp_path / "huge.csv")
 

@@ -4,8 +4,9 @@ from dataclasses import asdict
 import openpyxl
 import pytest
 
+from headway.reading import Document
 from headway.reading.data import files
-from headway.reading.data.columns import describe, surveyed
+from headway.reading.data.columns import describe, profile_of
 from headway.reading.data.files import FIRST_ROWS, tables_in_file
 from headway.reading.data.sql import QueryError, query
 from headway.reading.table import Table
@@ -49,7 +50,7 @@ def test_a_large_file_stays_on_disk_and_is_typed_and_summed_over_all_rows(text, 
     assert len(table.rows) == FIRST_ROWS
     assert describe(table).startswith("6,000 rows; day DATE, amount DECIMAL")
     assert rows(SUMS, table) == RIGHT
-    assert surveyed(table).direct == direct
+    assert profile_of(table).direct == direct
 
 
 def test_a_large_file_can_be_read_whole():
@@ -89,3 +90,18 @@ def test_a_large_workbook_is_summed_over_all_rows(tmp_path):
     book.save(tmp_path / "sales.xlsx")
     [table] = tables_in_file(tmp_path / "sales.xlsx")
     assert (len(table.rows), rows("SELECT sum(amount) FROM t", table)) == (FIRST_ROWS, [["100"]])
+
+
+def test_a_profile_stored_in_the_first_format_is_made_again(tmp_path):
+    path = tmp_path / "budget.csv"
+    path.write_text("item,amount\n" + "roads,3兆\n" * 2_000, encoding="utf-8")
+    [table] = tables_in_file(path)
+    stored = Document("", "", [table]).to_json()
+    profile = json.loads(stored["blocks"][0].pop("profile"))
+    profile["types"][1] = {"kind": "text"}
+    profile["stamp"] = f"{path.stat().st_size}:{path.stat().st_mtime_ns}"
+    stored["blocks"][0]["survey"] = json.dumps(profile)
+
+    [old] = Document.from_json(stored).blocks
+    assert profile_of(old).types[1].kind == "text"
+    assert rows("SELECT sum(amount) FROM t", old) == [[str(6 * 10**15)]]

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from headway.reading.data.query.connection import connection
-from headway.reading.data.query.worker_job import MOST_ROWS
+from headway.reading.data.query.workers import MAX_ROWS
 from headway.reading.data.sql import SQL_HINT, QueryError, query
 from headway.reading.table import Table
 
@@ -262,7 +262,7 @@ def test_a_greedy_query_is_stopped(sql):
 
 def test_a_long_result_is_cut_and_says_so():
     selection = run("SELECT Year FROM races, range(30000)")
-    assert (len(selection.rows), selection.truncated) == (MOST_ROWS, True)
+    assert (len(selection.rows), selection.truncated) == (MAX_ROWS, True)
 
 
 def test_awkward_names_and_cells_stay_text():

@@ -1,7 +1,8 @@
-"""What one cell looks like, before its column has a say."""
+"""Classifies and reads single cells, and counts the forms that the cells of a column have."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -14,14 +15,24 @@ from headway.text.normalize import ASCII_EQUIVALENTS
 
 LONGEST_VALUE = 100
 _TO_ASCII = str.maketrans(ASCII_EQUIVALENTS)
+EXAMPLES = 3
+MAX_FORMS = 2_000  # a column with more is text, such as numbers followed by many different words
+
+# The form of a number does not depend on which of 1 to 9 a digit is. Masking them leaves a few shapes
+# to examine where there were thousands of cells. Only in the tens of minutes do 6 to 9 matter.
+_MASK = bytes.maketrans(b"23456789", b"11111111")
+_MASK_CLOCK = bytes.maketrans(b"2345789", b"1111666")
+_MINUTES_AND_SECONDS = re.compile(r":[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?")
 
 
 class Form(NamedTuple):
+    """How a cell is written, apart from its value. Many cells of a column have the same form."""
+
     kind: Literal["blank", "text", "number", "duration", "date"]
     # The ways in which it can be read: decimal marks for a number, keys of `DATE_FORMATS` for a date.
     readings: tuple[str, ...] = ()
-    doubtful: bool = False  # the readings give different values, as with 1.234 and 01/02/2024
-    plain: bool = False  # SQL's own cast reads it
+    ambiguous: bool = False  # the readings give different values, as with 1.234 and 01/02/2024
+    plain: bool = False  # a SQL cast reads it as it is
     unit: str = ""
     digits: int = 0  # an upper bound, before the decimal mark
     decimals: int = 0
@@ -134,11 +145,11 @@ def _number_form(text: str) -> Form | None:
     return Form(
         "number",
         tuple(by_mark),
-        doubtful=len(set(values)) > 1,
+        ambiguous=len(set(values)) > 1,
         plain=bool(re.fullmatch(cell_patterns.PLAIN, text)),
         unit=first.unit,
         digits=max(max(value.adjusted() + 1, 1) for value in values),
-        # An exponent calls for floating point, just as very many decimals do.
+        # This many decimals make the column floating-point, which an exponent needs.
         decimals=LONGEST_VALUE if first.has_exponent else max(_decimals(value) for value in values),
         padded=bool(re.fullmatch("0[0-9]+", text)),
     )
@@ -168,3 +179,34 @@ def _day(date: str, format_name: str) -> datetime | None:
         return datetime.strptime(date, DATE_FORMATS[format_name].strptime)
     except ValueError:
         return None
+
+
+class FormCounts:
+    """Counts the forms of a column's cells in bounded memory, and keeps a few examples of each."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[Form] = Counter()
+        self.examples: dict[Form, list[str]] = {}
+
+    def add(self, cells: Sequence[str]) -> None:
+        shapes = _shapes(cells)
+        for shape, count in Counter(shapes).items():
+            form = form_of(shape)
+            if form not in self.counts and len(self.counts) >= MAX_FORMS:
+                form = TEXT
+            self.counts[form] += count
+            examples = self.examples.setdefault(form, [])
+            if len(examples) < EXAMPLES and (cell := cells[shapes.index(shape)][:200]) not in examples:
+                examples.append(cell)
+
+
+def _shapes(cells: Sequence[str]) -> Sequence[str]:
+    """The cells with their digits masked, so that there are far fewer distinct ones to classify."""
+    joined = "\0".join(cells)
+    if joined.count("\0") != len(cells) - 1:
+        return cells
+    mask = _MASK_CLOCK if ":" in joined else _MASK
+    shapes = joined.encode(errors="replace").translate(mask).decode().split("\0")
+    if any(map(looks_like_date, set(shapes))):  # every digit of a date matters, but not those of its time
+        return _MINUTES_AND_SECONDS.sub(":00", joined).split("\0")
+    return shapes

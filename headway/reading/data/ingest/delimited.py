@@ -1,4 +1,4 @@
-"""The records of a CSV or TSV file, whatever its separator and encoding."""
+"""Reads the records of a CSV or TSV file, whatever its separator and encoding."""
 
 import codecs
 import csv
@@ -51,7 +51,9 @@ def delimited(open_bytes: Callable[[], BinaryIO]) -> Delimited:
     with open_bytes() as file:
         sample = file.read(SAMPLE_BYTES)
     if len(sample) == SAMPLE_BYTES and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1] or sample  # no half character
+        sample = (
+            sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1] or sample
+        )  # a cut at a line break splits no character
     encoding = encoding_of(sample)
     lines = list(islice(_lines(io.StringIO(sample.decode(encoding, "replace"), newline=None)), 200))
     if hint := re.fullmatch(r'(?i)"?sep=([^"\w\n])"?[,;\t]*\n', lines[0] if lines else ""):
@@ -70,7 +72,7 @@ def _lines(text: io.TextIOBase) -> Iterator[str]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The one that splits the most rows evenly. The comma loses a tie, as it also occurs in numbers."""
+    """The separator that splits the most rows evenly. The comma loses a tie, as it also occurs in numbers."""
     scores = {separator: _evenness(_split(lines, separator)) for separator in "\t;|,"}
     best = max(scores, key=lambda separator: scores[separator])
     return best if scores[best] else NO_SEPARATOR
@@ -99,7 +101,7 @@ def _evenness(rows: list[Row]) -> float:
 
 
 def _is_header(rows: list[Row], *, after_gap: bool) -> bool:
-    """Whether the first row to split, below lines that do not, starts a table rather than holds a comma."""
+    """Whether the first row with a separator starts a table, rather than being text with a comma in it."""
     filled = [row for row in rows if row]
     if 3 * sum(len(row) > 1 for row in filled) < 2 * len(filled) or len(filled) < 2:
         return False

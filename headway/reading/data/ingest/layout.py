@@ -1,4 +1,4 @@
-"""Where the table is among the rows of a file: below its title, under its header, above its footnotes."""
+"""Finds the table among the rows of a file: its title lines, its header, its data and its footnotes."""
 
 import re
 from collections import Counter, deque
@@ -10,19 +10,23 @@ from statistics import median_high
 
 from headway.reading.data.identifiers import unique
 from headway.reading.data.ingest.cells import form_of, is_value
-from headway.reading.data.ingest.footnotes import footnotes_start
 from headway.reading.data.ingest.totals import Row
 from headway.reading.unreadable import Unreadable
 
-MOST_COLUMNS = 2_000
-EDGE = 30  # the most rows that are taken for a preamble or for footnotes
+MAX_COLUMNS = 2_000
+MAX_NOTE_ROWS = 30  # the most rows that are taken for a preamble or for footnotes
 HeaderTest = Callable[[Row], bool]
+_LABELLED = (
+    r"(?i)[#* ]*(?:(?:sources?|notes?|quelle|источник|出典|資料|资料来源|来源|注|출처) ?\d? ?[:：]"
+    r"|(?:exported|generated)(?::| (?:on|by|at|from) | \d))|©"
+)
+_MARKED = r"[*†]|# "
 
 
 @dataclass(frozen=True)
 class Layout:
     columns: list[str]
-    positions: list[int]  # of the columns in a row of the file; empty columns are passed over
+    positions: list[int]  # of the columns in a row of the file; empty columns are left out
     start: int  # the index of the first row of data
     preamble: list[str]
 
@@ -30,26 +34,26 @@ class Layout:
 def layout_of(head: list[Row], is_header: HeaderTest | None = None) -> Layout | None:
     """Work out the layout from the first rows of a file. None if they are all empty.
 
-    A caller that knows what the columns are called can pick out the header, which beats any guess.
+    A caller that knows the names of the columns can give `is_header`, which overrides the guess.
     """
     filled = [index for index, row in enumerate(head[:1000]) if any(row)]
     if not filled:
         return None
     width = median_high(_count(head[index]) for index in filled)
-    top = next((i for i in filled[:EDGE] if not _is_preamble(head, i, width)), filled[0])
-    if known := [i for i in filled[:EDGE] if is_header and is_header(head[i])]:
+    top = next((i for i in filled[:MAX_NOTE_ROWS] if not _is_preamble(head, i, width)), filled[0])
+    if known := [i for i in filled[:MAX_NOTE_ROWS] if is_header and is_header(head[i])]:
         top = top if top in known else known[0]
         if top + 1 in known and _count(head[top]) == 1:  # a title such as "Goals" above the header "goal"
             top += 1
         header, start = head[top], top + 1
     else:
-        header, start = _header(head, top, [head[index] for index in filled if index > top][:EDGE])
+        header, start = _header(head, top, [head[index] for index in filled if index > top][:MAX_NOTE_ROWS])
     size = len(head[top]) if header else max(map(len, head))
     header = _padded(header, size)
     used = {i for row in head[start:] for i, cell in enumerate(row) if cell}
     positions = [i for i in range(size) if header[i] or i in used]
-    if len(positions) > MOST_COLUMNS:
-        raise Unreadable(f"It has {len(positions):,} columns; the limit is {MOST_COLUMNS:,}.")
+    if len(positions) > MAX_COLUMNS:
+        raise Unreadable(f"It has {len(positions):,} columns; the limit is {MAX_COLUMNS:,}.")
     columns = unique(" ".join(header[i].split()) for i in positions)
     return Layout(columns, positions, start, [line_of(row) for row in head[:top] if any(row)])
 
@@ -75,7 +79,7 @@ def _is_year(cell: str) -> bool:
 
 
 def _is_preamble(head: list[Row], index: int, width: int) -> bool:
-    row, rest = head[index], head[index + 1 : index + EDGE]
+    row, rest = head[index], head[index + 1 : index + MAX_NOTE_ROWS]
     first = next(filter(None, row))
     following = next(filter(any, rest), None)
     if following is None:
@@ -86,7 +90,7 @@ def _is_preamble(head: list[Row], index: int, width: int) -> bool:
     gap = next((i for i, other in enumerate(rest) if not any(other)), None)
     if gap is not None and (after := next(filter(any, rest[gap:]), None)) and _is_words(after):
         block = max(len(set(filter(None, other))) for other in [row, *rest[:gap]])
-        # Above a single column, a title is wordier than the header, and a header terser than the cells.
+        # In a file of one column, a title has more words than the header below it.
         is_title = alone and gap == 0 and len(first.split()) > len(line_of(after).split())
         if is_title or block < min(_count(after), max(width, 2)):
             return True
@@ -100,7 +104,7 @@ def _is_preamble(head: list[Row], index: int, width: int) -> bool:
 
 
 def _heads_list(row: Row, rest: list[Row]) -> bool:
-    """Whether a lone name heads a list with a few unheaded remarks beside it, rather than titles a table."""
+    """Whether a single cell is the header of a list with a few remarks beside it, rather than a title."""
     first, *others = rest
     if not row[0] or _count(row) > 1 or len(row[0].split()) > 2 or len(row) < len(first):
         return False
@@ -113,13 +117,13 @@ def _header(head: list[Row], top: int, below: list[Row]) -> tuple[Row, int]:
     names, start = head[top], top + 1
     if not below:
         return names, start
-    kinds = _kinds(below, len(names))
-    if _is_data(names, kinds):
+    types = _column_types(below, len(names))
+    if _is_data(names, types):
         return [], top
     second = _padded(below[0], len(names))
     if len(below) > 1 and head[start] is below[0]:
-        kinds = _kinds(below[1:], len(names))
-        if _is_units(second, kinds):
+        types = _column_types(below[1:], len(names))
+        if _is_units(second, types):
             units = [unit.strip("()[]") if form_of(unit).kind == "text" else "" for unit in second]
             return [f"{n} ({u})" if u else n for n, u in zip(names, units, strict=False)], start + 1
         if _is_grouping(names, second, below[1:]):
@@ -127,22 +131,22 @@ def _header(head: list[Row], top: int, below: list[Row]) -> tuple[Row, int]:
     return names, start
 
 
-def _kinds(rows: list[Row], width: int) -> list[str]:
-    """The commonest kind of cell in each column."""
-    kinds = []
+def _column_types(rows: list[Row], width: int) -> list[str]:
+    """The commonest type of cell in each column."""
+    types = []
     for index in range(width):
         found = Counter(form_of(row[index]).kind for row in rows if index < len(row))
         del found["blank"]
-        kinds.append(str(max(found, key=lambda kind: found[kind], default="blank")))
-    return kinds
+        types.append(str(max(found, key=lambda kind: found[kind], default="blank")))
+    return types
 
 
-def _over_values(row: Row, kinds: list[str]) -> list[tuple[str, str]]:
-    return [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if kind not in ("text", "blank")]
+def _cells_in_typed_columns(row: Row, types: list[str]) -> list[tuple[str, str]]:
+    return [(cell, kind) for cell, kind in zip(row, types, strict=False) if kind not in ("text", "blank")]
 
 
-def _is_data(row: Row, kinds: list[str]) -> bool:
-    pairs = [(cell, kind) for cell, kind in _over_values(row, kinds) if cell]
+def _is_data(row: Row, types: list[str]) -> bool:
+    pairs = [(cell, kind) for cell, kind in _cells_in_typed_columns(row, types) if cell]
     if not pairs or any(form_of(cell).kind != kind for cell, kind in pairs):
         return False
     cells = [cell for cell, _ in pairs]
@@ -150,23 +154,23 @@ def _is_data(row: Row, kinds: list[str]) -> bool:
     return not counts_up and not all(map(_is_year, cells))
 
 
-def _is_units(row: Row, kinds: list[str]) -> bool:
-    units = [cell for cell, kind in zip(row, kinds, strict=False) if kind == "number" and cell]
+def _is_units(row: Row, types: list[str]) -> bool:
+    units = [cell for cell, kind in zip(row, types, strict=False) if kind == "number" and cell]
     short_words = all(len(unit) <= 12 and not is_value(unit) for unit in units)
-    return bool(units) and short_words and len(units) == _count(row) and len(kinds) > 1
+    return bool(units) and short_words and len(units) == _count(row) and len(types) > 1
 
 
 def _is_grouping(upper: Row, lower: Row, data: list[Row]) -> bool:
     """Whether `upper` names groups of columns, with gaps or repeats, and `lower` the columns themselves."""
-    kinds = _kinds(data, len(upper))
+    types = _column_types(data, len(upper))
     # A column of occasional remarks has no heading either, but is no part of a group.
     spans = [
         i
         for i in range(1, len(upper))
         if lower[i] and upper[i] in ("", upper[i - 1])
-        if kinds[i] not in ("text", "blank") or 2 * sum(any(row[i : i + 1]) for row in data) > len(data)
+        if types[i] not in ("text", "blank") or 2 * sum(any(row[i : i + 1]) for row in data) > len(data)
     ]
-    names = [cell for cell, _ in _over_values(lower, kinds) if cell]
+    names = [cell for cell, _ in _cells_in_typed_columns(lower, types) if cell]
     if not names:
         inner = any(any(upper[i:]) for i in spans)
         return inner and all(lower) and 2 * len(set(filter(None, upper))) <= len(lower) and _is_words(lower)
@@ -183,7 +187,7 @@ def _joined(upper: Row, lower: Row) -> Row:
 
 
 def body(records: Iterable[Row], layout: Layout, footer: list[Row]) -> Iterator[Row]:
-    """The rows of data, each as wide as the header. Once they are spent, `footer` holds the footnotes."""
+    """The rows of data, each as wide as the header. After the last one, `footer` holds the footnotes."""
     width, size = len(layout.columns), layout.positions[-1] + 1
     pick = itemgetter(*layout.positions, 0)
     rows = _without_footer(islice(records, layout.start, None), width, footer)
@@ -201,11 +205,35 @@ def body(records: Iterable[Row], layout: Layout, footer: list[Row]) -> Iterator[
 
 
 def _without_footer(records: Iterator[Row], width: int, footer: list[Row]) -> Iterator[Row]:
-    tail = deque(islice(records, EDGE))
+    tail = deque(islice(records, MAX_NOTE_ROWS))
     for row in records:
         tail.append(row)
         yield tail.popleft()
     rows = list(tail)
-    end = footnotes_start(rows) if width > 1 else len(rows)
+    end = _footnotes_start(rows) if width > 1 else len(rows)
     footer[:] = filter(any, rows[end:])
     yield from rows[:end]
+
+
+def _footnotes_start(rows: list[Row]) -> int:
+    """The index among a table's last rows at which its footnotes begin. An unclear line counts as a row."""
+    start = end = len(rows)
+    while start > 1 and _is_lone_text(rows[start - 1]):
+        start -= 1
+    # In a list of names or questions, a row whose other cells are still blank is normal.
+    has_figures = start < end and all(any(map(is_value, row)) for row in rows[:start] if any(row))
+    for index in reversed(range(start, end)):
+        if not (text := next(filter(None, rows[index]), "")):
+            continue
+        labelled = re.match(_LABELLED, text) or (has_figures and re.match(_MARKED, text))
+        is_remark = has_figures and (":" in text or len(text.split()) > 3)
+        if text.endswith(("?", "？")) or not (labelled or is_remark):
+            break
+        if labelled or not any(rows[index - 1]):
+            end = index
+    return end
+
+
+def _is_lone_text(row: Row) -> bool:
+    cells = set(filter(None, row))
+    return len(cells) <= 1 and not any(map(is_value, cells))

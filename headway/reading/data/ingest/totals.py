@@ -1,4 +1,4 @@
-"""Rows that sum up or repeat the others, and so would be counted twice."""
+"""Finds total rows and repeated headers, which a query must not count as data."""
 
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -27,11 +27,11 @@ _VAGUE_LABEL = rf"(?:{_WORD}|sum|all|overall|world|career|計|전체)\b"
 class Batch(NamedTuple):
     data: list[Row]
     totals: list[Row]
-    suspects: list[int]  # indexes in `data` of rows that only their figures can show to be totals
+    suspects: list[int]  # indexes in `data` of the rows that are totals only if their figures add up
 
 
 def batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[Batch]:
-    """A few thousand rows at a time. Repeats of the header are left out."""
+    """Splits the rows into data and totals, a few thousand at a time. Repeats of the header are dropped."""
     rows, header = iter(rows), list(columns)
     above: Row | None = None
     while batch := list(islice(rows, max(BATCH_CELLS // len(header), 10))):
@@ -77,7 +77,7 @@ def _words(row: Row) -> set[str]:
 
 
 def _is_smaller(row: Row, above: Row) -> bool:
-    """A sum is not less than its last term, as the firm Total is less than the one ranked above it."""
+    """Whether the row ranks below the one above, as a firm named Total would and a sum would not."""
     pairs = [
         (mine.value, other.value)
         for cell, cell_above in zip(row, above, strict=True)
@@ -90,7 +90,7 @@ def _is_smaller(row: Row, above: Row) -> bool:
 
 
 def may_be_total(row: Row) -> bool:
-    """Whether a last row has no label, or one such as "All regions", so that only its figures can tell."""
+    """Whether a last row may be a total because it has no label, or one such as "All regions"."""
     words = _words(row)
     labelled = any(re.match(_VAGUE_LABEL, cell.lower()) for cell in row)
     return len(words) <= 1 if labelled else not words and "" in row
@@ -106,7 +106,7 @@ class _Sum:
             self._columns[index] = total + value, terms + bool(value)
 
     def equals(self, figures: dict[int, Decimal]) -> bool:
-        """In half of the row's columns, or in three, since averages and years do not add up."""
+        """Whether the sums match in half of the columns, or in three. Averages and years do not add up."""
         agree = 0
         for index, value in figures.items():
             total, terms = self._columns.get(index, (Decimal(0), 0))
@@ -115,7 +115,7 @@ class _Sum:
 
 
 def sums_among(rows: Iterable[Row], suspects: Container[int], types: Sequence[ColumnType]) -> list[int]:
-    """The suspects that sum the rows since the last suspect, all those above or, at the top, all below."""
+    """The suspects that are sums: of the rows since the last one, of all above, or (if first) all below."""
     numeric = {index: column for index, column in enumerate(types) if column.kind == "number"}
     found, first = [], {}
     group, whole = _Sum(), _Sum()

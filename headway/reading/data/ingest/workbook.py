@@ -1,4 +1,4 @@
-"""The sheets of an XLSX workbook, with each cell as the text that a person would have typed."""
+"""Reads the sheets of an XLSX workbook, with each cell as the text that a person would have typed."""
 
 import posixpath
 import re
@@ -14,8 +14,8 @@ from xml.etree import ElementTree
 from headway.reading.data.ingest.totals import Row
 from headway.reading.unreadable import Unreadable
 
-MOST_UNPACKED_BYTES = 500_000_000  # a workbook is read into memory whole
-MOST_CELLS = 30_000_000
+MAX_UNPACKED_BYTES = 500_000_000  # a workbook is read into memory whole
+MAX_CELLS = 30_000_000
 NOT_CALCULATED = "#NOT CALCULATED"
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 _CELL = rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,7})"'
@@ -27,7 +27,7 @@ def sheets(open_bytes: Callable[[], BinaryIO], only: str = "") -> Iterator[tuple
 
     try:
         with open_bytes() as file, zipfile.ZipFile(file) as archive, open_bytes() as second:
-            if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise Unreadable("It unpacks to over 500 MB. Save its sheets as CSV.")
             book, formats = calamine.load_workbook(second), _formats(archive)
             for name, part in _sheet_parts(archive).items():
@@ -71,13 +71,13 @@ def _column(letters: bytes) -> int:
 
 
 def _check_extent(name: str, xml: bytes) -> None:
-    """The reader lays out a full grid, so that one cell in a far corner would take all the memory."""
+    """Refuses a huge sheet. The reader allocates a full grid, so one distant cell could exhaust memory."""
     height, columns = 0, set()
     for cell in re.finditer(_CELL + rb"[^<>]*(?<!/)>", xml):
         height = max(height, int(cell[2]))
         columns.add(cell[1])
-    if height * (max(map(_column, columns), default=0) + 1) > MOST_CELLS:
-        raise Unreadable(f"Sheet {name} spans over {MOST_CELLS:,} cells. Save it as CSV.")
+    if height * (max(map(_column, columns), default=0) + 1) > MAX_CELLS:
+        raise Unreadable(f"Sheet {name} spans over {MAX_CELLS:,} cells. Save it as CSV.")
 
 
 def _text(value: object) -> str:
@@ -143,7 +143,7 @@ def _formatted(text: str, code: str) -> str:
 
 
 def _fill_merged(rows: list[Row], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
-    """A merged label holds for every row and column it spans. A merged amount is still one amount."""
+    """Repeats a merged label in every cell that it spans. A merged amount is kept once."""
     for (top, left), (bottom, right) in ranges:
         if top < len(rows) and left < len(rows[top]):
             text = rows[top][left]

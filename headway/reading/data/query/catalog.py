@@ -1,4 +1,4 @@
-"""The tables that one query reads, and their way into its database."""
+"""Finds the tables that one query reads, and loads them into its database."""
 
 import json
 from collections.abc import Callable
@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from headway.reading.data.columns import TOTALS_SUFFIX, surveyed
-from headway.reading.data.files import all_rows, current, direct_sql
-from headway.reading.data.identifiers import quoted, spelled, unique
-from headway.reading.data.ingest.profile import TableProfile, parts
+from headway.reading.data.columns import TOTALS_SUFFIX, profile_of
+from headway.reading.data.files import all_rows, direct_sql, refreshed
+from headway.reading.data.identifiers import quoted, quoted_if_needed, unique
+from headway.reading.data.ingest.profile import TableProfile, selected_batches
 from headway.reading.data.ingest.type_inference import ColumnType
 from headway.reading.data.query.scope import Cells, Field
 from headway.reading.data.query.syntax import QueryError
@@ -21,15 +21,15 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     name: str  # as the query writes it
     table: Table
-    survey: TableProfile
+    profile: TableProfile
     totals: bool  # it stands for the table's total rows
 
     @property
     def types(self) -> dict[str, ColumnType]:
-        types = self.survey.types
+        types = self.profile.types
         if self.totals:  # a sum may have more digits than any of its terms
             types = [replace(column, digits=column.digits + 9, plain=False, misfits=0) for column in types]
         return dict(zip(unique(self.table.columns), types, strict=True))
@@ -37,20 +37,20 @@ class Entry:
     @property
     def file(self) -> Path | None:
         """The file that DuckDB has to be allowed to read."""
-        return Path(self.table.path) if self.survey.direct and not self.totals else None
+        return Path(self.table.path) if self.profile.direct and not self.totals else None
 
     @property
     def columns(self) -> str:
-        return f"Columns of {self.name}: {', '.join(map(spelled, self.types))}."
+        return f"Columns of {self.name}: {', '.join(map(quoted_if_needed, self.types))}."
 
 
 class Catalog:
     def __init__(self, find: Callable[[str], Table | None]) -> None:
         self._find = find
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, CatalogEntry] = {}
 
     def fields(self, name: str) -> list[Field]:
-        key = _folded(name)
+        key = _name_key(name)
         if key not in self.entries:
             self.entries[key] = self._entry(name)
         return [
@@ -58,33 +58,35 @@ class Catalog:
             for column, found in self.entries[key].types.items()
         ]
 
-    def _entry(self, name: str) -> Entry:
+    def _entry(self, name: str) -> CatalogEntry:
         own = self._find(name.lower())
         table = own or self._find(name.lower().removesuffix(TOTALS_SUFFIX))
         if table is None:
             raise QueryError(f"There is no table named {name}. Use a table's name as the evidence gives it.")
         try:
-            table = current(table)
+            table = refreshed(table)
         except Unreadable as error:
             raise QueryError(str(error)) from error
-        return Entry(name, table, surveyed(table), totals=own is None)
+        return CatalogEntry(name, table, profile_of(table), totals=own is None)
 
 
-def load(entry: Entry, database: "DuckDBPyConnection", *, with_rowid: bool) -> None:
-    """Every column is text. A file that DuckDB can read itself is only copied if its rows need numbers."""
+def load(entry: CatalogEntry, database: "DuckDBPyConnection", *, with_rowid: bool) -> None:
+    """Loads a table with every column as text. A file that DuckDB can read is copied only for rowid."""
     name = quoted(entry.name)
     if entry.file:
-        sql = direct_sql(entry.file, entry.survey)
+        sql = direct_sql(entry.file, entry.profile)
         database.execute(f"CREATE {'TABLE' if with_rowid else 'VIEW'} {name} AS {sql}").fetchall()
         return
     columns = ", ".join(f"{quoted(column)} VARCHAR" for column in entry.types)
     database.execute(f"CREATE TABLE {name} ({columns})").fetchall()
     cells = ", ".join(f"cells[{index + 1}]" for index in range(len(entry.table.columns)))
     insert = f"""INSERT INTO {name} SELECT {cells} FROM unnest(from_json(?, '[["VARCHAR"]]')) t(cells)"""
-    for batch in parts(entry.table.columns, all_rows(entry.table), entry.survey, totals=entry.totals):
+    for batch in selected_batches(
+        entry.table.columns, all_rows(entry.table), entry.profile, totals=entry.totals
+    ):
         database.execute(insert, [json.dumps(batch)]).fetchall()
 
 
-def _folded(name: str) -> str:
-    """DuckDB ignores the case of ASCII letters only."""
+def _name_key(name: str) -> str:
+    """The name as DuckDB compares it, ignoring the case of ASCII letters only."""
     return "".join(char.lower() if char.isascii() else char for char in name)

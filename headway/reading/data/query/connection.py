@@ -1,4 +1,4 @@
-"""A DuckDB connection that can do nothing but compute."""
+"""Opens a sandboxed DuckDB connection, with no network, no extensions and only the files that it is given."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +16,7 @@ SPILL_LIMIT = "8GB"
 
 @contextmanager
 def connection(readable: Iterable[Path] = (), spill: str = "") -> Iterator["DuckDBPyConnection"]:
-    """A database of its own for each use, so that parallel tasks share nothing."""
+    """Each call gets a new in-memory database, so that parallel tasks share nothing."""
     import duckdb
 
     paths = [string(str(path)) for path in readable]

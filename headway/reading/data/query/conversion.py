@@ -1,4 +1,4 @@
-"""SQL that turns the text `x` of a cell into its value, or into NULL where it has none."""
+"""Builds the SQL that turns the text `x` of a cell into its value, or into NULL where it has none."""
 
 from headway.reading.data.identifiers import string
 from headway.reading.data.ingest import cell_patterns
@@ -31,7 +31,7 @@ def conversion(column: ColumnType) -> str:
 
 
 def _with_groups(pattern: str, names: tuple[str, ...], value: str) -> str:
-    """`value` sees the groups as g.NAME. A lambda is the only way to match once and use them all."""
+    """SQL that evaluates `value` with the pattern's groups as g.NAME. The lambda lets it match only once."""
     groups = f"regexp_extract({_NORMALIZED}, {string(pattern)}, {list(names)})"
     return f"CASE WHEN length(x) <= {LONGEST_VALUE} THEN list_transform([{groups}], lambda g: {value})[1] END"
 
@@ -39,7 +39,7 @@ def _with_groups(pattern: str, names: tuple[str, ...], value: str) -> str:
 def _cast(text: str, column: ColumnType) -> str:
     if column.sql != "DECIMAL":
         return f"TRY_CAST({text} AS {column.sql})"
-    # Up to 18 digits parse several times faster, but their products need the room of 38.
+    # DuckDB parses up to 18 digits several times faster, but products of such numbers need 38.
     width = 18 if column.digits + column.decimals <= 18 else 38
     return f"TRY_CAST({text} AS DECIMAL({width}, {column.decimals}))::DECIMAL(38, {column.decimals})"
 

@@ -1,4 +1,4 @@
-"""DuckDB's own reading of a large CSV file, many times faster than Python's but less forgiving."""
+"""Reads a large CSV file with DuckDB's reader, which is many times faster than Python's but stricter."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +13,7 @@ from headway.reading.data.query.connection import connection
 from headway.reading.encoding import UTF8
 
 
-def scan_sql(path: Path, source: Delimited, layout: Layout, survey: TableProfile) -> str:
+def scan_sql(path: Path, source: Delimited, layout: Layout, profile: TableProfile) -> str:
     """A SELECT for the rows of data, as text."""
     size = layout.positions[-1] + 1
     fields = ", ".join(f"c{index}: 'VARCHAR'" for index in range(size))
@@ -21,7 +21,7 @@ def scan_sql(path: Path, source: Delimited, layout: Layout, survey: TableProfile
     names = ", ".join(f"{cell} AS {quoted(name)}" for cell, name in zip(cells, layout.columns, strict=True))
     literal_path = "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
     conditions = ["true"]
-    for row in survey.left_out:
+    for row in profile.left_out:
         # Each column in a condition has to be read, and the first two nearly always tell a row apart.
         same = " AND ".join(f"{cell} = {string(text)}" for cell, text in zip(cells[:2], row, strict=False))
         conditions.append(f"NOT ({same})")
@@ -33,23 +33,23 @@ def scan_sql(path: Path, source: Delimited, layout: Layout, survey: TableProfile
     )
 
 
-def checked(
-    path: Path, source: Delimited, layout: Layout, survey: TableProfile, first: list[Row], footer: list[Row]
+def try_direct_read(
+    path: Path, source: Delimited, layout: Layout, profile: TableProfile, first: list[Row], footer: list[Row]
 ) -> TableProfile:
-    """The survey, marked `direct` if DuckDB finds as many rows as it did, and the same `first` ones."""
+    """The profile, marked `direct` if DuckDB finds the same number of rows, and the same `first` rows."""
     import duckdb
 
     if source.encoding != UTF8:
-        return survey
-    left_out = survey.totals + footer
+        return profile
+    left_out = profile.totals + footer
     first = [row for row in first if row not in left_out]
     # Rows of bare separators are only looked for if need be, as that slows every query.
     for rows in (left_out, [*left_out, ["", ""]]):
-        direct = replace(survey, direct=True, left_out=rows)
+        direct = replace(profile, direct=True, left_out=rows)
         sql = scan_sql(path, source, layout, direct)
         with connection([path]) as database, suppress(duckdb.Error):
             if list(map(list, database.execute(f"{sql} LIMIT {len(first)}").fetchall())) != first:
                 continue
-            if database.execute(f"SELECT count(*) FROM ({sql})").fetchall() == [(survey.row_count,)]:
+            if database.execute(f"SELECT count(*) FROM ({sql})").fetchall() == [(profile.row_count,)]:
                 return direct
-    return survey
+    return profile

@@ -1,4 +1,4 @@
-"""Decides, place by place in an expression, whether a cell counts as its text or as its value.
+"""Rewrites expressions so that each use of a cell gets either its text or its value.
 
 Every column holds the text of its cells, so whatever a query only passes along arrives as it was written.
 Where the query computes, compares or sorts, the conversion for the column's type is put around it.
@@ -16,21 +16,24 @@ from headway.reading.data.query.syntax import (
     Parser,
     QueryError,
     arguments,
-    become,
     expressions,
     function_name,
     literal,
+    replace_node,
 )
 from headway.text.numbers import SCALE_ABBREVIATIONS
 
-# These give back their first argument as it is in some row.
-PICKING = r"lag|lead|first|last|(first|last|nth|any)_value|arbitrary|mode|arg_?(min|max)(_null)?|(min|max)_by"
-# These work on text, but for their arguments that are positions or counts.
+# Functions that return their first argument, unchanged, from one of the rows.
+ROW_PICKERS = (
+    r"lag|lead|first|last|(first|last|nth|any)_value|arbitrary|mode|arg_?(min|max)(_null)?|(min|max)_by"
+)
+# Functions whose arguments are all text.
 TEXTUAL = (
     r"\|\||!?~~.*|\^@|concat(_ws)?|.*like.*|regexp_.*|(try_)?strptime|[lr]?trim|lower|upper|[lu]case|replace"
     r"|translate|reverse|len|length|strlen|char_length|contains|(starts|ends)_with|prefix|suffix|instr|strpos"
     r"|position|str(ing)?_(split.*|agg|to_array)|split|group_concat|listagg|list|array_agg|strip_accents"
 )
+# Functions whose first argument is text, and whose others are positions or counts.
 TEXT_FIRST = r"substr(ing)?|left|right|[lr]pad|split_part|repeat"
 EQUALITIES = r"COMPARE_(EQUAL|NOTEQUAL|IN|NOT_IN|DISTINCT_FROM|NOT_DISTINCT_FROM)"
 
@@ -69,7 +72,7 @@ class Expressions:
             self._wrap(node, self.conversions.setdefault(column, f"value_{len(self.conversions)}") + "(x)")
 
     def _wrap(self, node: Node, sql: str) -> None:
-        become(node, self._parser.expression(sql, x=dict(node)))
+        replace_node(node, self._parser.expression(sql, x=dict(node)))
 
     def visit(self, node: Node, scope: Scope) -> Cells | None:
         """Rewrite what is below the node, and say whether its own result is the text of cells."""
@@ -85,11 +88,11 @@ class Expressions:
             case "CASE", _:
                 for check in node["case_checks"]:
                     self.value(check["when_expr"], scope)
-                return self._either(
+                return self._branches(
                     [*(c["then_expr"] for c in node["case_checks"]), node["else_expr"]], scope
                 )
             case _, "OPERATOR_COALESCE":
-                return self._either(node["children"], scope, skips_blanks=True)
+                return self._branches(node["children"], scope, skips_blanks=True)
             case ("COMPARISON" | "BETWEEN", _) | (_, "COMPARE_IN" | "COMPARE_NOT_IN"):
                 operands = [(operand, self.visit(operand, scope)) for operand in expressions(node)]
                 self._compare(operands, node["type"])
@@ -117,11 +120,11 @@ class Expressions:
                 self.order(clause, self.visit(clause, scope))
         if name == "if" and len(given) == 3:
             self.value(given[0], scope)
-            return self._either(given[1:], scope)
+            return self._branches(given[1:], scope)
         if name == "ifnull":
-            return self._either(given, scope, skips_blanks=True)
+            return self._branches(given, scope, skips_blanks=True)
         if name in ("lag", "lead") and len(given) == 3:
-            return self._either(given[::2], scope)
+            return self._branches(given[::2], scope)
         found = [self.visit(argument, scope) for argument in given]
         if not found or re.fullmatch(TEXTUAL, name):
             return None
@@ -129,17 +132,17 @@ class Expressions:
         if name == "nullif" and len(given) == 2 and literal(given[1], "STRING") is not None:
             return first
         if name in ("min", "max") and len(given) == 1:
-            return self._extreme(node, first)
+            return self._min_or_max(node, first)
         if name == "count" and first and first.type.kind == "code":
             found[0] = replace(first, type=ColumnType())
-        picks = re.fullmatch(PICKING, name) is not None
+        picks = re.fullmatch(ROW_PICKERS, name) is not None
         keeps_text = picks or re.fullmatch(TEXT_FIRST, name)
         for argument, cells in list(zip(given, found, strict=True))[bool(keeps_text) :]:
             self.convert(argument, cells)
         return first if picks and len(given) < 3 else None
 
-    def _extreme(self, node: Node, cells: Cells | None) -> Cells | None:
-        """The best time should come out as 2:06:51 rather than as seconds, and the least code as 007."""
+    def _min_or_max(self, node: Node, cells: Cells | None) -> Cells | None:
+        """Rewrites min or max to compare values. A duration or code comes out as its text: 2:06:51."""
         [argument] = node["arguments"]
         text = argument | {"expression": dict(argument["expression"])}
         self.order(argument["expression"], cells)
@@ -149,8 +152,8 @@ class Expressions:
         node.update(function_name=name, qualified_name={"path": [name]}, arguments=[text, argument])
         return cells
 
-    def _either(self, branches: list[Node], scope: Scope, *, skips_blanks: bool = False) -> Cells | None:
-        """One of several results: text if they all are, and otherwise values."""
+    def _branches(self, branches: list[Node], scope: Scope, *, skips_blanks: bool = False) -> Cells | None:
+        """Rewrites the branches of CASE or coalesce. They stay text unless one is a computed value."""
         found = [(branch, self.visit(branch, scope)) for branch in branches]
         others = [branch for branch, cells in found if not cells]
         if any(map(_is_computed, others)) and not any(_is(cells, "text") for _, cells in found):
@@ -208,7 +211,7 @@ def _is_computed(node: Node) -> bool:
 
 
 def _equal_by_value(columns: list[ColumnType], strings: list[str]) -> bool:
-    """'1000' finds "1,000" and '2024-01-31' finds "31 Jan 2024", but 'Cancelled' and '007' are just text."""
+    """Whether = compares values, so that '1000' finds "1,000". 'Cancelled' and '007' compare as text."""
     kinds = {column.kind for column in columns}
     if kinds not in ({"number"}, {"date"}) or any(column.sql == "DOUBLE" for column in columns):
         return False
@@ -218,7 +221,7 @@ def _equal_by_value(columns: list[ColumnType], strings: list[str]) -> bool:
 
 
 def _as_cell(text: str, column: ColumnType) -> Cells | None:
-    """How to read a string that is compared with the values of a column, if it is one of its kind."""
+    """How to read a string that is compared with the values of a column, or None if it is only text."""
     own = type_of([text])
     if own.kind == "date":
         return Cells(column if own.doubt and column.kind == "date" else own)

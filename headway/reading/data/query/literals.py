@@ -1,4 +1,4 @@
-"""What the model typed into a query that can come out of it, and so is not the source's word."""
+"""Finds the literals in a query that can reach its output. They come from the model, not from a source."""
 
 import re
 
@@ -14,7 +14,7 @@ from headway.reading.data.query.syntax import (
 )
 
 # By function, the arguments that reach its result. The others are positions, patterns and precisions.
-_CARRIED = {
+_OUTPUT_ARGUMENTS = {
     r"count.*|ntile|contains|(starts|ends)_with|!?~~.*|regexp_(full_)?match(es)?|instr|strpos|position": (),
     r"round.*|trunc|substr(ing)?|left|right|[lr]?trim|split(_part)?|str(ing)?_split.*|regexp_extract.*"
     r"|(try_)?strptime|nullif|nth_value|arg_?(min|max).*|(min|max)(_by)?|quantile.*|list_extract": (0,),
@@ -24,14 +24,20 @@ _CARRIED = {
 }
 _FORMATTERS = ("strftime", "format", "printf")
 _DIRECTIVE = r"%[-+ ,#0-9.]*[a-zA-Z%]|\{[^{}]*\}"
-_TESTS = ("COMPARISON", "BETWEEN", "CONJUNCTION")
-_TEST_OPERATORS = ("COMPARE_IN", "COMPARE_NOT_IN", "OPERATOR_NOT", "OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
+_PREDICATES = ("COMPARISON", "BETWEEN", "CONJUNCTION")
+_PREDICATE_OPERATORS = (
+    "COMPARE_IN",
+    "COMPARE_NOT_IN",
+    "OPERATOR_NOT",
+    "OPERATOR_IS_NULL",
+    "OPERATOR_IS_NOT_NULL",
+)
 
 Wanted = set[str] | None  # the columns that reach the output; None for all
 
 
 class Literals:
-    """Walks back from the output. Where it cannot tell whether a literal gets there, it says that it does."""
+    """Walks back from the query's output. A literal that may or may not reach the output is included."""
 
     def __init__(self, query: Node) -> None:
         self.typed: list[str] = []
@@ -106,9 +112,9 @@ class Literals:
                     self._add(name)
 
     def _expression(self, node: Node, needed: set[str]) -> None:
-        if node["class"] in _TESTS or node["type"] in _TEST_OPERATORS:
+        if node["class"] in _PREDICATES or node["type"] in _PREDICATE_OPERATORS:
             return
-        if node["class"] in ("FUNCTION", "CAST") and _is_constant(node) and self._carried(node):
+        if node["class"] in ("FUNCTION", "CAST") and _is_constant(node) and self._output_parts(node):
             self.constants.append(node)
         if node["class"] == "CONSTANT":
             self._add("" if node["literal"]["kind"] == "BOOLEAN" else literal(node) or "")
@@ -120,10 +126,10 @@ class Literals:
                 # It may hand on a column of the query around it.
                 needed.update(output_name(part) for item in _select_items(node) for part in walk(item))
         else:
-            for part in self._carried(node):
+            for part in self._output_parts(node):
                 self._expression(part, needed)
 
-    def _carried(self, node: Node) -> list[Node]:
+    def _output_parts(self, node: Node) -> list[Node]:
         """The parts of an expression whose content can show in its result."""
         if node["class"] == "CASE":
             return [*(check["then_expr"] for check in node["case_checks"]), node["else_expr"]]
@@ -141,7 +147,7 @@ class Literals:
             for text in filter(None, (literal(argument, "STRING") for argument in given)):
                 self._add(re.sub(_DIRECTIVE, " ", text).strip())
             return [argument for argument in given if literal(argument, "STRING") is None]
-        for pattern, positions in _CARRIED.items():
+        for pattern, positions in _OUTPUT_ARGUMENTS.items():
             if re.fullmatch(pattern, name):
                 return [given[index] for index in positions if index < len(given)]
         return given

@@ -12,11 +12,11 @@ from headway.reading.data.query.syntax import (
     Node,
     Parser,
     QueryError,
-    become,
     ctes,
     expressions,
     literal,
     output_name,
+    replace_node,
     walk,
 )
 
@@ -102,10 +102,10 @@ class Rewrite:
             if index is None:
                 cells = self.expressions.visit(key, scope)
             elif cells := outputs[index][0].cells:
-                become(key, copy.deepcopy(outputs[index][1]))
+                replace_node(key, copy.deepcopy(outputs[index][1]))
             if cells and select["aggregate_handling"] == "FORCE_AGGREGATES" and not _calls_function(key):
                 # After GROUP BY ALL, DuckDB sorts only by outputs as they are and by aggregates.
-                become(key, self._parser.expression("any_value(x)", x=dict(key)))
+                replace_node(key, self._parser.expression("any_value(x)", x=dict(key)))
             self.expressions.order(key, cells)
 
     def _set_operation(self, node: Node, scope: Scope) -> list[Field]:

@@ -1,4 +1,4 @@
-"""The columns that an expression can refer to, and what is known of each."""
+"""Tracks the columns that an expression can refer to, with their types and origins."""
 
 from dataclasses import dataclass, field
 
@@ -51,7 +51,7 @@ def renamed(fields: list[Field], names: list[str], table: str = "") -> list[Fiel
 
 
 def combined(stacked: list[Cells | None]) -> Cells | None:
-    """What is known of a column into which all these flow. SQL turns the computed ones among them to text."""
+    """The type and origins of a column that stacks these, as in a UNION. SQL casts computed ones to text."""
     known = [cells for cells in stacked if cells]
     if not known:
         return None

@@ -1,4 +1,4 @@
-"""A query as DuckDB's parser sees it: a tree of plain JSON."""
+"""Parses SQL into DuckDB's JSON syntax tree, refuses what is not a plain SELECT, and walks the tree."""
 
 import json
 import re
@@ -12,14 +12,14 @@ if TYPE_CHECKING:
 
 Node = dict[str, Any]
 LONGEST_QUERY = 20_000
-READING = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
+SELECT_TYPES = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
 GENERATORS = ("range", "generate_series", "unnest")
-# These tell of the machine or the query rather than of the tables, or run text as SQL.
+# These functions reveal the machine's settings or the query's own text, or run text as SQL.
 REFUSED = ("current_setting", "getenv", "current_query", "alias", "json_serialize_plan", "write_log")
 
 
 class QueryError(HeadwayError):
-    """A query or chart cannot be made as asked. The message is written for the model to repair it by."""
+    """A query or chart cannot be made as asked. The message tells the model how to repair it."""
 
 
 class Parser:
@@ -48,7 +48,7 @@ class Parser:
         tree: Node = self.parse(f"SELECT {sql}")["select_list"][0]
         for node in list(walk(tree)):
             if node.get("class") == "COLUMN_REF" and node["column_names"][0] in holes:
-                become(node, holes[node["column_names"][0]])
+                replace_node(node, holes[node["column_names"][0]])
         return tree
 
     def text(self, node: Node) -> str:
@@ -65,7 +65,7 @@ class Parser:
 
 
 def _check(node: Node) -> None:
-    if node.get("type") == "SHOW_REF" or ("cte_map" in node and node.get("type") not in READING):
+    if node.get("type") == "SHOW_REF" or ("cte_map" in node and node.get("type") not in SELECT_TYPES):
         raise QueryError("Write exactly one SELECT statement, with only SELECT inside it.")
     if node.get("type") == "TABLE_FUNCTION" and (name := function_name(node["function"])) not in GENERATORS:
         raise QueryError(f"{name}() is not available. Read only the named tables.")
@@ -103,8 +103,8 @@ def expressions(node: Node) -> Iterator[Node]:
             yield from expressions(part)
 
 
-def become(node: Node, other: Node) -> None:
-    """Replace an expression where it stands, under the alias that it had."""
+def replace_node(node: Node, other: Node) -> None:
+    """Replace an expression in place, and keep its alias."""
     replacement = other | {"alias": node.get("alias", "")}
     node.clear()
     node.update(replacement)
