@@ -41,7 +41,7 @@ def _ask(state: State, ctx: NodeContext, node: str) -> ModelResult[Reply]:
     if result.failure and result.failure.kind == "cut":
         log_failure(ctx, node, result)
         return planner.ask_for_decision(state, ctx, in_sections=True)
-    if result.failure and result.failure.kind == "malformed" and ctx.journal.evidence:
+    if result.failure and result.failure.kind in ("malformed", "overflow") and ctx.journal.evidence:
         log_failure(ctx, node, result)
         plain = planner.ask_for_plain_answer(state, ctx)
         return plain if plain.value else ModelResult(None, result.failure, plain.usage)

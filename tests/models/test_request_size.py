@@ -4,7 +4,7 @@ from headway import Agent
 from headway.models.tokens import estimate_tokens, fewest_tokens
 from tests.models.asking import GOAL, GOOD, PLAN, ask, filling, model_at
 from tests.standins.model import ModelServer, completion, error, tokens
-from tests.standins.script import answer, task, tasks
+from tests.standins.script import cite, task, tasks
 from tests.standins.server import Reply
 
 LLAMA_CPP = {"error": {"type": "exceed_context_size_error", "message": "Too big", "n_ctx": 4096}}
@@ -132,14 +132,26 @@ def test_an_honest_count_that_happens_to_be_half_a_window_causes_no_retry():
         assert ask(model_at(server), filling(2300)).usage["model_calls"] == 1
 
 
-def test_a_window_with_no_room_for_evidence_is_named_and_no_prompt_is_sent_without_it():
+def run_in_2048_tokens(persona):
     def look_up(term: str) -> str:
         """Look a term up."""
         return "Spain won the final of 2010 in Johannesburg. " + "The match went to extra time. " * 20
 
-    with ModelServer(tasks(task("look_up", term="final")), answer("I found nothing.")) as server:
-        settings = server.settings() | {"context_window": 2048, "persona": "Be exact and brief. " * 250}
+    replies = tasks(task("look_up", term="final")), lambda prompt: f"Spain won {cite(prompt, 'Spain')}."
+    with ModelServer(*replies) as server:
+        settings = server.settings() | {"context_window": 2048, "persona": persona}
         run = Agent(**settings, tools=[look_up], web=False).run(GOAL)
     assert all("Johannesburg" in prompt for prompt in server.prompts[1:])
+    return run
+
+
+def test_a_window_too_small_for_a_decision_with_evidence_gets_a_plain_request():
+    run = run_in_2048_tokens("Be exact and brief. " * 60)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
+    assert run.answer.startswith("Spain won")
+
+
+def test_a_window_with_no_room_for_evidence_is_named_and_no_prompt_is_sent_without_it():
+    run = run_in_2048_tokens("Be exact and brief. " * 250)
     assert "2,048 tokens leave no room for evidence" in run.reason
     assert "Johannesburg" in run.answer
