@@ -18,8 +18,15 @@ from pydantic import (
     ValidationInfo,
     field_validator,
 )
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
 
+from headway.env_file import read_env_file
 from headway.errors import UsageError
 from headway.home import default_home
 
@@ -53,7 +60,6 @@ def _setting(default: Any, text: str, *, also: str = "", **limits: Any) -> Any:
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="HEADWAY_",
-        env_file=".env",
         env_ignore_empty=True,
         extra="ignore",
         populate_by_name=True,
@@ -119,6 +125,9 @@ class Settings(BaseSettings):
 
     # This machine
     home: Path = Field(default_factory=default_home, description="The folder of the database.")
+    trace: bool | None = _setting(
+        None, "Send traces to LangSmith. Unset: never with docs, else as LangSmith's variables say."
+    )
     browser: Path | None = _setting(None, "A Chromium for pages that need scripts. Unset: an installed one.")
     contact: str = _setting("", "Your URL or email for the User-Agent; Wikipedia allows more with one.")
     wikipedia_url: str = _setting("https://{lang}.wikipedia.org/w/api.php", "Wikipedia's api.php.")
@@ -136,6 +145,21 @@ class Settings(BaseSettings):
     google_api_key: SecretStr | None = _setting(None, "Gemini's key.", also="GOOGLE_API_KEY")
     tavily_api_key: SecretStr | None = _setting(None, "Tavily's key.", also="TAVILY_API_KEY")
     serpapi_api_key: SecretStr | None = _setting(None, "SerpAPI's key.", also="SERPAPI_API_KEY")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Take the variables of .env from `read_env_file`, which checks that the file may set them."""
+        env_file = EnvSettingsSource(settings_cls)
+        values = read_env_file(VARIABLES, is_harmless)
+        env_file.env_vars = {name.lower(): value for name, value in values.items()}
+        return init_settings, env_settings, env_file
 
     @field_validator("home", "out", "mcp", "docs")
     @classmethod
@@ -157,15 +181,22 @@ class Settings(BaseSettings):
     def uses_web(self) -> bool:
         return not self.docs if self.web is None else self.web
 
+    @property
+    def tracing(self) -> bool | None:
+        """Whether a run is traced to LangSmith, or None if LangSmith's own variables decide."""
+        return False if self.trace is None and self.docs else self.trace
+
     @cached_property
-    def _secrets(self) -> list[str]:
+    def secrets(self) -> list[str]:
+        """The configured keys, and those that libraries and the user's tools find in the environment."""
         keys = [key.get_secret_value() for name in KEYS if (key := getattr(self, name))]
+        keys += [value for name, value in os.environ.items() if name.endswith("_API_KEY")]
         # A word such as "anything", set for a server that wants no key, also occurs in prose.
         return [key for key in keys if len(key) >= (8 if any(map(str.isdigit, key)) else 20)]
 
     def redact(self, text: str) -> str:
         """The text without any configured key in it."""
-        for secret in self._secrets:
+        for secret in self.secrets:
             text = text.replace(secret, "[key]")
         return text
 
@@ -188,6 +219,29 @@ def flag(name: str) -> str:
 def variable(name: str) -> str:
     """The name of a setting's variable, which is the service's usual one if it has one."""
     return name.upper() if Settings.model_fields[name].validation_alias else f"HEADWAY_{name.upper()}"
+
+
+# Each variable that is read, and its setting.
+VARIABLES = {
+    spelling: name
+    for name in Settings.model_fields
+    for spelling in (f"HEADWAY_{name.upper()}", variable(name))
+}
+# What a .env may set without being trusted. Any other setting, and so any new one, needs `headway trust`.
+HARMLESS = KEYS | {
+    *("context_window", "model_timeout", "reasoning_effort", "thinking"),
+    *("language", "words", "columns", "docx", "knowledge"),
+    *("sources", "sites", "exclude_sites", "since", "until", "evidence_chars", "semantic", "contact"),
+    *("max_calls", "max_tool_calls", "max_cost", "max_seconds", "tool_timeout", "ask", "approve"),
+}
+HARMLESS_WHEN_OFF = frozenset({"web", "python", "trace"})
+
+
+def is_harmless(variable: str, value: str) -> bool:
+    """Whether a .env that is not trusted may give the variable this value."""
+    name = VARIABLES.get(variable)
+    is_off = value.lower() in ("false", "no", "off", "0")
+    return name in HARMLESS or (name in HARMLESS_WHEN_OFF and is_off) or (name, value) == ("model", "none")
 
 
 def read_settings(given: Mapping[str, Any]) -> Settings:

@@ -4,6 +4,8 @@ import signal
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.last_skipped"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -16,7 +18,7 @@ INHERITED = "HEADWAY OPENAI ANTHROPIC GOOGLE GEMINI OLLAMA TAVILY SERPAPI LANGSM
 
 
 @pytest.fixture(autouse=True)
-def isolated(request, tmp_path, monkeypatch):
+def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     """Each test has its own home and folder, no keys, and every service at a closed loopback port."""
     monkeypatch.chdir(tmp_path)
     if not request.node.get_closest_marker("live"):
@@ -26,3 +28,6 @@ def isolated(request, tmp_path, monkeypatch):
         for service in SERVICES:
             monkeypatch.setenv(f"HEADWAY_{service}_URL", f"{CLOSED_PORT}/{service.lower()}")
     monkeypatch.setenv("HEADWAY_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv(
+        "XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config")
+    )  # for `headway trust`

@@ -1,18 +1,23 @@
 """The connection to headway.db, with its format version, transactions and error messages."""
 
 import json
+import shutil
 import sqlite3
 import threading
 import weakref
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from headway.errors import HeadwayError
+from headway.home import RESERVED_SPACE, prepare_home
+from headway.sqlite_files import connect
 
 FORMAT = 2
 BUSY_MS = 30_000
+RESERVED_BYTES = 4 * 2**20
+SHARING_BYTES = 2**17  # free space that is enough for the index through which processes share the log
 
 
 class Database:
@@ -22,12 +27,14 @@ class Database:
         self.home = home
         self.path = home / "headway.db"
         self.lock = threading.RLock()
+        self._reserve = home / RESERVED_SPACE
+        self._needs_reserve = True
         with self.translate_errors():
-            home.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self.connection = sqlite3.connect(
+            prepare_home(home)
+            self.connection = connect(
                 self.path, timeout=BUSY_MS / 1000, check_same_thread=False, isolation_level=None
             )
-            weakref.finalize(self, self.connection.close)
+            weakref.finalize(self, _close, self.connection, self.path)
             # One statement, so that both are seen at one moment while another process creates the file.
             self.version, tables = self.connection.execute(
                 "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
@@ -67,11 +74,41 @@ class Database:
     @contextmanager
     def transaction(self) -> Generator[sqlite3.Cursor]:
         with self.lock, self.translate_errors(), self.connection:
+            changes = self.connection.total_changes
             cursor = self.connection.execute("BEGIN")
             try:
                 yield cursor
+                if self._needs_reserve and self.connection.total_changes > changes:
+                    self._reserve_space()
             finally:
                 cursor.close()
+
+    def _reserve_space(self) -> None:
+        """Set space aside while the log is in use. If the disk fills, deleting needs it to apply the log."""
+        self._needs_reserve = False
+        with suppress(OSError):
+            self._reserve.touch(mode=0o600, exist_ok=False)
+            self._reserve.write_bytes(bytes(min(RESERVED_BYTES, shutil.disk_usage(self.home).free // 4)))
+
+    @contextmanager
+    def freeing_space(self) -> Generator[None]:
+        """Give the reserved space up for a deletion. Afterwards, let other processes in again."""
+        self._needs_reserve = False
+        self._reserve.unlink(missing_ok=True)
+        try:
+            yield
+        finally:
+            self._needs_reserve = True
+            self._end_exclusive_mode()
+
+    def _end_exclusive_mode(self) -> None:
+        """Undo what `sqlite_files` does on a full disk. SQLite allows this only outside WAL mode."""
+        with self.lock, self.translate_errors():
+            is_exclusive = self.connection.execute("PRAGMA locking_mode").fetchone() == ("exclusive",)
+            if is_exclusive and shutil.disk_usage(self.home).free > SHARING_BYTES:
+                self.connection.executescript(
+                    "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; PRAGMA journal_mode = WAL"
+                )
 
     def items(self, namespace: tuple[str, ...], key: str | None = None) -> dict[str, Any]:
         """A namespace of the LangGraph store, or one key of it, read without loading LangGraph."""
@@ -87,6 +124,18 @@ class Database:
         with self.lock, self.translate_errors():
             self.connection.executescript("PRAGMA incremental_vacuum; PRAGMA busy_timeout = 0")
             try:
-                self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+                [(is_blocked, _, _)] = self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             finally:
                 self.connection.execute(f"PRAGMA busy_timeout = {BUSY_MS}")
+            if not is_blocked:
+                self._reserve.unlink(missing_ok=True)
+                self._needs_reserve = True
+            self._end_exclusive_mode()
+
+
+def _close(connection: sqlite3.Connection, path: Path) -> None:
+    """Close the connection, and remove the reserved space if SQLite has applied and removed its log."""
+    connection.close()
+    with suppress(OSError):
+        if not Path(f"{path}-wal").exists():
+            path.with_name(RESERVED_SPACE).unlink(missing_ok=True)

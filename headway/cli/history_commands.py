@@ -1,4 +1,4 @@
-"""The commands on stored runs: runs, show and delete. They start without loading LangGraph or pydantic."""
+"""The commands on stored runs: runs, show and delete. The first two do not load LangGraph."""
 
 import time
 from datetime import datetime
@@ -82,14 +82,15 @@ def delete(
 ) -> None:
     if bool(runs) == (older_than is not None):
         raise UsageError("Either name the runs to delete, or give --older-than DAYS.")
-    database = Database(find_home(home))
+    from headway.checkpoints.storage import Storage
+    from headway.runs import deleting
+
+    storage = Storage(find_home(home))
+    database = storage.database
     if older_than is None:
         records = [find_run(database, run) for run in runs or []]
     else:
         before = time.time() - older_than * DAY_S
         records = [r for r in all_runs(database) if r["updated"] < before and r["status"] != "running"]
-    from headway.checkpoints.storage import Storage
-    from headway.runs import deleting
-
-    deleting.delete(Storage(database.home), records)
+    deleting.delete(storage, records)
     print_message(f"Deleted {count(len(records), 'run')}.")

@@ -26,6 +26,7 @@ COMMANDS = {
     "studio": "Open the runs in LangGraph Studio.",
     "serve": "Serve Headway to a team, on Postgres and Redis.",
     "doctor": "Check what is configured and what answers.",
+    "trust": "Let this folder's .env set tools, models, addresses and folders.",
 }
 MODULES = {
     "run_commands": ("run", "resume", "follow-up", "fork"),
@@ -33,7 +34,7 @@ MODULES = {
     "inspect_commands": ("read", "audit"),
     "batch_command": ("batch",),
     "server_commands": ("studio", "serve"),
-    "setup_commands": ("doctor",),
+    "setup_commands": ("doctor", "trust"),
 }
 
 

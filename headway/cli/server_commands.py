@@ -34,7 +34,7 @@ def studio(
 
     home = read_settings({}).home
     Storage(home)  # Report an unusable database here, and not in the server's traceback.
-    (home / "studio").mkdir(exist_ok=True)
+    (home / "studio").mkdir(mode=0o700, exist_ok=True)
     os.environ.update({"HEADWAY_HOME": str(home), FOLDER_VARIABLE: str(Path.cwd())})
     os.environ.setdefault("LOG_LEVEL", "ERROR")
     with chdir(home / "studio"):

@@ -1,12 +1,14 @@
 """The commands that check or change the configuration: doctor and trust."""
 
+from pathlib import Path
 from typing import Any
 
 import typer
 
 from headway.cli.options import AsJson
-from headway.cli.output import print_json
+from headway.cli.output import print_json, print_message
 from headway.cli.setting_flags import with_settings
+from headway.errors import UsageError
 
 MARKS = {"ok": "ok     ", "off": "off    ", "problem": "PROBLEM"}
 
@@ -26,3 +28,18 @@ def doctor(as_json: AsJson = False, **settings: Any) -> None:
     if as_json:
         print_json([vars(check) for check in found])
     raise typer.Exit(int(any(check.state == "problem" for check in found)))
+
+
+def trust() -> None:
+    from headway.env_file import EnvFile
+    from headway.server import SERVER_VARIABLES
+    from headway.settings import VARIABLES, is_harmless
+
+    file = EnvFile.find()
+    if file is None:
+        raise UsageError(f"There is no .env in {Path.cwd()}. Run this in the folder that has it.")
+    names = file.needing_trust([*VARIABLES, *SERVER_VARIABLES], is_harmless)
+    file.trust()
+    print_message(
+        f"Trusted {file.path} until it changes." + (f" It sets {', '.join(names)}." if names else "")
+    )

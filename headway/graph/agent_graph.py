@@ -6,9 +6,10 @@ from langgraph.graph.state import CompiledStateGraph
 
 from headway.graph.drawing import svg
 from headway.graph.resource_cache import RunSettings
+from headway.graph.tracing import PrivateGraph
 
 
-class AgentGraph(CompiledStateGraph[Any, Any, Any, Any]):
+class AgentGraph(PrivateGraph):
     @classmethod
     def of(cls, graph: CompiledStateGraph[Any, Any, Any, Any]) -> "AgentGraph":
         return cls(**{name: value for name, value in vars(graph).items() if name != "__orig_class__"})

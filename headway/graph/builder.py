@@ -9,6 +9,7 @@ from headway.graph.node_adapter import NodeAdapter
 from headway.graph.resource_cache import ResourceCache
 from headway.graph.routing import follow_command
 from headway.graph.schemas import GraphState, Input, Output, ResearchOutput
+from headway.graph.tracing import PrivateGraphBuilder
 from headway.nodes.act import act
 from headway.nodes.ask_human import ask_human
 from headway.nodes.change_strategy import change_strategy
@@ -43,7 +44,9 @@ LOOP_EDGES = {
 
 def build(cache: ResourceCache, context_schema: type | None = None) -> Builder:
     """Build the whole agent: the research loop, and then the check and delivery of its answer."""
-    graph: Builder = StateGraph(GraphState, context_schema, input_schema=Input, output_schema=Output)
+    graph: Builder = PrivateGraphBuilder(
+        cache, GraphState, context_schema, input_schema=Input, output_schema=Output
+    )
     adapter = NodeAdapter(cache, lists_runs=True)
     _add_research_loop(graph, adapter, then="finish")
     graph.add_node("finish", adapter.node(finish))
@@ -53,7 +56,7 @@ def build(cache: ResourceCache, context_schema: type | None = None) -> Builder:
 
 def build_research_loop(cache: ResourceCache) -> Builder:
     """Build the research loop alone. It returns evidence and a draft, and lists no run and saves no file."""
-    graph: Builder = StateGraph(GraphState, input_schema=Input, output_schema=ResearchOutput)
+    graph: Builder = PrivateGraphBuilder(cache, GraphState, input_schema=Input, output_schema=ResearchOutput)
     adapter = NodeAdapter(cache, lists_runs=False)
     _add_research_loop(graph, adapter, then="return_findings")
     graph.add_node("return_findings", adapter.node(return_findings))

@@ -36,12 +36,17 @@ class _Snapshot:
 
 class Corpus:
     def __init__(
-        self, paths: Sequence[Path], index: Path, leave_out: Callable[[str], bool] = lambda path: False
+        self,
+        paths: Sequence[Path],
+        index: Path,
+        leave_out: Callable[[str], bool] = lambda path: False,
+        secrets: Sequence[str] = (),
     ) -> None:
         """`leave_out` applies to the files found in folders, not to one that is itself among `paths`."""
         self._roots = _resolved(paths)
         self._leave_out = leave_out
         self._index = index
+        self._secrets = secrets  # keys that must not be stored in the index
         self._lock = RLock()
         self._found: _Snapshot | None = None
 
@@ -118,7 +123,8 @@ class Corpus:
             for url, file in listed.items()
             if file.path in named or not (file.path.startswith(own) or self._leave_out(file.path))
         }
-        with open_index(self._index) as index:
+        with open_index(self._index, self._secrets) as index:
+            index.remove_secrets()
             records = {url: record for root in self._roots for url, record in index.records(root).items()}
             # Another run may read a file that this one leaves out, so only deleted files leave the index.
             index.remove(

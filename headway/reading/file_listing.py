@@ -29,8 +29,18 @@ def list_files(roots: Sequence[Path], notify: Callable[[str], None]) -> dict[str
             found = [_file(str(root), root.name, root.stat())]
         else:
             found = list(_walk(root, f"{root.name}/" if len(roots) > 1 else "", roots, notify))
-        files |= {file.url: file for file in sorted(found, key=lambda file: file.name)}
+        for file in sorted(found, key=lambda file: file.name):
+            if is_env_file(file.url):
+                notify(f"Skipped {file.name}: a .env file holds keys, and is never read as a document.")
+            else:
+                files[file.url] = file
     return files
+
+
+def is_env_file(url: str) -> bool:
+    """Whether the file is named like .env, .env.local or production.env."""
+    name = url.rpartition("/")[2].lower()
+    return name.endswith((".env", ".envrc")) or name.startswith(".env.")
 
 
 def _walk(root: Path, prefix: str, roots: Sequence[Path], notify: Callable[[str], None]) -> Iterator[File]:

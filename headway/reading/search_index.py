@@ -1,18 +1,24 @@
 """The full-text index of local documents: one SQLite file, shared by every run and process."""
 
+import hashlib
 import json
+import re
 import sqlite3
 import time
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from headway.errors import HeadwayError
 from headway.reading.document import Document
+from headway.reading.file_listing import is_env_file
 from headway.reading.render import line, lines_of
 from headway.reading.table import Table
 from headway.reading.terms import question_terms, terms
+from headway.sqlite_files import connect, erase_deleted, write_even_if_full
+from headway.state import plain_json
 
 _PART_CHARS = 4000
 _BLOCK_BITS = 32
@@ -46,16 +52,55 @@ class ParsedFile:
     problem: str = ""
     json: str = ""
     parts: Sequence[tuple[int, int, str]] = ()  # first block, number of blocks, terms
+    name: str = ""
 
     @classmethod
     def of(cls, document: Document, url: str, stamp: str, name: str) -> "ParsedFile":
         stored = json.dumps(document.to_json())
-        return cls(url, stamp, json=stored, parts=list(_parts(document, name)))
+        return cls(url, stamp, json=stored, parts=list(_parts(document, name)), name=name)
 
 
 class Index:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, secrets: Sequence[str] = ()) -> None:
+        """`secrets` are replaced by "[key]" in whatever is put in the index."""
         self._db = connection
+        self._fingerprints = {
+            hashlib.sha256(secret.encode(errors="replace")).hexdigest()[:12] for secret in secrets
+        }
+        spellings = {spelling for secret in secrets for spelling in (secret, json.dumps(secret)[1:-1])}
+        self._secrets = (
+            re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+            if secrets
+            else None
+        )
+
+    def remove_secrets(self) -> None:
+        """Erase .env files, and files that were indexed with a key in them. The latter are indexed again."""
+        named = self._db.execute("SELECT id, url FROM files WHERE url LIKE '%.env%'")
+        files = {file for file, url in named if is_env_file(url)}
+        unchecked = self._fingerprints - self._absent_secrets()
+        if unchecked and self._secrets:
+            texts = self._db.execute("SELECT id, json FROM documents UNION ALL SELECT id, problem FROM files")
+            files |= {file for file, text in texts if self._secrets.search(text)}
+        if files or unchecked:  # Free pages may hold the key too, from an earlier version of a file.
+            self._erase(files)
+        if unchecked:
+            with self._db:
+                self._db.executemany("INSERT OR IGNORE INTO absent_secrets VALUES (?)", zip(unchecked))
+
+    def _absent_secrets(self) -> set[str]:
+        """The fingerprints of keys that no indexed file holds. The index is searched for each only once."""
+        self._db.execute("CREATE TABLE IF NOT EXISTS absent_secrets (fingerprint TEXT PRIMARY KEY)")
+        return {fingerprint for (fingerprint,) in self._db.execute("SELECT fingerprint FROM absent_secrets")}
+
+    def _redacted(self, parsed: ParsedFile) -> ParsedFile:
+        if not (self._secrets and self._secrets.search(parsed.json + parsed.problem)):
+            return parsed
+        redact = partial(self._secrets.sub, "[key]")
+        if not parsed.json:
+            return replace(parsed, problem=redact(parsed.problem))
+        document = Document.from_json(plain_json(json.loads(parsed.json), redact))
+        return ParsedFile.of(document, parsed.url, parsed.stamp, parsed.name)
 
     def records(self, root: Path) -> dict[str, IndexedFile]:
         """The indexed files at or under a path, by URL."""
@@ -68,8 +113,12 @@ class Index:
 
     def put(self, files: Iterable[ParsedFile]) -> dict[str, IndexedFile]:
         records = {}
+        redacted = [self._redacted(parsed) for parsed in files]
         with self._db:
-            for parsed in files:
+            # These files may hold a key that another run has and this one does not.
+            unknown = self._absent_secrets() - self._fingerprints
+            self._db.executemany("DELETE FROM absent_secrets WHERE fingerprint = ?", zip(unknown))
+            for parsed in redacted:
                 [(file,)] = self._db.execute(
                     "INSERT INTO files (url, stamp, problem) VALUES (?, ?, ?) ON CONFLICT (url)"
                     " DO UPDATE SET stamp = excluded.stamp, problem = excluded.problem RETURNING id",
@@ -94,11 +143,16 @@ class Index:
     def keep_only(self, roots: Iterable[Path]) -> None:
         """Remove every other file, and leave no trace of its text on disk."""
         kept = {record.id for root in roots for record in self.records(root).values()}
-        self.remove([file for (file,) in self._db.execute("SELECT id FROM files") if file not in kept])
-        with self._db:
-            self._db.execute("INSERT INTO parts (parts) VALUES ('rebuild')")
-        self._db.execute("VACUUM")
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._erase({file for (file,) in self._db.execute("SELECT id FROM files")} - kept)
+
+    def _erase(self, files: set[int]) -> None:
+        def remove() -> None:
+            self.remove(files)
+            with self._db:  # FTS5 keeps the terms of deleted rows until it is rebuilt.
+                self._db.execute("INSERT INTO parts (parts) VALUES ('rebuild')")
+
+        write_even_if_full(self._db, remove)
+        erase_deleted(self._db)
 
     def document(self, file: int) -> Document | None:
         row = self._db.execute("SELECT json FROM documents WHERE id = ?", (file,)).fetchone()
@@ -125,15 +179,13 @@ class Index:
 
 
 @contextmanager
-def open_index(path: Path) -> Iterator[Index]:
+def open_index(path: Path, secrets: Sequence[str] = ()) -> Iterator[Index]:
     """Open the index on a new connection, so that any thread may use it."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():  # Closing any descriptor of a file in use would drop SQLite's locks on it.
-            path.touch(mode=0o600)
-        with closing(sqlite3.connect(path, timeout=_TIMEOUT_S, isolation_level="IMMEDIATE")) as connection:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with closing(connect(path, timeout=_TIMEOUT_S, isolation_level="IMMEDIATE")) as connection:
             _prepare(connection)
-            yield Index(connection)
+            yield Index(connection, secrets)
     except (sqlite3.Error, OSError) as error:
         raise HeadwayError(
             f"The document index at {path} cannot be used: {error}."

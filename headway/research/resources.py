@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from langgraph.store.base import BaseStore
 
+from headway.answers.export.output_folder import check_writable
 from headway.checkpoints.published_files import own_files
 from headway.errors import UsageError
 from headway.home import HOME_FILES, index_path
@@ -77,7 +78,10 @@ def _corpus(settings: Settings, store: BaseStore) -> Corpus:
     is_own = own_files(store)
     kept = tuple(str(settings.home / name) for name in HOME_FILES)
     return Corpus(
-        settings.docs, index_path(settings.home), lambda path: path.startswith(kept) or is_own(path)
+        settings.docs,
+        index_path(settings.home),
+        lambda path: path.startswith(kept) or is_own(path),
+        secrets=settings.secrets,
     )
 
 
@@ -93,5 +97,5 @@ def check_paths(settings: Settings) -> None:
     for path in settings.docs:
         if not path.exists():
             raise UsageError(f"There is no file or folder {path}. Check the path given with --docs.")
-    if settings.out and not next(p for p in (settings.out, *settings.out.parents) if p.exists()).is_dir():
-        raise UsageError(f"{settings.out} cannot be a folder, as a file is in the way. Give another --out.")
+    if settings.out:
+        check_writable(settings.out)

@@ -73,7 +73,9 @@ class RunHandle:
         return self.wait(in_thread(work))
 
     def publish(self, files: Mapping[str, bytes]) -> list[str]:
-        paths = publish(self.folder, files, *ledger(self.run_store.store, self.run_store.run_id))
+        written, remember = ledger(self.run_store.store, self.run_store.run_id)
+        private = self.folder.is_relative_to(self.settings.home)
+        paths = publish(self.folder, files, written, remember, private=private)
         return [str(path) for path in paths.values()]
 
     def memory(self) -> "Memory | None":

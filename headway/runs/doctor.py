@@ -108,7 +108,7 @@ def _documents(settings: Settings) -> Iterator[Check]:
     if settings.docs:
         check_paths(settings)
         notices: list[str] = []
-        corpus = Corpus(settings.docs, index_path(settings.home))
+        corpus = Corpus(settings.docs, index_path(settings.home), secrets=settings.secrets)
         corpus.refresh(notices.append)
         yield Check("docs", "ok", " ".join([corpus.overview(200).partition("\n")[0], *notices]))
 

@@ -34,7 +34,8 @@ class DownloadRecord:
         version, paths = [folder, self.record["head"]], self.stored.get("paths", [])
         if self.stored.get("version") != version or not all(Path(path).exists() for path in paths):
             contents = {name: download(name) for name in names}
-            placed = publish(Path(folder), contents, *ledger(self.storage.store, self.key))
+            private = Path(folder).is_relative_to(self.storage.database.home)
+            placed = publish(Path(folder), contents, *ledger(self.storage.store, self.key), private=private)
             self._update(version=version, paths=[str(path) for path in placed.values()])
         return list(self.stored["paths"])
 

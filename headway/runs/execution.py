@@ -17,6 +17,7 @@ from headway.events import Event
 from headway.graph.builder import LIMITS, Graph, build
 from headway.graph.node_adapter import BranchStopped
 from headway.graph.resource_cache import ResourceCache
+from headway.graph.tracing import tracing
 from headway.research.run_handle import RunHandle
 from headway.runs.run import Run
 
@@ -80,7 +81,7 @@ class Execution:
 
     def _work(self) -> None:
         handle, cache = self.handle, self.runner.cache
-        with handle.lock:
+        with handle.lock, tracing(handle.settings.tracing):
             start = self.prepare()
             if start is NOTHING_TO_DO:
                 return

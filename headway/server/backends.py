@@ -1,33 +1,44 @@
 """Reads and checks the addresses of Postgres and Redis, and provides locks that hold across machines."""
 
 import asyncio
+import os
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 import asyncpg
-from pydantic_settings import BaseSettings, SettingsConfigDict
 from redis import RedisError
 from redis.asyncio import Redis
 
+from headway.env_file import read_env_file
 from headway.errors import HeadwayError, UsageError
+from headway.server import SERVER_VARIABLES
 
 TIMEOUT_S = 5
 LOCKS_AT_ONCE = 4
 SEE_DOCS = "docs/server.md has the commands that start one."
 
 
-class Addresses(BaseSettings):
+@dataclass(frozen=True)
+class Addresses:
     """The connection URLs. They have no flags, since they may hold passwords."""
 
-    model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore")
+    database_url: str
+    redis_url: str
 
-    database_url: str = ""
-    redis_url: str = ""
+    @classmethod
+    def read(cls) -> "Addresses":
+        """From the environment, or from a trusted .env."""
+        values = read_env_file([name for name in SERVER_VARIABLES if not os.environ.get(name)])
+        database_url, redis_url = (
+            values.get(name) or os.environ.get(name, "") for name in ("DATABASE_URL", "REDIS_URL")
+        )
+        return cls(database_url, redis_url)
 
 
 class Services:
     def __init__(self) -> None:
-        self.addresses = Addresses()
+        self.addresses = Addresses.read()
         self._connections = asyncio.Semaphore(LOCKS_AT_ONCE)
         if not self.addresses.database_url.startswith(("postgresql://", "postgres://")):
             raise UsageError(

@@ -82,6 +82,8 @@ def _configure_aegra(services: "Services", policy: "Policy", jobs: int) -> None:
         N_JOBS_PER_WORKER=str(jobs),
         BG_JOB_TIMEOUT_SECS=str(int(min(policy.max_seconds, 2**31)) + GRACE_S),
     )
+    if policy.own.tracing is False:
+        os.environ["OTEL_TARGETS"] = ""  # Aegra's own tracing, to Langfuse and others
     # Small pools, since Postgres takes 100 connections by default and the workers share them.
     pools = {"SQLALCHEMY_POOL_SIZE": "6", "SQLALCHEMY_MAX_OVERFLOW": "0", "LANGGRAPH_MAX_POOL_SIZE": "6"}
     for name, value in (pools | {"LOG_LEVEL": "WARNING", "ENV_MODE": "PRODUCTION"}).items():

@@ -21,7 +21,7 @@ class JobResourceCache(ResourceCache):
     """Holds the one run that a job executes."""
 
     def __init__(self, handle: RunHandle) -> None:
-        super().__init__()
+        super().__init__({"docs": handle.settings.docs, "trace": handle.settings.trace})
         self._handle = handle
 
     def handle(self, run_id: str, runtime: Runtime[Any]) -> RunHandle:

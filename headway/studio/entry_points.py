@@ -91,7 +91,7 @@ def _compiled(cache: ResourceCache) -> Graph:
 
 @cache
 def for_reading() -> Graph:
-    return _compiled(ResourceCache()).copy({"checkpointer": storage().saver})
+    return _compiled(ResourceCache(store=storage().store)).copy({"checkpointer": storage().saver})
 
 
 @asynccontextmanager

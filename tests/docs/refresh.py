@@ -69,7 +69,8 @@ def reference():
         "## Commands",
         *map(command, COMMANDS),
         "## Settings",
-        "Each is a flag, a variable (`.env` is read) and a keyword: `--max-calls`, `HEADWAY_MAX_CALLS`, "
+        "Each is a flag, a variable ([`.env`](safety.md#a-folders-env) is read) and a keyword: "
+        "`--max-calls`, `HEADWAY_MAX_CALLS`, "
         "`max_calls`. A switch has a `--no-` form. A list is comma-separated, or its flag repeated; "
         "`HEADWAY_DOCS` is separated like `PATH`.",
         table(["flag", "variable", "default", "meaning"], settings),

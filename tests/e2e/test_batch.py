@@ -1,6 +1,7 @@
 """Many goals into one CSV."""
 
 import re
+import shutil
 from pathlib import Path
 
 import openpyxl
@@ -142,7 +143,77 @@ def test_a_row_that_spent_its_budget_is_not_paid_for_again_until_that_budget_gro
 
 
 def test_other_documents_give_other_answers(world, tmp_path):
-    for name in ("Adams", "Brown"):
+    for name, csv in (("Adams", "answers.csv"), ("Brown", "answers-2.csv")):
         (tmp_path / f"{name}.txt").write_text(f"The chair is {name}.")
         done = world.agent(docs=[f"{name}.txt"]).batch(["Who is the chair?"])
-        assert (name in done.rows[0]["answer"], done.path.name) == (True, "answers.csv")
+        assert (name in done.rows[0]["answer"], done.path.name) == (True, csv)
+
+
+YEARS = [{"year": 2010}, {"year": 2014}]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"template": "Who won the {year} final, in short?"},
+        {"goals": [{"year": 1998}]},
+        {"goals": YEARS[:1]},
+        {"persona": "Be brief."},
+    ],
+)
+def test_another_job_writes_beside_a_csv_and_each_job_keeps_its_own(world, other, caplog):
+    agent, job = world.agent(model), {"goals": YEARS, "template": TEMPLATE}
+    first = agent.batch(**job)
+    content = first.path.read_bytes()
+    assert agent.batch(**job | other).path.name == "answers-2.csv"
+    assert (first.path.read_bytes(), "answers.csv was left as it is" in caplog.text) == (content, True)
+    paid = len(world.model.requests)
+    assert [agent.batch(**job | other).path.name, agent.batch(**job).path] == ["answers-2.csv", first.path]
+    assert (len(world.model.requests), len(list(Path().glob("*.csv")))) == (paid, 2)
+
+
+def test_added_rows_go_in_the_same_csv(world):
+    agent = world.agent(model)
+    first = agent.batch([*YEARS, {"year": ""}], TEMPLATE)
+    assert agent.batch([{"year": 1998}, *YEARS], TEMPLATE).path == first.path
+    assert len(world.model.requests) == 6
+
+
+def test_worse_results_never_replace_finished_ones(world):
+    def delete_runs():
+        world.cli("delete", "--older-than", 0)
+
+    good = world.agent(model).batch(YEARS, TEMPLATE)
+    content = good.path.read_bytes()
+    delete_runs()
+    assert world.agent(model).batch(YEARS, TEMPLATE).path == good.path
+    assert list(Path().glob("*.csv")) == [Path("answers.csv")]
+
+    content = good.path.read_bytes()
+    delete_runs()
+    outage = world.agent(endpoint.no_quota()).batch(YEARS, TEMPLATE)
+    assert (outage.exit_code, outage.path.name, good.path.read_bytes()) == (1, "answers-2.csv", content)
+
+
+@pytest.mark.parametrize("csv", [None, "results/mine.csv"])
+def test_the_same_batch_from_another_folder_is_not_paid_for_again(world, monkeypatch, tmp_path, csv):
+    agent = world.agent(model)
+    first = agent.batch(YEARS, TEMPLATE, csv=csv)
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    again = agent.batch(YEARS, TEMPLATE, csv=csv)
+    assert (again.rows, again.path.is_relative_to(Path.cwd())) == (first.rows, True)
+    assert len(world.model.requests) == 4
+    agent.batch(YEARS, TEMPLATE, csv="afresh.csv")
+    assert len(world.model.requests) == 8
+
+
+def test_a_half_done_batch_of_format_1_goes_on_without_paying_twice(world):
+    """The fixture was killed with two rows finished, one waiting for its answer, and one not begun."""
+    Path("home").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1-batch.db", "home/headway.db")
+    Path("finals.csv").write_text("year\n2010\n2014\n1998\n1994\n")
+    done = world.agent(model).batch("finals.csv", TEMPLATE, columns=["winner"])
+    assert [row["winner"] for row in done.rows] == ["Spain", "Germany", "France", "Brazil"]
+    asked = sorted(re.search(r"Goal: Who won the (\d+)", prompt)[1] for prompt in world.model.prompts)
+    assert (asked, len(world.web.asked("searxng"))) == (["1994", "1994", "1998"], 1)

@@ -99,6 +99,7 @@ def test_text_from_a_page_stays_text_in_the_terminal_the_prompt_and_any_locale(w
 def test_settings_come_from_a_dot_env_file(world):
     Path(".env").write_text(f"HEADWAY_DOCS={LIBRARY}\nHEADWAY_HOME=elsewhere\n")
     env = {name: value for name, value in os.environ.items() if name != "HEADWAY_HOME"}
+    assert world.cli("trust").returncode == 0
     assert world.cli("run", GOAL, env=env).returncode == 0
     assert GOAL in world.cli("runs", env=env).out
     assert Path("elsewhere/headway.db").exists()

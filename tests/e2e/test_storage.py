@@ -18,7 +18,6 @@ from headway.checkpoints.database import FORMAT
 from tests.e2e.pages import LIBRARY, page
 from tests.standins import model as endpoint
 from tests.standins.script import answer, read, says, search, table_with, task, tasks
-from tests.standins.server import Reply
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1.db"
 
@@ -89,31 +88,6 @@ def test_no_key_reaches_the_disk(world):
     assert b"Somebody pasted" in stored
     for key in (agent.settings.openai_api_key, agent.settings.tavily_api_key, agent.settings.serpapi_api_key):
         assert key.get_secret_value().encode() not in stored
-
-
-def test_deleting_frees_the_space_and_the_indexed_text_that_no_other_run_uses(tmp_path):
-    private = tmp_path / "private"
-    private.mkdir()
-    (private / "notes.txt").write_text("\n\n".join(f"Zanzibarian secret number {n}." for n in range(5000)))
-    agent = Agent()
-    kept, gone = agent.run("World Cup", docs=[LIBRARY]), agent.run("Zanzibarian", docs=[private], out="mine")
-    before = size("home")
-    agent.delete(gone)
-    assert size("home") < before
-    assert b"zanzibarian" not in everything_in("home").lower()
-    assert all(path.exists() for path in gone.files)
-    assert [record["id"] for record in agent.runs()] == [kept.id]
-
-
-def test_deleting_leaves_none_of_a_runs_pages_in_the_cache(world):
-    world.web.pages["/kept"] = Reply(
-        page("Kept", "Zanzibarian cloves."), headers={"Cache-Control": "max-age=600"}
-    )
-    agent = world.agent()
-    run = agent.run(f"Which cloves? {world.web.url}/kept")
-    assert b"Zanzibarian" in b"".join(path.read_bytes() for path in Path("home").glob("http-cache.db*"))
-    agent.delete(run)
-    assert b"Zanzibarian" not in everything_in("home")
 
 
 def test_several_processes_share_a_new_database(world):

@@ -359,6 +359,7 @@ def test_headway_studio_uses_the_folders_settings_and_leaves_it_clean(world, tmp
     folder = tmp_path / "project"
     shutil.copytree(LIBRARY, folder / "papers")
     (folder / ".env").write_text("HEADWAY_HOME=../runs\nHEADWAY_MODEL=none\nHEADWAY_DOCS=papers\n")
+    world.cli("trust", cwd=folder)
     earlier = world.agent(home=tmp_path / "runs", docs=LIBRARY).run(GOAL)
     with serving(["headway", "studio"], folder, tmp_path / "log", {}) as client:
         assert [thread["thread_id"] for thread in client.threads.search()] == [earlier.id]

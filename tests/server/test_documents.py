@@ -1,7 +1,9 @@
 """A server with documents of its own, and room for one run at a time."""
 
 import shutil
+import signal
 import zipfile
+from contextlib import ExitStack
 
 import pytest
 
@@ -9,6 +11,8 @@ from headway import Agent, UsageError
 from tests.e2e.jobs import file_named
 from tests.e2e.pages import LIBRARY
 from tests.server.cluster import TOKEN, until
+from tests.server.conftest import Team
+from tests.standins.langsmith import LangSmith
 
 pytestmark = pytest.mark.server
 
@@ -31,6 +35,18 @@ def test_the_servers_folders_are_in_nothing_that_a_client_gets(team, worker):
         *(path.read_bytes() for path in run.files),
     ]
     assert str(team.folder) not in repr(got)
+
+
+@pytest.mark.parametrize("flags", [[], ["--trace"]])
+def test_the_documents_are_traced_only_if_the_server_is_told_to(tmp_path, new_database, flags):
+    with LangSmith() as langsmith, ExitStack() as stack:
+        team = Team(stack, tmp_path, new_database())
+        team.env |= langsmith.env()
+        worker = team.worker("--docs", LIBRARY, *flags)
+        assert Agent(server=worker.url, token=TOKEN).run("Who won?").status == "complete"
+        worker.process.send_signal(signal.SIGINT)  # It sends its last traces as it exits.
+        worker.process.wait()
+    assert ("Spain" in langsmith.received) == bool(flags)
 
 
 def test_a_client_cannot_take_the_documents_to_the_web(worker):

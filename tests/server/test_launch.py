@@ -41,3 +41,11 @@ def test_each_thing_that_is_missing_is_named_in_turn(monkeypatch, new_database):
     assert "hunter2" not in without_postgres + without_redis
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in refusal(taken.getsockname()[1])
+
+
+@pytest.mark.server
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "HEADWAY_TOKEN"])
+def test_a_file_that_is_not_trusted_does_not_say_where_runs_go_or_who_reads_them(monkeypatch, tmp_path, name):
+    monkeypatch.delenv(name, raising=False)
+    (tmp_path / ".env").write_text(f"{name}=something\n", encoding="utf-16")
+    assert f"sets {name}, and is not trusted" in refusal(token=TOKEN)

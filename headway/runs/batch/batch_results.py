@@ -39,7 +39,7 @@ class Result:
             result,
             answer=_LINKED_CITATION.sub(r"\1", text).strip(),
             sources="\n".join(f"[{source['n']}] {source['url']}" for source in run.sources),
-            wanted={name: _wanted(tables, name, labels.note) for name in columns},
+            wanted={name: _column_cell(tables, name, labels.note) for name in columns},
         )
 
     def cells(self, columns: Sequence[str]) -> list[str]:
@@ -48,8 +48,8 @@ class Result:
         return [*wanted, self.answer, self.status, self.sources, cost, self.reason, self.run]
 
 
-def _wanted(tables: Sequence[AnswerTable], name: str, warnings: str) -> str:
-    """A column's values in one cell. A warning on a row goes along with its value."""
+def _column_cell(tables: Sequence[AnswerTable], name: str, warnings: str) -> str:
+    """Join a column's values into one cell, each followed by its row's warning if it has one."""
     for table in tables:
         folded = [alphanumeric(column) for column in table.columns]
         if alphanumeric(name) in folded:

@@ -1,4 +1,4 @@
-"""Running a batch. Each row is a run with a stable name, so doing it again does only what is unfinished."""
+"""Runs a batch. Each goal is a run with a stable name, so a second call does only what is unfinished."""
 
 import hashlib
 import logging
@@ -12,15 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from headway.answers.answer import AnswerTable
-from headway.answers.export.output_folder import publish
-from headway.answers.export.spreadsheet import csv_bytes
+from headway.answers.export.output_folder import check_writable
 from headway.background import Stopped
-from headway.checkpoints.published_files import ledger
-from headway.checkpoints.run_records import RunRecord, id_for, is_cut_short
+from headway.checkpoints.run_records import RunRecord, is_cut_short
 from headway.errors import HeadwayError, UsageError
 from headway.reading.data.identifiers import unique
 from headway.runs.batch.batch_budget import BatchBudget
 from headway.runs.batch.batch_results import OWN_COLUMNS, Batch, Result
+from headway.runs.batch.csv_file import CsvFile, earlier_paths
 from headway.runs.batch.goals import Goals, Row, read_goals
 from headway.runs.execution import Execution
 from headway.runs.local import Local, RunTerms
@@ -29,11 +28,11 @@ from headway.runs.remote import Remote, Watch
 from headway.runs.run import UNFINISHED, Run
 from headway.tools import circuit_breaker
 
-LONGEST_WAIT_S = 125.0
-MOST_AT_ONCE = 256
+MAX_WAIT_S = 125.0
+MAX_CONCURRENCY = 256
 SAVE_EVERY_S = 2.0
-# Settings under which a goal is another question, and so another run.
-WHAT_IS_ASKED = {
+# The same goal with another value for one of these is a different question, and gets its own run.
+QUESTION_SETTINGS = {
     "columns",
     "docs",
     "language",
@@ -44,11 +43,12 @@ WHAT_IS_ASKED = {
     "since",
     "until",
 }
-LEAST_CALLS = 3  # a plan, a round and the write-up
+TOOL_SETTINGS = ("tool", "mcp")
+MIN_CALLS = 3  # a plan, a round and the write-up
 
 
 def run_batch(
-    place: Local | Remote,
+    backend: Local | Remote,
     goals: Goals,
     template: str | None,
     csv: str | Path | None,
@@ -57,68 +57,94 @@ def run_batch(
     overrides: Mapping[str, Any],
     progress: bool | None,
 ) -> Batch:
-    if not 1 <= concurrency <= MOST_AT_ONCE or not max_total_cost >= 0:
+    if not 1 <= concurrency <= MAX_CONCURRENCY or not max_total_cost >= 0:
         raise UsageError(
-            f"Give a --concurrency from 1 to {MOST_AT_ONCE}, and a --max-total-cost of 0 or more."
+            f"Give a --concurrency from 1 to {MAX_CONCURRENCY}, and a --max-total-cost of 0 or more."
         )
     columns, rows = read_goals(goals, template)
-    terms = place.terms(overrides)  # what is missing is named once, before any row is begun
+    terms = backend.terms(overrides)  # A bad setting is reported once, before any row starts.
     stem = f"{Path(goals).stem}-" if isinstance(goals, str | os.PathLike) else ""
     path = Path(csv or (terms.settings.out or Path()) / f"{stem}answers.csv").expanduser().resolve()
-    work = Work(place, terms, columns, rows, path, overrides)
-    with batch_progress(len(work.names), progress) as advance:
-        return work.run(concurrency, max_total_cost, advance)
+    check_writable(path.parent)
+    # A relative path names the same batch in any working folder. An absolute one names only itself.
+    is_relative = path.is_relative_to(Path.cwd()) and not (csv and Path(csv).expanduser().is_absolute())
+    earlier = (
+        earlier_paths(backend.runner.storage.database, path.relative_to(Path.cwd())) if is_relative else []
+    )
+    job = BatchJob(backend, terms, columns, rows, list(dict.fromkeys([path, *earlier])), overrides)
+    with batch_progress(len(job.names), progress) as advance:
+        return job.run(concurrency, max_total_cost, advance)
 
 
-class Work:
+def _run_name(csv: Path, goal: str, question_settings: str) -> str:
+    identity = "\n".join([str(csv), goal, question_settings])
+    return f"batch-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:16]}"
+
+
+class BatchJob:
+    """One call of a batch. `paths` has its CSV's path, and then those that it had in other folders."""
+
     def __init__(
         self,
-        place: Local | Remote,
+        backend: Local | Remote,
         terms: RunTerms,
         columns: list[str],
         rows: list[Row],
-        path: Path,
+        paths: list[Path],
         overrides: Mapping[str, Any],
     ) -> None:
-        self.place, self.terms, self.overrides = place, terms, overrides
-        self.columns, self.rows, self.path = columns, rows, path
+        self.backend, self.terms, self.overrides = backend, terms, overrides
+        self.columns, self.rows = columns, rows
+        self.file = CsvFile(backend.runner.storage.store, paths[0], len(columns))
         self.wanted = terms.settings.columns
-        self._asked = terms.settings.model_dump_json(include=WHAT_IS_ASKED)
-        self.names = {row.goal: self._name(row.goal) for row in rows if row.goal}
+        question = terms.settings.model_dump_json(include=QUESTION_SETTINGS)
+        self._possible_names = {
+            row.goal: [_run_name(path, row.goal, question) for path in paths] for row in rows if row.goal
+        }
+        self.names = {goal: self._choose_name(names) for goal, names in self._possible_names.items()}
         self.results: dict[str, Result] = {}
-        self._drives: dict[str, Execution | Watch] = {}
+        self._executions: dict[str, Execution | Watch] = {}
         self._stopping = threading.Event()
-        self._has_found = True  # whether a row has found a source since the last wait
+        self._found_source = True  # whether a row has found a source since the last wait
         self._waited_until = 0.0
 
-    def _name(self, goal: str) -> str:
-        identity = "\n".join([str(self.path), goal, self._asked])
-        return f"batch-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:16]}"
+    def _choose_name(self, names: list[str]) -> str:
+        """This folder's name for a goal, unless only another folder has a run for it with the same tools."""
+        own, *others = names
+        if not others or self.backend.record(own):
+            return own
+        settings = self.terms.settings.storable()
+        for name in others:
+            record = self.backend.record(name)
+            if record and all(record["settings"].get(key) == settings.get(key) for key in TOOL_SETTINGS):
+                return name
+        return own
 
     def _record(self, goal: str) -> RunRecord | None:
-        return self.place.record(self.names[goal])
+        return self.backend.record(self.names[goal])
 
     def run(self, concurrency: int, max_total_cost: float, advance: Callable[[int, float], None]) -> Batch:
-        """`advance` is told how many goals are done, and what they cost."""
+        """Run the unfinished goals. `advance` is called with the number done and the dollars spent."""
         spent, todo = 0.0, []
         for goal in self.names:
             if record := self._record(goal):
                 spent += record["usage"]["cost_usd"] or 0
-                self.results[goal] = Result.of(self.place.load(self.names[goal]), self.wanted)
+                self.results[goal] = Result.of(self.backend.load(self.names[goal]), self.wanted)
             if record is None or self._is_unfinished(record):
                 todo.append(goal)
-        least = LEAST_CALLS * (self.terms.call_cost or 0.0)
-        batch_cap = BatchBudget(max_total_cost - spent, concurrency, least)
+        minimum = MIN_CALLS * (self.terms.call_cost or 0.0)
+        budget = BatchBudget(max_total_cost - spent, concurrency, minimum)
         done, saved = len(self.names) - len(todo), time.monotonic()
         if done:
             logging.getLogger("headway").warning(
-                f"{done} of {len(self.names)} goals were done before, and are kept."
+                f"{done} of {len(self.names)} goals were done before, and are kept. "
+                "To start afresh, give another --csv."
             )
         advance(done, spent)
-        self.save()  # a folder that cannot be written is found before anything is spent
+        self.save()
         pool = ThreadPoolExecutor(concurrency)
         try:
-            for future in as_completed([pool.submit(self._do, goal, batch_cap) for goal in todo]):
+            for future in as_completed([pool.submit(self._run_goal, goal, budget) for goal in todo]):
                 done, spent = done + 1, spent + future.result()
                 advance(done, spent)
                 if time.monotonic() - saved > SAVE_EVERY_S + len(self.rows) / 1000:
@@ -126,10 +152,11 @@ class Work:
                     saved = time.monotonic()
         finally:
             self._stopping.set()
-            for execution in list(self._drives.values()):
+            for execution in list(self._executions.values()):
                 execution.stop.request()
             pool.shutdown(cancel_futures=True)
             batch = self.save()
+            self.file.explain(batch.path)
         return batch
 
     def _is_unfinished(self, record: RunRecord) -> bool:
@@ -138,82 +165,79 @@ class Work:
         wrote_up = record["halt"] == "stuck" and record["status"] != "failed"
         return record["status"] in UNFINISHED or (is_cut_short(record) and not wrote_up)
 
-    def _do(self, goal: str, batch_cap: BatchBudget) -> float:
-        """Returns what it cost."""
+    def _run_goal(self, goal: str, budget: BatchBudget) -> float:
+        """Run one goal within its share of the budget, and return what that cost."""
         before = self.results.get(goal, Result())
         paid = before.cost or 0.0
         if not self._search_is_up():
             reason = "Every search provider is out of use. Run the batch again later, or add a source."
             self.results[goal] = replace(before, reason=reason)
             return 0.0
-        share = batch_cap.reserve(max(self.terms.settings.max_cost - paid, 0.0))
+        share = budget.reserve(max(self.terms.settings.max_cost - paid, 0.0))
         if share is None:
             self.results[goal] = replace(
                 before, reason="The total cost cap was reached. Raise --max-total-cost."
             )
             return 0.0
         try:
-            self.results[goal] = Result.of(self._drive(goal, round(paid + share, 8)), self.wanted)
+            self.results[goal] = Result.of(self._execute(goal, round(paid + share, 8)), self.wanted)
         except Stopped:
             self.results[goal] = replace(before, status="interrupted", reason="Run the batch again.")
-        except Exception as error:  # noqa: BLE001 - one bad row spoils no other
+        except Exception as error:  # noqa: BLE001 - one failing row must not stop the others
             reason = str(error) if isinstance(error, HeadwayError) else repr(error)
             self.results[goal] = Result("failed", reason, 1, run=self.names[goal])
         finally:
-            cost = share  # if the server is lost, which ends the batch
+            cost = share  # Assume the worst if the server cannot be reached.
             try:
                 record = self._record(goal)
                 cost = (record["usage"]["cost_usd"] or 0.0) - paid if record else 0.0
             finally:
-                batch_cap.release(share - cost)
+                budget.release(share - cost)
         return cost
 
     def _search_is_up(self) -> bool:
-        """Waits out one cool-down, in which every row would be paid for and answered from memory."""
+        """Wait for one cool-down of the search providers to end, since rows would find nothing during it."""
         seconds = circuit_breaker.back_in(self.terms.searchers, self.terms.settings)
-        if seconds and self._waited_until < time.monotonic() and not self._has_found:
+        if seconds and self._waited_until < time.monotonic() and not self._found_source:
             return False
-        if seconds > LONGEST_WAIT_S:
+        if seconds > MAX_WAIT_S:
             return False
-        if seconds and self._has_found:
-            self._has_found, self._waited_until = False, time.monotonic() + seconds
+        if seconds and self._found_source:
+            self._found_source, self._waited_until = False, time.monotonic() + seconds
             logging.getLogger("headway").warning(
-                f"Every search provider is resting. Waiting {seconds:.0f} s."
+                f"Every search provider is cooling down. Waiting {seconds:.0f} s."
             )
         return not self._stopping.wait(seconds)
 
-    def _drive(self, goal: str, max_cost: float) -> Run:
+    def _execute(self, goal: str, max_cost: float) -> Run:
         name, out, cap = self.names[goal], self.terms.settings.out, self.terms.settings.max_cost
         overrides = {**self.overrides, "out": out and out / name, "max_cost": min(max_cost, cap)}
         if self._record(goal):
-            execution = self.place.resume(name, None, overrides)
+            execution = self.backend.resume(name, None, overrides)
         else:
-            execution = self.place.start(goal, name, overrides)
-        self._drives[goal] = execution
+            execution = self.backend.start(goal, name, overrides)
+        self._executions[goal] = execution
         try:
             if self._stopping.is_set():
                 raise Stopped
             *_, ended = execution.events()
             run: Run = ended.run
-            self._has_found |= bool(run.sources) and time.monotonic() > self._waited_until
+            self._found_source |= bool(run.sources) and time.monotonic() > self._waited_until
             return run
         finally:
-            del self._drives[goal]
+            del self._executions[goal]
 
     def save(self) -> Batch:
         results = [
             self.results.get(row.goal, Result()) if row.goal else Result("failed", row.error, 1)
             for row in self.rows
         ]
-        # Where a name clashes, it is the input's column that gives way.
+        # An input column whose name clashes with a result column is renamed.
         own = unique([*OWN_COLUMNS, *self.wanted, *self.columns])
         split = len(OWN_COLUMNS) + len(self.wanted)
         columns = [*own[split:], *own[len(OWN_COLUMNS) : split], *OWN_COLUMNS]
         rows = [
             [*row.cells, *result.cells(self.wanted)] for row, result in zip(self.rows, results, strict=True)
         ]
-        files = {self.path.name: csv_bytes(columns, rows)}
-        (path,) = publish(
-            self.path.parent, files, *ledger(self.place.runner.storage.store, id_for(str(self.path)))
-        ).values()
+        path = self.file.save(columns, rows, [self._possible_names.get(row.goal, []) for row in self.rows])
         return Batch(path, AnswerTable(path.name, columns, rows), results)

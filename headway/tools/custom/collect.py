@@ -112,7 +112,9 @@ def _import(source: str) -> ModuleType:
     try:
         if source.endswith(".py"):
             return _import_file(Path(source).expanduser().resolve())
-        _add_to_path(Path.cwd())
+        # The working folder joins the path only if it is needed, since libraries try optional imports.
+        if importlib.util.find_spec(source.partition(".")[0]) is None:
+            _add_to_path(Path.cwd())
         return importlib.import_module(source)
     except (Exception, SystemExit) as error:  # the user's module may raise anything as it runs
         raise UsageError(

@@ -27,6 +27,7 @@ _servers: dict[str, "Server"] = {}  # used only on the background loop
 
 def from_servers(path: Path, seconds: float) -> list[CustomTool]:
     entries = _read(path)
+    os.environ.setdefault("FASTMCP_ENV_FILE", os.devnull)  # FastMCP would read an untrusted .env on import.
     require("fastmcp.mcp_config", "mcp")
     found = wait(_start(entries, seconds))
     count = Counter(custom.name for _, custom in found)

@@ -7,9 +7,9 @@ import logging
 import re
 import sqlite3
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
@@ -19,6 +19,8 @@ from hishel import AsyncSqliteStorage, CacheOptions, Entry
 from hishel.httpx import AsyncCacheTransport
 
 from headway.background import in_thread
+from headway.home import prepare_home
+from headway.sqlite_files import connect, erase_deleted, write_even_if_full
 from headway.tools.web.response import timestamp
 
 FILE = "http-cache.db"
@@ -100,13 +102,19 @@ async def wrap(transport: httpx.AsyncBaseTransport, home: Path) -> httpx.AsyncBa
 
 
 def clear(home: Path) -> None:
-    """Empty the cache in place, since other processes may have it open. A busy or damaged one is left."""
-    if not (home / FILE).exists():
+    """Erase every page. This is done in place, since other processes may have the file open."""
+    path = home / FILE
+    if not path.exists():
         return
-    with suppress(sqlite3.Error), closing(sqlite3.connect(home / FILE)) as connection:
-        connection.executescript(
-            "DELETE FROM streams; DELETE FROM entries; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
-        )
+    try:
+        with closing(connect(path, timeout=30)) as connection:
+            if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'streams'").fetchall():
+                delete = partial(connection.executescript, "DELETE FROM streams; DELETE FROM entries")
+                write_even_if_full(connection, delete)
+            erase_deleted(connection)
+    except sqlite3.Error:  # It is damaged or stays busy. It is only a cache, so it can be removed.
+        for file in home.glob(f"{FILE}*"):
+            file.unlink(missing_ok=True)
 
 
 def _storage(home: Path) -> AsyncSqliteStorage | None:
@@ -118,9 +126,8 @@ def _storage(home: Path) -> AsyncSqliteStorage | None:
 def _open(path: Path) -> AsyncSqliteStorage | None:
     """Open the database. hishel would open it on the event loop, which `langgraph dev` forbids."""
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        connection.execute("PRAGMA schema_version")
+        prepare_home(path.parent)
+        connection = connect(path, isolation_level=None, check_same_thread=False)
     except (OSError, sqlite3.Error) as error:
         logging.getLogger(__name__).warning("Pages are not cached: %s (%s). It may be deleted.", path, error)
         return None

@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from headway.reading.data.identifiers import unique
@@ -209,9 +210,15 @@ def _take() -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-c", "from headway.reading.data.query.workers import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(_import_path())},
         start_new_session=True,  # Ctrl-C is for the run to handle
     )
+
+
+def _import_path() -> list[str]:
+    """This process's path, less the working folder, whose files must not run. Headway's own folder stays."""
+    untrusted = {Path.cwd()} - {Path(__file__).parents[__name__.count(".")]}
+    return [entry for entry in sys.path if entry and Path(entry).absolute() not in untrusted]
 
 
 def _end(worker: "subprocess.Popen[bytes]") -> None:
