@@ -1,10 +1,17 @@
-PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+CONSTRAINTS ?= constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint $(CONSTRAINTS) --editable
 TESTED := dev,anthropic,gemini,ollama,browser,python,mcp,community,studio
 
-.PHONY: demo install test lint test-model test-live test-server bench docs
+# The first Python that is new enough. Choose another with `make PYTHON=...`.
+IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))' >/dev/null 2>&1
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$name $(IS_NEW_ENOUGH) && echo $$name && break; done)
+# The environment is made again if it is missing, was left half made, or has a Python that is too old or gone.
+VENV_IF_BROKEN := $(shell $(BIN)/python $(IS_NEW_ENOUGH) && test -x $(BIN)/pip || echo new-venv)
+
+.PHONY: demo install test test-skipped lint test-model test-live test-server test-storage bench docs new-venv
 
 demo: $(VENV)/.installed
 	$(BIN)/headway run "Who won the 2010 World Cup final?" --docs examples/library --model none
@@ -12,7 +19,11 @@ demo: $(VENV)/.installed
 install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -rs -n auto
+
+# Reruns what `make test` skipped for want of an extra, Chromium or a CJK font. Here a skip is a failure.
+test-skipped: $(VENV)/.installed-dev $(VENV)/.installed-models
+	$(BIN)/pytest -q --last-skipped
 
 lint: $(VENV)/.installed-dev $(VENV)/.installed-models
 	$(BIN)/ruff check .
@@ -49,17 +60,25 @@ $(SERVER_VENV)/.installed-server: pyproject.toml constraints.txt
 		--constraint constraints.txt --editable ".[server]" hypothesis pytest pytest-timeout
 	@touch $@
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+# The tests of what is stored and erased, with no extras. .ci/storage runs them on another build of SQLite.
+test-storage: $(VENV_IF_BROKEN)
+	$(INSTALL) . hypothesis pytest pytest-timeout
+	$(BIN)/pytest -q -rs tests/e2e/test_storage.py tests/e2e/test_deleting.py tests/e2e/test_private_files.py
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+new-venv:
+	@$(or $(PYTHON),false) $(IS_NEW_ENOUGH) || { \
+		echo "Headway needs Python 3.11 or later. Install one, or name it: make PYTHON=/path/to/python" >&2; \
+		exit 1; }
+	$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt $(VENV_IF_BROKEN)
 	$(INSTALL) .
 	@touch $@
 
-$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.installed-dev: pyproject.toml constraints.txt $(VENV_IF_BROKEN)
 	$(INSTALL) ".[$(TESTED)]"
 	@touch $@ $(VENV)/.installed
 
-$(VENV)/.installed-models: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.installed-models: pyproject.toml constraints.txt $(VENV_IF_BROKEN)
 	$(INSTALL) ".[local,semantic,test-model]"
 	@touch $@

@@ -157,6 +157,8 @@ def test_a_server_on_this_machine_needs_no_key_no_prefix_and_no_proxy(monkeypatc
     ],
 )
 def test_what_is_missing_is_named_with_its_remedy(settings, remedy, capfd):
+    if settings.get("model", "").startswith("local:"):
+        pytest.importorskip("xllamacpp", reason="needs the local extra")
     Path("notes.txt").write_text("hello")
     Path("damaged.gguf").write_bytes(b"GGUF" + bytes(4))
     with pytest.raises(UsageError, match=remedy):
@@ -180,6 +182,8 @@ def test_a_repositorys_model_is_chosen_whole_and_is_never_its_projector():
 
 
 def test_a_model_is_downloaded_once_and_then_needs_no_network(request, monkeypatch, tmp_path):
+    pytest.importorskip("huggingface_hub", reason="needs the local extra")
+
     def hub(request):
         if "/tree/" in request.path:
             names = ["m-F16.gguf", "m-Q4_K_M.gguf"]
