@@ -35,9 +35,9 @@ class World:
     def env(self):
         return os.environ | self.web.env(*self.sources) | (self.model.env() if self.model else {})
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, program=("-m", "headway"), **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        command = [sys.executable, "-m", "headway", *map(str, arguments)]
+        command = [sys.executable, *program, *map(str, arguments)]
         process = subprocess.Popen(command, **{"env": self.env(), "encoding": "utf-8"} | pipes | options)
         self.stack.callback(process.kill)
         return process

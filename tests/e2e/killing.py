@@ -17,6 +17,20 @@ GOAL = "Who won the 2010 final, and who won in Boston in 2022? Keep a log."
 STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 WEB_TASKS = {"T1": "World|Croatia", "T3": "Tarantino", "T4": "Boston"}  # a word of each of its requests
 PUBLISHING = "finish, publishing"
+# The command, held before its last checkpoint, so that a kill lands in the run however late it comes.
+NEVER_FINISHING = """
+import threading
+from headway.checkpoints.saver import Saver
+from headway.cli.main import main
+
+def put(self, config, checkpoint, *rest, put=Saver.put):
+    if checkpoint["channel_values"].get("status", "running") != "running":
+        threading.Event().wait()
+    return put(self, config, checkpoint, *rest)
+
+Saver.put = put
+main()
+"""
 
 
 def script(world):
@@ -74,12 +88,12 @@ class Trials:
         self.model_calls, self.requests = len(self.model.requests), self.asked()
         assert self.whole[0] == "complete"
 
-    def start(self):
+    def start(self, **options):
         self.model.requests.clear()
         self.world.web.requests.clear()
         self.started += 1
         name = f"run-{self.started}"
-        return name, self.world.start("run", GOAL, "--id", name, "--out", name)
+        return name, self.world.start("run", GOAL, "--id", name, "--out", name, **options)
 
     def asked(self):
         """Each process reads robots.txt once, which repeats no tool call."""
@@ -87,24 +101,21 @@ class Trials:
         return Counter(f"{request.path} {request.query}" for request in requests)
 
     def kill(self, place, seed):
-        """`place` is from 0 to 1, along the lines. A kill that finds the run over is made again, sooner."""
+        """`place` is from 0 to 1, along the lines of progress."""
         line = min(int(place * len(self.gaps)), len(self.gaps) - 1)
-        delay = random.Random(seed).random() * self.gaps[line]
-        for sooner in range(8):
-            name, process = self.start()
-            shown = "".join(process.stderr.readline() for _ in range(line + 1))
-            time.sleep(delay / 2**sooner)
-            process.kill()
-            shown += process.stderr.read()
-            assert shown.startswith("run "), shown
-            if process.wait() == -signal.SIGKILL and (landed := self.landing(name, shown)):
-                return self.resume(name, landed, shown)
-        raise AssertionError("No kill landed before the run was over.")
+        name, process = self.start(program=("-c", NEVER_FINISHING))
+        shown = "".join(process.stderr.readline() for _ in range(line + 1))
+        time.sleep(random.Random(seed).random() * self.gaps[line])
+        process.kill()
+        shown += process.stderr.read()
+        assert (shown.startswith("run "), process.wait()) == (True, -signal.SIGKILL), shown
+        return self.resume(name, self.landing(name, shown), shown)
 
     def landing(self, name, shown):
         snapshot = self.world.agent().graph.get_state(on_thread(id_for(name)))
         if not snapshot.tasks:
-            return None if snapshot.values else "before the first checkpoint"
+            assert not snapshot.values, "The run was over before the kill."
+            return "before the first checkpoint"
         return PUBLISHING if "\nfinish " in shown else snapshot.tasks[0].name.strip("_")
 
     def resume(self, name, landed, shown):

@@ -2,6 +2,7 @@
 
 import random
 import re
+import threading
 
 import pytest
 
@@ -196,7 +197,12 @@ def test_an_errand_runs_independent_tasks_at_once_and_names_what_it_cannot_do(wo
         text += f"さくらカードは年会費が0円です。{cite(prompt, '0円')}"
         return answer(text, gaps=["カードの申込みは、使えるツールでは行えません。"])
 
-    world.web.latency = 0.3
+    def page_once_both_are_requested(request, page=world.web.page):
+        both_requested.wait(60)
+        return page(request)
+
+    both_requested = threading.Barrier(2)
+    world.web.page = page_once_both_are_requested
     run = world.agent(plan, closing).run(jobs.CARDS)
     planned = run.steps[0]["tasks"]
     assert [(t["tool"], t["after"], t["status"]) for t in planned[1:3]] == [
@@ -204,8 +210,7 @@ def test_an_errand_runs_independent_tasks_at_once_and_names_what_it_cannot_do(wo
         ("search", ["T2"], "open"),
     ]
     assert len(planned) == 7
-    first, second = world.web.asked("pages")
-    assert second.at - first.at < world.web.latency
+    assert (len(world.web.asked("pages")), both_requested.broken) == (2, False)
     assert len(world.model.prompts[1]) < 30_000
     assert run.status == "partial"
     assert "行えません" in run.answer

@@ -2,7 +2,6 @@
 
 import itertools
 import threading
-import time
 
 import pytest
 
@@ -157,15 +156,38 @@ def test_each_budget_is_hard_and_leaves_room_for_the_write_up(world, limit, name
     assert run.usage["cost_usd"] <= agent.settings.max_cost
 
 
-def test_a_tool_that_never_returns_ends_at_the_time_budget(world):
+class Clock:
+    """The clock of a run's time budget. It moves only when a test moves it."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    for module in ("research.node_context", "research.run_handle"):
+        monkeypatch.setattr(f"headway.{module}.time", clock)
+    return clock
+
+
+def test_a_tool_that_never_returns_ends_at_the_time_budget(world, clock):
     release = threading.Event()
 
     def hang() -> str:
         """Never returns."""
+        clock.now += 1
         release.wait()
         return "late"
 
-    run = world.agent(never_giving_up(lambda n: task("hang")), tools=[hang], max_seconds=3).run(GOAL)
+    def plan_slowly(n):
+        clock.now = max(clock.now, 2999)  # A second is left, since a quarter is kept for the write-up.
+        return task("hang")
+
+    limits = {"max_seconds": 4000, "tool_timeout": 4000}
+    run = world.agent(never_giving_up(plan_slowly), tools=[hang], **limits).run(GOAL)
     release.set()
     assert "--max-seconds" in run.reason
     assert [step.get("kind", step["node"]) for step in run.steps][:2] == ["plan", "timed_out"]
@@ -201,16 +223,16 @@ def test_the_prompt_at_round_fifty_is_inside_the_same_budget_as_at_round_five(wo
     assert max(map(len, world.model.prompts)) < agent.settings.evidence_chars + 10_000
 
 
-def test_calls_that_queue_behind_others_count_against_the_time_budget(world):
+def test_calls_that_queue_behind_others_count_against_the_time_budget(world, clock):
     made = []
 
     def slow(n: int) -> str:
         """Takes a while."""
         made.append(n)
-        time.sleep(1)
+        clock.now += 50
         return f"Result {n}"
 
     plan = tasks(*(task("slow", times=50, n=n) for n in range(3)))
-    run = world.agent(plan, GUESS, tools=[slow], max_seconds=4).run(GOAL)
+    run = world.agent(plan, GUESS, tools=[slow], max_seconds=4000).run(GOAL)
     assert "--max-seconds" in run.reason
     assert len(made) < 100
