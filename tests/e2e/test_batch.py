@@ -72,8 +72,8 @@ def test_killed_halfway_and_run_again_no_row_is_lost_or_paid_for_twice(world):
 def test_the_total_cost_cap_holds_and_raising_it_does_the_rest(world):
     goals = [{"year": year, "n": n} for n in range(6) for year in WINNERS]
     agent = world.agent(model)
-    capped = agent.batch(goals, TEMPLATE + " ({n})", max_total_cost=0.008)
-    assert 0 < capped.cost_usd <= 0.008
+    capped = agent.batch(goals, TEMPLATE + " ({n})", max_total_cost=0.016)
+    assert 0 < capped.cost_usd <= 0.016
     assert {row["status"] for row in capped.rows} == {"complete", "pending"}
     assert agent.batch(goals, TEMPLATE + " ({n})").exit_code == 0
     assert len(world.model.requests) == 2 * len(goals)
