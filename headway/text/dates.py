@@ -5,8 +5,10 @@ share, and apply to lower-case text.
 """
 
 import re
+import tomllib
 from collections.abc import Iterator
 from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 from headway.text.language import locales
@@ -177,16 +179,13 @@ def _is_part_of_name(text: str, start: int, end: int) -> bool:
 @cache
 def months() -> dict[str, int]:
     """Lower-case month names and abbreviations, without a final dot, to 1 to 12. English comes first."""
-    found: dict[str, int] = {}
-    for locale in locales():
-        widths = ["abbreviated", "wide"] if locale.language in ("en", "de", "fr", "ru", "th") else ["wide"]
-        for context in () if locale.language in ("ja", "ko", "zh") else ("format", "stand-alone"):
-            for width in widths:
-                for number, name in locale.months[context][width].items():
-                    found.setdefault(normalize(name).lower().rstrip("."), number)
-    # CLDR lacks these: "Sept", and the Russian prepositional case.
-    found |= {"sept": 9, "январе": 1, "феврале": 2, "марте": 3, "апреле": 4, "мае": 5, "июне": 6, "июле": 7}
-    return found | {"августе": 8, "сентябре": 9, "октябре": 10, "ноябре": 11, "декабре": 12}
+    by_language = tomllib.loads(files(__package__).joinpath("months.toml").read_text(encoding="utf-8"))
+    return {
+        name: number
+        for names in by_language.values()
+        for number, forms in enumerate(names, 1)
+        for name in forms.split()
+    }
 
 
 @cache

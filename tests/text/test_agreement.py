@@ -98,3 +98,8 @@ def with_places(draw: st.DrawFn) -> str:
 @given(st.lists(with_places(), min_size=20, max_size=20))
 def test_any_place_values_add_up_alike(cells: list[str]) -> None:
     assert [[Decimal(value)] for value in computed("cell + 0", cells)] == [numbers_in(c, "zh") for c in cells]
+
+
+def test_a_total_row_may_have_a_scale_word_that_no_other_cell_has() -> None:
+    table = Table("t", ["item", "cell"], [["a", "600,000"], ["b", "400,000"], ["Total", "1 million"]], 3)
+    assert query("SELECT cell + 0 FROM t_totals", {"t": table}.get).rows == [["1000000"]]

@@ -21,11 +21,13 @@ ORDINALS = ("st", "nd", "rd", "th")
 NUMBER_PARTS = ("sign", "currency", "inner_sign", "digits", "exponent", "scale", "scaled_unit", "unit", "end")
 
 
-def number_pattern(decimal_mark: str) -> str:
-    """A pattern with a group for each of `NUMBER_PARTS`."""
-    digits = f"{digits_pattern(decimal_mark)}|{places_pattern(decimal_mark)}"
-    # A unit in letters must stand apart from a scale word, or "5 Milan" would be 5,000 of "n".
-    scaled = rf"({'|'.join(SCALE_WORDS)})\.?( {_UNIT}|{_SYMBOL}|)"
+def number_pattern(decimal_mark: str, *, scale_words: bool = True) -> str:
+    """A pattern with a group for each of `NUMBER_PARTS`. It is far shorter without scale words and places."""
+    digits, scaled = digits_pattern(decimal_mark), "()()"
+    if scale_words:
+        digits += f"|{places_pattern(decimal_mark)}"
+        # A unit in letters must stand apart from a scale word, or "5 Milan" would be 5,000 of "n".
+        scaled = rf"({'|'.join(SCALE_WORDS)})\.?( {_UNIT}|{_SYMBOL}|)"
     return (
         rf"^([-+(]?)({CURRENCY}?) ?([-(]?)({digits})((?:e[-+]?[0-9]{{1,3}})?)"
         rf" ?(?:{scaled}|({_UNIT}?))([-).]?){_REMARKS}$"

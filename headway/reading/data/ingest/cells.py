@@ -36,6 +36,7 @@ class Form(NamedTuple):
     unit: str = ""
     digits: int = 0  # an upper bound, before the decimal mark
     decimals: int = 0
+    scale_word: bool = False  # has a word such as "million", or a place such as 万
     padded: bool = False  # has a leading zero
     timed: bool = False
     zoned: bool = False
@@ -46,6 +47,7 @@ class Number(NamedTuple):
     unit: str
     written: str  # its digits and marks
     has_exponent: bool
+    has_scale_word: bool
 
 
 BLANK, TEXT = Form("blank"), Form("text")
@@ -83,7 +85,8 @@ def number_in(cell: str, decimal_mark: str) -> Number | None:
         value = numbers.read_places(written, decimal_mark).value.scaleb(power)
     if re.search("[-(]", sign + inner_sign + end):
         value = value.copy_negate()
-    return Number(value, currency + ("" if unit in cell_patterns.ORDINALS else unit), written, bool(exponent))
+    unit = currency + ("" if unit in cell_patterns.ORDINALS else unit)
+    return Number(value, unit, written, bool(exponent), has_scale_word=bool(scale) or not written.isascii())
 
 
 def seconds_in(cell: str) -> Decimal | None:
@@ -151,6 +154,7 @@ def _number_form(text: str) -> Form | None:
         digits=max(max(value.adjusted() + 1, 1) for value in values),
         # This many decimals make the column floating-point, which an exponent needs.
         decimals=LONGEST_VALUE if first.has_exponent else max(_decimals(value) for value in values),
+        scale_word=first.has_scale_word,
         padded=bool(re.fullmatch("0[0-9]+", text)),
     )
 

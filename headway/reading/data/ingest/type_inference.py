@@ -28,6 +28,7 @@ class ColumnType:
     plain: bool = False  # a SQL cast reads every cell as it is
     units: tuple[str, ...] = ()  # that a number may have; "" stands for none
     scaled: bool = False  # k, m and b are thousand, million and billion
+    scale_words: bool = True  # a cell may have "million" or 万; SQL converts the column faster if none does
     digits: int = 0
     decimals: int = 0
     timed: bool = False
@@ -155,6 +156,7 @@ def _number_type(
         plain=all(form.kind == "blank" or _is_plain(form, mark) for form in column.counts),
         units=allowed,
         scaled=scaled,
+        scale_words=any(form.scale_word for form in forms),
         unitless=0 if re.fullmatch(CURRENCY, allowed[-1]) or not allowed[-1] else bare,
         digits=max(form.digits + SCALE_ABBREVIATIONS.get(form.unit, 0) * scaled for form in fitting),
         decimals=max(_decimals(form, column, mark or ".") for form in fitting),
@@ -216,6 +218,7 @@ def merged(first: ColumnType, second: ColumnType) -> ColumnType:
         plain=first.plain and second.plain,
         units=tuple(sorted({*first.units, *second.units})),
         scaled=scaled,
+        scale_words=first.scale_words or second.scale_words,
         digits=max(first.digits, second.digits),
         decimals=max(first.decimals, second.decimals),
         timed=first.timed or second.timed,

@@ -31,7 +31,10 @@ class CatalogEntry:
     def types(self) -> dict[str, ColumnType]:
         types = self.profile.types
         if self.totals:  # a sum may have more digits than any of its terms
-            types = [replace(column, digits=column.digits + 9, plain=False, misfits=0) for column in types]
+            types = [
+                replace(column, digits=column.digits + 9, plain=False, scale_words=True, misfits=0)
+                for column in types
+            ]
         return dict(zip(unique(self.table.columns), types, strict=True))
 
     @property

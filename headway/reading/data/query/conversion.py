@@ -6,7 +6,7 @@ from headway.reading.data.ingest.cells import LONGEST_VALUE
 from headway.reading.data.ingest.type_inference import ColumnType
 from headway.text.dates import DATE_FORMATS, months
 from headway.text.normalize import ASCII_EQUIVALENTS
-from headway.text.numbers import PLACE, PLACES_BY_POWER, SCALE_ABBREVIATIONS, SCALE_WORDS
+from headway.text.numbers import PLACE, PLACES_BY_POWER, SCALE_ABBREVIATIONS, SCALE_WORDS, digits_pattern
 
 _VARIANTS, _EQUIVALENTS = "".join(ASCII_EQUIVALENTS), "".join(ASCII_EQUIVALENTS.values())
 # translate() is slow, so it is called only for a cell that needs it.
@@ -52,25 +52,32 @@ def _number(column: ColumnType) -> str:
     own_unit = "trim(g.scaled_unit || g.unit)"
     unit = f"g.currency || if({abbreviated} OR {own_unit} IN {list(cell_patterns.ORDINALS)}, '', {own_unit})"
     by_letter = " ".join(f"WHEN '{letters}' THEN {power}" for letters, power in SCALE_ABBREVIATIONS.items())
-    by_word = " ".join(
-        f"WHEN regexp_full_match(g.scale, {string(words)}) THEN {power}"
-        for words, power in SCALE_WORDS.items()
-    )
-    power = f"CASE WHEN {abbreviated} THEN CASE g.unit {by_letter} END WHEN g.scale = '' THEN 0 {by_word} END"
     digits = f"replace(regexp_replace(g.digits, '[^0-9{mark}{PLACE[1:-1]}]', '', 'g'), ',', '.')"
+    by_word = ""
+    if column.scale_words:
+        digits = (
+            f"CASE WHEN strlen(g.digits) = length(g.digits) THEN {digits} ELSE {_sum_of_places(digits)} END"
+        )
+        for words, power in SCALE_WORDS.items():
+            by_word += f" WHEN regexp_full_match(g.scale, {string(words)}) THEN {power}"
+    scale = f"CASE WHEN {abbreviated} THEN CASE g.unit {by_letter} END WHEN g.scale = '' THEN 0{by_word} END"
     text = (
-        "if(regexp_matches(g.sign || g.inner_sign || g.end, '[-(]'), '-', '')"
-        f" || CASE WHEN strlen(g.digits) = length(g.digits) THEN {digits} ELSE {_sum_of_places(digits)} END"
-        f" || 'e' || (coalesce(TRY_CAST(g.exponent[2:] AS INTEGER), 0) + {power})"
+        f"if(regexp_matches(g.sign || g.inner_sign || g.end, '[-(]'), '-', '') || {digits}"
+        f" || 'e' || (coalesce(TRY_CAST(g.exponent[2:] AS INTEGER), 0) + {scale})"
     )
     fits = (
         f"g.digits <> '' AND {unit} IN ({', '.join(map(string, column.units))})"
         " AND contains(g.sign || g.inner_sign, '(') = (g.end = ')')"
     )
     number = f"CASE WHEN {fits} THEN {text} END"
-    parsed = _with_groups(cell_patterns.number_pattern(mark), cell_patterns.NUMBER_PARTS, number)
-    bare = string(cell_patterns.PLAIN if mark == "." else "-?[0-9]+")
-    return _cast(f"CASE WHEN regexp_full_match(x, {bare}) THEN x ELSE {parsed} END", column)
+    pattern = cell_patterns.number_pattern(mark, scale_words=column.scale_words)
+    parsed = _with_groups(pattern, cell_patterns.NUMBER_PARTS, number)
+    # Most cells are only digits and separators, which need no groups.
+    is_bare = f"regexp_full_match(x, {string(f'-?(?:{digits_pattern(mark)})')})"
+    bare = "x"
+    for separator in ",. '".replace(mark, ""):
+        bare = f"replace({bare}, {string(separator)}, '')"
+    return _cast(f"CASE WHEN {is_bare} THEN replace({bare}, ',', '.') ELSE {parsed} END", column)
 
 
 def _sum_of_places(digits: str) -> str:
@@ -94,7 +101,7 @@ def _duration(column: ColumnType) -> str:
 
 
 def _date(column: ColumnType) -> str:
-    # The cast is quick, but it would drop a zone or an "pm", and accept words such as "epoch".
+    # The cast is quick, but it would drop a zone or a "pm", and accept words such as "epoch".
     iso = "regexp_full_match(x, '[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.]+)?')"
     readings = [f"CASE WHEN {iso} THEN TRY_CAST(x AS TIMESTAMP) END"]
     for name in column.readings:

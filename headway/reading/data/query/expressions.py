@@ -167,7 +167,7 @@ class Expressions:
         known: list[Cells | None] = [cells for _, cells in found if cells]
         result = combined(known)
         if result and any(literal(other) is not None for other in others):
-            return replace(result, type=replace(result.type, plain=False))
+            return replace(result, type=replace(result.type, plain=False, scale_words=True))
         return result
 
     def _nested(self, node: Node, scope: Scope) -> Cells | None:

@@ -1,0 +1,38 @@
+import pytest
+
+from headway.text.dates import find_dates, find_weekdays, months
+from headway.text.language import locales
+from headway.text.normalize import normalize
+from headway.text.times import find_times
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ("It opened on 4 May 1987.", [(1987, 5, 4)]),
+        ("It ran on May 4-6, 1987.", [(1987, 5, 4), (1987, 5, 6)]),
+        ("It opened in March.", [(0, 3, 0)]),
+        ("It opened on 04/05/1987.", [(1987, 4, 5), (1987, 5, 4)]),
+        ("It opened on 31/05/1987.", [(1987, 5, 31)]),
+        ("5月4日に開いた", [(0, 5, 4)]),
+        ("Jan Novak may come with version 3.2.11.", []),
+    ],
+)
+def test_a_date_has_each_reading_that_is_possible(text: str, readings: list[tuple[int, int, int]]) -> None:
+    assert [reading for date in find_dates(text) for reading in date.readings] == readings
+
+
+def test_a_weekday_inside_a_name_is_not_a_day() -> None:
+    assert [found.day for found in find_weekdays("On Monday they flew to Santo Domingo.")] == [0]
+
+
+@pytest.mark.parametrize("text", ["2:06:51", "2時間6分51秒", "2 hours, 6 minutes and 51 seconds"])
+def test_a_duration_has_the_same_parts_however_it_is_written(text: str) -> None:
+    assert [time.parts for time in find_times(text)] == [[2, 6, 51]]
+
+
+def test_the_month_names_include_those_of_every_locale() -> None:
+    for locale in locales():
+        for number, name in locale.months["format"]["wide"].items():
+            if locale.language not in ("ja", "ko", "zh"):
+                assert months()[normalize(name).lower()] == number
