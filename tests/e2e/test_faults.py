@@ -7,6 +7,7 @@ from datetime import date
 
 import pytest
 
+from tests.deadlines import skipping_ahead
 from tests.e2e.jobs import file_named, pdf, rows_of
 from tests.e2e.pages import LIBRARY, page
 from tests.standins import model as endpoint
@@ -267,8 +268,9 @@ def test_a_page_that_never_ends_is_announced_and_then_given_up(world):
             yield b"<p>More.</p>"
 
     world.web.pages["/endless"] = lambda request: Reply(drips())
-    agent = world.agent(tasks(read(world.web.page_url("/endless"))), PLAN, ANSWER, tool_timeout=4)
-    events = list(agent.stream(GOAL))
+    agent = world.agent(tasks(read(world.web.page_url("/endless"))), PLAN, ANSWER, tool_timeout=45)
+    with skipping_ahead(44, once=lambda: world.web.asked("pages")):
+        events = list(agent.stream(GOAL))
     assert [event.kind for event in events if "/endless" in event.text][:2] == ["action", "step"]
     assert (events[-1].run.status, calls(events[-1].run)[0]["kind"]) == ("complete", "timed_out")
 

@@ -105,9 +105,9 @@ def test_each_providers_passing_errors_are_retried_by_headway(reach, spec, busy,
 
 
 @pytest.mark.parametrize("spec", [CLAUDE, GEMINI, OLLAMA])
-def test_each_provider_being_down_costs_no_call(reach, spec):
+def test_each_provider_being_down_costs_no_call(reach, spec, waits):
     said = []
-    asked = ask(reach(spec, CLOSED_PORT), seconds=0.3, said=said)
+    asked = ask(reach(spec, CLOSED_PORT), said=said)
     assert asked.usage["model_calls"] == 0 and "cannot be reached" in said[0]
 
 

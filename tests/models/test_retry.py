@@ -3,6 +3,7 @@ import pytest
 from headway.models.client import connect
 from headway.settings import Settings
 from tests.conftest import CLOSED_PORT
+from tests.deadlines import skipping_ahead
 from tests.models.asking import GOOD, PLAN, ask, model_at
 from tests.standins.model import KEY, ModelServer, bad_key, completion, error, no_quota, rate_limited
 from tests.standins.server import Reply, Server
@@ -77,8 +78,9 @@ def picky(objects):
 
 def test_a_server_on_this_machine_that_writes_until_the_deadline_is_then_given_a_cap():
     with picky(lambda body: "max_tokens" not in body and server.closed.wait() and None) as server:
-        model = connect(Settings(model="tiny", openai_base_url=server.url, model_timeout=1))
-        assert ask(model).value == PLAN
+        model = connect(Settings(model="tiny", openai_base_url=server.url, model_timeout=100))
+        with skipping_ahead(100, once=lambda: server.requests):
+            assert ask(model, seconds=1000).value == PLAN
     assert server.requests[-1].json["max_tokens"] == model.reply_tokens
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from headway.tools import circuit_breaker, rate_limit
+from tests.deadlines import skipping_ahead
 from tests.standins.server import Reply
 from tests.standins.web import Paper, Web
 from tests.tools.web.kit import PAGES, SEARCHERS, Kit, kinds, text_of, together
@@ -52,8 +53,9 @@ def test_with_everything_down_a_search_costs_six_requests_at_most_and_then_none(
 
 def test_providers_that_hang_are_given_up_and_cool_down(web):
     web.fail("searxng", "hang")
-    kit = Kit(web, "searxng", "serpapi", tool_timeout=3)
-    assert kinds(kit.search()) == {"searxng": "timed_out", "serpapi": "ok"}
+    kit = Kit(web, "searxng", "serpapi")
+    with skipping_ahead(9, once=lambda: web.asked("searxng")):
+        assert kinds(kit.search()) == {"searxng": "timed_out", "serpapi": "ok"}
     assert set(circuit_breaker.cool_downs(kit.settings)) == {"searxng"}
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from headway.reading.corpus import Corpus
 from headway.tools.tool import Context
+from tests.deadlines import skipping_ahead
 from tests.standins.server import Reply, Server
 from tests.tools.web.kit import PAGES, Kit, page, text_of
 
@@ -69,8 +70,9 @@ def test_json_is_read(web):
 )
 def test_a_failing_page_is_its_hosts_failure_and_reading_goes_on(web, how, kind, requests):
     web.fail("pages", how)
-    kit = Kit(web, tool_timeout=2)
-    outcome = kit.read(web.page_url("Basalt"))
+    kit = Kit(web, tool_timeout=45)
+    with skipping_ahead(40, once=lambda: how == "hang" and web.asked("pages")):
+        outcome = kit.read(web.page_url("Basalt"))
     assert (outcome.kind, outcome.host, outcome.tool_down) == (kind, "127.0.0.1", False)
     assert len(web.asked("pages")) == requests and not outcome.passages
     web.heal("pages")

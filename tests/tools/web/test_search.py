@@ -5,8 +5,9 @@ import pytest
 from headway.reading import parse
 from headway.tools.providers.provider import day_of
 from headway.tools.tool import Context
-from headway.tools.web.pages import WebPage
+from headway.tools.web.pages import PageFetcher, WebPage
 from headway.tools.web.response import timestamp
+from tests.deadlines import skipping_ahead
 from tests.standins.server import Reply, Server
 from tests.tools.web.kit import ENGINES, SEARCHERS, Kit, kinds, page, text_of, together
 
@@ -46,10 +47,23 @@ def test_a_page_that_cannot_be_opened_comes_as_a_snippet(web):
     assert not outcome.tool_down and not outcome.host
 
 
-def test_a_page_that_hangs_does_not_cost_the_others(web):
+def test_a_page_that_hangs_does_not_cost_the_others(web, monkeypatch):
+    async def page(self, url, *args, fetch=PageFetcher.page, **options):
+        pending.add(url)
+        try:
+            return await fetch(self, url, *args, **options)
+        finally:
+            pending.discard(url)
+
+    def only_the_slow_page_is_left():
+        return pending == {web.page_url("/slow")} and len(web.asked("pages")) > 1
+
+    pending = set()
+    monkeypatch.setattr(PageFetcher, "page", page)
     web.pages["/slow"] = lambda request: web.closed.wait() and ""
     web.extra_hits = [{"title": "Slow", "url": web.page_url("/slow"), "text": "Cheap in_flight"}]
-    outcome = Kit(web, "searxng", tool_timeout=4).search()
+    with skipping_ahead(9, once=only_the_slow_page_is_left):
+        outcome = Kit(web, "searxng").search()
     assert "70,900" in text_of(outcome) and "in_flight" not in text_of(outcome)
     assert kinds(outcome)["127.0.0.1"] == "timed_out"
 
