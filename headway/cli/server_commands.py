@@ -37,6 +37,7 @@ def studio(
     (home / "studio").mkdir(mode=0o700, exist_ok=True)
     os.environ.update({"HEADWAY_HOME": str(home), FOLDER_VARIABLE: str(Path.cwd())})
     os.environ.setdefault("LOG_LEVEL", "ERROR")
+    os.umask(0o077)  # The server creates files of its own in the home folder.
     with chdir(home / "studio"):
         server.run_server(
             port=port,

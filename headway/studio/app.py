@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from headway.checkpoints.lock import RunBusy
 from headway.runs.deleting import delete
 from headway.studio.entry_points import runs_on, storage
-from headway.studio.threads import refresh
+from headway.studio.threads import forget_all, refresh
 
 FOLDER_VARIABLE = "HEADWAY_STUDIO_FOLDER"
 # The server has no login and by default lets any page call it, though a run can read local files.
@@ -61,6 +61,7 @@ async def _in_users_folder(app: Starlette) -> AsyncGenerator[None]:
     """Serve from the user's folder. The server starts and ends elsewhere, as it writes files there."""
     with chdir(os.environ.get(FOLDER_VARIABLE, ".")):
         yield
+    await forget_all()
 
 
 app = Starlette(middleware=[Middleware(SharedRuns)], lifespan=_in_users_folder)

@@ -36,6 +36,14 @@ async def refresh() -> None:
         memory["threads"][:] = threads.values()
 
 
+async def forget_all() -> None:
+    """Empty the server's lists before it saves them at exit, or a run's text would outlive its deletion."""
+    from langgraph_runtime_inmem.database import connect
+
+    async with connect() as connection:
+        connection.store["threads"], connection.store["runs"] = [], []
+
+
 def _changes(threads: dict[UUID, Thread]) -> dict[UUID, Thread | None]:
     """Return the threads whose latest run has changed, and None for those whose runs were deleted."""
     records = reversed(all_runs(storage().database))

@@ -367,6 +367,9 @@ def test_headway_studio_uses_the_folders_settings_and_leaves_it_clean(world, tmp
     assert state["status"] == "excerpts"
     assert "Spain" in state["answer"]
     assert sorted(path.name for path in folder.iterdir()) == [".env", "papers"]
+    saved = [path for path in (tmp_path / "runs" / "studio").rglob("*") if path.is_file()]
+    assert saved
+    assert [path for path in saved if b"World Cup" in path.read_bytes() or path.stat().st_mode & 0o077] == []
     assert "smith.langchain.com/studio" in (tmp_path / "log").read_text()
     assert "Traceback" not in (tmp_path / "log").read_text()
 

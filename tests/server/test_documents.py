@@ -13,6 +13,7 @@ from tests.e2e.pages import LIBRARY
 from tests.server.cluster import TOKEN, until
 from tests.server.conftest import Team
 from tests.standins.langsmith import LangSmith
+from tests.standins.script import passages
 
 pytestmark = pytest.mark.server
 
@@ -58,7 +59,7 @@ def occupy(team, worker, case):
     """Other runs stay in the queue until the returned event is set."""
     release = team.hold(case)
     worker.ask(f"POST /runs/{case}/start", {"goal": f"Who won? case-{case}"})
-    until(lambda: len(team.prompts(case)) == 2)
+    until(lambda: any(map(passages, team.prompts(case))))
     return release
 
 
