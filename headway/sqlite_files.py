@@ -38,7 +38,7 @@ def connect(path: Path, **options: Any) -> sqlite3.Connection:
 def write_even_if_full(connection: sqlite3.Connection, write: Callable[[], object]) -> None:
     """Call `write`, which must not grow the database. On a full disk, call it again with no log on disk.
 
-    The second way is not safe against a crash during the write, and is therefore only for deleting.
+    The second way is not safe against a crash during the write, so it is only for what deleting needs.
     """
     try:
         write()

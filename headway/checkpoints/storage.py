@@ -12,6 +12,7 @@ from langgraph.store.sqlite import SqliteStore
 
 from headway.checkpoints.database import FORMAT, Database
 from headway.checkpoints.saver import Saver
+from headway.sqlite_files import write_even_if_full
 
 
 class Store(SqliteStore):
@@ -41,7 +42,8 @@ class Storage:
             self.saver.setup()
             self._set_up_store()
             if 0 < self.database.version < FORMAT:  # An older Headway could not read what this one adds.
-                self.database.connection.execute(f"PRAGMA user_version = {FORMAT}")
+                connection = self.database.connection
+                write_even_if_full(connection, lambda: connection.execute(f"PRAGMA user_version = {FORMAT}"))
 
     def _set_up_store(self) -> None:
         """Apply the store's migrations in a transaction. LangGraph's `setup` cannot recover from a kill."""

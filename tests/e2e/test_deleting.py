@@ -99,6 +99,8 @@ def filled_while_idle(disk):
     Path("a.txt").write_text("Zanzibarian cloves are dear.")
     headway("run", "World Cup 2010", "--docs", LIBRARY, "--id", "kept")
     headway("run", "Zanzibarian", "--docs", "a.txt", "--id", "private", "--out", "out")
+    with closing(sqlite3.connect(disk / "home" / "headway.db")) as database:
+        database.execute("PRAGMA user_version = 1")  # An older format is upgraded as it is opened.
     fill(disk)
     assert "private" in headway("runs")
     headway("delete", "private")
