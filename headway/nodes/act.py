@@ -12,7 +12,7 @@ from headway.research.available_tools import all_tools, find_document
 from headway.research.node_context import NodeContext
 from headway.state import Task, ToolJob, no_usage
 from headway.text.language import language_of
-from headway.tools import circuit_breaker, runner
+from headway.tools import circuit_breaker
 from headway.tools.tool import Context, Outcome, Tool
 
 EXCERPT_CHARS = 3000  # the size of a result that a person reads, in a run with no model
@@ -71,8 +71,8 @@ def _run(tool: Tool, job: ToolJob, ctx: NodeContext) -> Outcome:
     circuit_breaker.restore(settings, job["health"])
     ctx.announce(_describe(task), task)
     left = max(0.0, budget.research_seconds(ctx))
-    seconds = left if tool.keeps_time else min(settings.tool_timeout, left)
-    return ctx.handle.wait(runner.call(tool, task["args"] or {}, context, seconds))
+    seconds = left if tool.keeps_time else settings.tool_timeout
+    return ctx.handle.wait(ctx.handle.cool_downs.call(tool, task["args"] or {}, context, seconds, left))
 
 
 def _describe(task: Task) -> str:

@@ -17,6 +17,7 @@ from headway.guard import Call
 from headway.home import files_folder
 from headway.research.resources import PythonObjects, RunResources, open_resources
 from headway.settings import Settings, read_settings
+from headway.tools.cool_down import CoolDownWaiter
 
 if TYPE_CHECKING:
     from headway.checkpoints.memory import Memory
@@ -34,6 +35,7 @@ class RunHandle:
         self.lock: AbstractContextManager[None] = RunLock(settings.home, run_store.run_id)
         self.folder = settings.out or files_folder(settings.home, run_store.run_id)
         self.stop = Stop()
+        self.cool_downs = CoolDownWaiter()
         self.emit: Callable[[Event], None] = lambda event: None
         self.guard_calls: dict[str, Call] = {}  # a cache of the guard's view of each call, by journal key
         self.settings_saved = False  # whether the run's record has this handle's settings

@@ -6,8 +6,9 @@ A source that fails has its breaker opened, and gets no requests until a cool-do
 import asyncio
 import math
 import time
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import get_args
 
 from pydantic import SecretStr
@@ -29,7 +30,7 @@ class CircuitBreaker:
     name: str
     open_until: float = 0.0  # in epoch seconds
     cause: RequestError | None = None  # why it was opened; unknown if it was restored from a checkpoint
-    times_opened: int = 0  # since the last success; each opening doubles the cool-down
+    times_opened: int = 0  # since the last success
     empty_replies: int = 0  # in a row
     retry_at: float = 0.0  # the monotonic time before which no task may send a request
     retrying: bool = False  # the last request failed, and is being sent again
@@ -53,6 +54,8 @@ class CircuitBreaker:
 
     def open(self, cause: RequestError) -> None:
         """Start a cool-down."""
+        if log := current_log.get():
+            log.opened.add(self)
         if self.is_open and not cause.key_refused:
             return  # Requests that were in flight together count as one failure.
         self.open_until = time.time() + self._cool_down(cause)
@@ -65,6 +68,8 @@ class CircuitBreaker:
         """Raise RequestNotSent if the breaker is open."""
         if not self.is_open:
             return
+        if log := current_log.get():
+            log.skipped.add(self)
         cause = self.cause or RequestError("throttled", "failed earlier in this run")
         left = math.ceil(self.open_until - time.time())
         until = "with this key" if cause.key_refused else f"for {left} s more"
@@ -74,13 +79,26 @@ class CircuitBreaker:
         if cause.key_refused:
             return FOREVER
         first = BROKEN_COOL_DOWN if cause.kind in ("broken", "timed_out") else THROTTLED_COOL_DOWN
-        backoff: float = min(first * 2 ** min(self.times_opened, 10), MAX_BACKOFF)
+        # A flaky source often fails twice in a row, so the doubling starts with the third failure.
+        doublings = min(max(self.times_opened - 1, 0), 10)
+        backoff: float = min(first * 2**doublings, MAX_BACKOFF)
         retry_after = min(cause.retry_after or 0, MAX_RETRY_AFTER)
         # Retry-After alone sets the first cool-down. After a further failure, the backoff applies too.
         if retry_after and not self.times_opened and cause.retry_delay is None:
             return retry_after
         return max(retry_after, backoff)
 
+
+@dataclass
+class BreakerLog:
+    """The breakers that a tool call opened, and those that were already open and held a request back."""
+
+    opened: set[CircuitBreaker]
+    skipped: set[CircuitBreaker] = field(default_factory=set)
+
+
+current_log: ContextVar[BreakerLog | None] = ContextVar("breaker_log", default=None)
+"""The log of the tool call that the current task belongs to."""
 
 breakers: dict[tuple[str, str, SecretStr | None], CircuitBreaker] = {}
 """The process's breakers, by each source's name, address and key."""
@@ -99,12 +117,6 @@ def cool_downs(settings: Settings) -> dict[str, float]:
     """The sources whose breakers are open, each with the epoch seconds at which its cool-down ends."""
     known = [breaker_for(name, settings) for name in get_args(SourceName)]
     return {breaker.name: breaker.open_until for breaker in known if breaker.is_open}
-
-
-def back_in(names: Collection[str], settings: Settings) -> float:
-    """The seconds until the first of these sources may be asked again."""
-    ends = cool_downs(settings)
-    return max(min((ends.get(name, 0.0) for name in names), default=0.0) - time.time(), 0.0)
 
 
 def restore(settings: Settings, saved: Mapping[str, float]) -> None:

@@ -84,6 +84,8 @@ def test_rows_wait_out_one_cool_down_of_the_search_and_are_not_guessed(world, mo
     def guessing(prompt):
         if heals and "Done so far" in prompt:
             world.web.heal("searxng")
+        if "Done so far" in prompt:  # Only the first cool-down may end during the test.
+            monkeypatch.setattr("headway.tools.circuit_breaker.BROKEN_COOL_DOWN", 100.0)
         return answer("I think so. [memory]") if "Withdrawn" in prompt else model(prompt)
 
     monkeypatch.setattr("headway.tools.circuit_breaker.BROKEN_COOL_DOWN", 2.0)
@@ -92,7 +94,7 @@ def test_rows_wait_out_one_cool_down_of_the_search_and_are_not_guessed(world, mo
     assert [row["status"] for row in done.rows[:1] + done.rows[2:]] == ["unverified"] + [last] * 4
 
 
-def test_one_query_that_breaks_the_search_does_not_rest_it_for_the_other_rows(world):
+def test_one_query_that_breaks_the_search_does_not_open_its_breaker_for_the_other_rows(world):
     def breaking(prompt):
         if "1998 final" in prompt and "Done so far" not in prompt:
             world.web.fail("searxng", "broken", times=2)

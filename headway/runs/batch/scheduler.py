@@ -26,9 +26,8 @@ from headway.runs.local import Local, RunTerms
 from headway.runs.progress import batch_progress
 from headway.runs.remote import Remote, Watch
 from headway.runs.run import UNFINISHED, Run
-from headway.tools import circuit_breaker
+from headway.tools import cool_down
 
-MAX_WAIT_S = 125.0
 MAX_CONCURRENCY = 256
 SAVE_EVERY_S = 2.0
 # The same goal with another value for one of these is a different question, and gets its own run.
@@ -105,8 +104,6 @@ class BatchJob:
         self.results: dict[str, Result] = {}
         self._executions: dict[str, Execution | Watch] = {}
         self._stopping = threading.Event()
-        self._found_source = True  # whether a row has found a source since the last wait
-        self._waited_until = 0.0
 
     def _choose_name(self, names: list[str]) -> str:
         """This folder's name for a goal, unless only another folder has a run for it with the same tools."""
@@ -169,7 +166,7 @@ class BatchJob:
         """Run one goal within its share of the budget, and return what that cost."""
         before = self.results.get(goal, Result())
         paid = before.cost or 0.0
-        if not self._search_is_up():
+        if cool_down.is_outage(self.terms.searchers, self.terms.settings):
             reason = "Every search provider is out of use. Run the batch again later, or add a source."
             self.results[goal] = replace(before, reason=reason)
             return 0.0
@@ -195,20 +192,6 @@ class BatchJob:
                 budget.release(share - cost)
         return cost
 
-    def _search_is_up(self) -> bool:
-        """Wait for one cool-down of the search providers to end, since rows would find nothing during it."""
-        seconds = circuit_breaker.back_in(self.terms.searchers, self.terms.settings)
-        if seconds and self._waited_until < time.monotonic() and not self._found_source:
-            return False
-        if seconds > MAX_WAIT_S:
-            return False
-        if seconds and self._found_source:
-            self._found_source, self._waited_until = False, time.monotonic() + seconds
-            logging.getLogger("headway").warning(
-                f"Every search provider is cooling down. Waiting {seconds:.0f} s."
-            )
-        return not self._stopping.wait(seconds)
-
     def _execute(self, goal: str, max_cost: float) -> Run:
         name, out, cap = self.names[goal], self.terms.settings.out, self.terms.settings.max_cost
         overrides = {**self.overrides, "out": out and out / name, "max_cost": min(max_cost, cap)}
@@ -222,7 +205,6 @@ class BatchJob:
                 raise Stopped
             *_, ended = execution.events()
             run: Run = ended.run
-            self._found_source |= bool(run.sources) and time.monotonic() > self._waited_until
             return run
         finally:
             del self._executions[goal]

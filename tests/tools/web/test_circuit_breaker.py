@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from headway.tools import circuit_breaker, rate_limit
+from headway.tools.web.request_error import RequestError
 from tests.deadlines import skipping_ahead
 from tests.standins.server import Reply
 from tests.standins.web import Paper, Web
@@ -158,3 +159,12 @@ def test_a_reached_rate_limit_neither_delays_a_search_nor_opens_the_breaker(web)
     outcome = kit.search("basalt")
     assert kinds(outcome) == {"searxng": "ok", "wikipedia": "throttled"}
     assert len(web.asked("wikipedia")) == 1 and not circuit_breaker.cool_downs(kit.settings)
+
+
+def test_the_cool_down_doubles_from_the_third_failure_in_a_row_up_to_a_limit():
+    breaker, lengths = circuit_breaker.CircuitBreaker("searxng"), []
+    for _ in range(8):
+        breaker.open(RequestError("broken", "answered HTTP 500"))
+        lengths.append(breaker.open_until - time.time())
+        breaker.open_until = 0.0
+    assert lengths == pytest.approx([30, 30, 60, 120, 240, 480, 900, 900], abs=10)

@@ -1,12 +1,16 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from headway.background import wait
 from headway.errors import UsageError
 from headway.settings import Settings
+from headway.tools.providers.provider import Query
 from headway.tools.registry import probe, web_tools
+from tests.standins.server import Reply, Server
 from tests.standins.web import SOURCES
 
 
@@ -66,3 +70,16 @@ def test_the_probe_asks_each_source_once_and_gives_remedies(web):
     assert "Set TAVILY_API_KEY" in attempts["tavily"].detail
     assert "HEADWAY_ARXIV_URL" in attempts["arxiv"].detail
     assert attempts["wikipedia"].kind == attempts["weather"].kind == "ok"
+
+
+def test_the_provider_in_the_docs_searches():
+    class WithMine(Settings):
+        mine_url: str
+
+    docs = (Path(__file__).parents[3] / "docs/sources.md").read_text(encoding="utf-8")
+    example = {"__name__": __name__}
+    exec(re.search(r"```python\n(.*?)```", docs, re.S)[1], example)
+    result = {"title": "Tern", "url": "https://example.org/", "text": "A seabird."}
+    with Server(lambda request: Reply({"results": [result]})) as service:
+        (hit,) = wait(example["PROVIDER"].search(Query("tern"), WithMine(mine_url=service.url)))
+    assert (hit.text, service.requests[0].query) == ("A seabird.", {"q": "tern"})
