@@ -12,6 +12,7 @@ from headway.models.endpoint import LOCAL_WINDOW, THIS_MACHINE, Endpoint, ModelP
 from headway.models.providers import openai_compatible
 
 DEFAULT_FILE = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
+TEMPERATURE = 0.1  # At llama.cpp's own 0.8, a small model often misreads a row that it has in front of it.
 _ON_THE_HUB = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<quantization>\w+))?")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$")
 
@@ -34,8 +35,8 @@ def load(source: str, window: int | None, notify: Callable[[str], None]) -> Endp
         dialect="openai",
         name=f"local:{path.name}",
         where=THIS_MACHINE,
-        # The option only constrains sampling: the model does not see the schema.
-        profile=ModelProfile(window, schema_as_option=True, schema_in_prompt=True),
+        # The option only constrains sampling. Each prompt describes its reply, in fewer tokens than a schema.
+        profile=ModelProfile(window, schema_as_option=True, schema_in_prompt=False),
         price=None,
         max_output=reply_room(window),
         is_local=True,
@@ -51,6 +52,7 @@ def _serve(llama: Any, path: Path, window: int, key: str) -> str:
     params.verbosity = -1
     params.enable_reasoning = 0
     params.default_template_kwargs = {"enable_thinking": "false"}
+    params.sampling.temp = TEMPERATURE
     params.cache_ram_mib = 512
     # The server needs a key, since other users and web pages can reach a loopback port.
     params.api_keys = [key]
