@@ -119,13 +119,24 @@ class Halt(TypedDict):
 
 
 class GuardCounts(TypedDict):
-    """What the loop guard remembers between rounds."""
+    """What the loop guard remembers between rounds. Every checkpoint stores it.
 
+    Renaming a key needs a migration of stored checkpoints.
+    """
+
+    # Whether any round of the run has brought evidence.
     found: bool
+    # The number of rounds in a row, up to the latest, that brought nothing new.
     barren: int
+    # How many of those rounds made a look-up, which is a call with a free-text query or a URL.
     vain_lookups: int
+    # How many of those rounds were judged stuck.
     warnings: int
+    # The number of rounds with a failure since the last success. The key is "tool:NAME" or "host:NAME" for
+    # an outage, and "arguments:NAME" for a tool that rejected its arguments.
     failures: dict[str, int]
+    # The reason for each withdrawal. The key is "tool:NAME", "host:NAME" or, for a single call,
+    # "WHY:TOOL:FINGERPRINT", where WHY is "failed", "repeated" or "forbidden".
     withdrawn: dict[str, str]
 
 

@@ -5,7 +5,6 @@ Its core is one pure function, `judge`. The graph, `headway audit` and the middl
 
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import (
-    Counts,
     Verdict,
     forbid,
     no_counts,
@@ -17,10 +16,11 @@ from headway.guard.counts import (
 )
 from headway.guard.identity import digest, fingerprint, result_digest
 from headway.guard.rules import judge
+from headway.state import GuardCounts
 
 __all__ = [
     "Call",
-    "Counts",
+    "GuardCounts",
     "Seen",
     "Verdict",
     "digest",

@@ -4,35 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from typing_extensions import TypedDict
-
 from headway.guard.identity import fingerprint, hosts
+from headway.state import GuardCounts
 
 MOST_KEPT = 40
 
 Value = TypeVar("Value")
-
-
-class Counts(TypedDict):
-    """What the guard remembers between rounds. It is small, plain JSON, and every checkpoint stores it.
-
-    Renaming a key needs a migration of stored checkpoints.
-    """
-
-    # Whether any round of the run has brought evidence.
-    found: bool
-    # The number of rounds in a row, up to the latest, that brought nothing new.
-    barren: int
-    # How many of those rounds made a look-up, which is a call with a free-text query or a URL.
-    vain_lookups: int
-    # How many of those rounds were judged stuck.
-    warnings: int
-    # The number of rounds with a failure since the last success. The key is "tool:NAME" or "host:NAME" for
-    # an outage, and "arguments:NAME" for a tool that rejected its arguments.
-    failures: dict[str, int]
-    # The reason for each withdrawal. The key is "tool:NAME", "host:NAME" or, for a single call,
-    # "WHY:TOOL:FINGERPRINT", where WHY is "failed", "repeated" or "forbidden".
-    withdrawn: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -41,25 +18,27 @@ class Verdict:
 
     state: Literal["progress", "stuck", "exhausted"]
     reason: str
-    withdraw: dict[str, str] = field(default_factory=dict)  # like `Counts.withdrawn`; empty for "progress"
+    withdraw: dict[str, str] = field(
+        default_factory=dict
+    )  # as in `GuardCounts`; empty for "progress"
 
 
-def no_counts() -> Counts:
-    return Counts(found=False, barren=0, vain_lookups=0, warnings=0, failures={}, withdrawn={})
+def no_counts() -> GuardCounts:
+    return GuardCounts(found=False, barren=0, vain_lookups=0, warnings=0, failures={}, withdrawn={})
 
 
-def withdraw(counts: Counts, verdict: Verdict) -> Counts:
+def withdraw(counts: GuardCounts, verdict: Verdict) -> GuardCounts:
     """Add the verdict's withdrawals to the counts, so that `refusal` reports them."""
     return {**counts, "withdrawn": bounded(counts["withdrawn"] | verdict.withdraw)}
 
 
-def forbid(counts: Counts, tool: str, args: Mapping[str, Any], reason: str) -> Counts:
+def forbid(counts: GuardCounts, tool: str, args: Mapping[str, Any], reason: str) -> GuardCounts:
     """Withdraw one call permanently, as when the user has refused it."""
     key = f"forbidden:{tool}:{fingerprint(tool, args)}"
     return {**counts, "withdrawn": bounded(counts["withdrawn"] | {key: reason})}
 
 
-def refusal(counts: Counts, tool: str, args: Mapping[str, Any]) -> str | None:
+def refusal(counts: GuardCounts, tool: str, args: Mapping[str, Any]) -> str | None:
     """The reason that this call may not be made, or None if it may."""
     call = f"{tool}:{fingerprint(tool, args)}"
     keys = [f"tool:{tool}", *(f"host:{host}" for host in hosts(args))]
@@ -67,18 +46,18 @@ def refusal(counts: Counts, tool: str, args: Mapping[str, Any]) -> str | None:
     return next((counts["withdrawn"][key] for key in keys if key in counts["withdrawn"]), None)
 
 
-def withdrawn_tools(counts: Counts) -> list[str]:
+def withdrawn_tools(counts: GuardCounts) -> list[str]:
     return [key.removeprefix("tool:") for key in counts["withdrawn"] if key.startswith("tool:")]
 
 
-def reinstate(counts: Counts, tool: str) -> Counts:
+def reinstate(counts: GuardCounts, tool: str) -> GuardCounts:
     """Make a withdrawn tool available again, and forget its failures."""
     return forget(
         counts, lambda key: key in (f"tool:{tool}", f"arguments:{tool}") or key.startswith(f"failed:{tool}:")
     )
 
 
-def second_chance(counts: Counts) -> Counts:
+def second_chance(counts: GuardCounts) -> GuardCounts:
     """Let the run retry whatever failed. Repeated and forbidden calls stay withdrawn."""
     counts = forget(counts, lambda key: not key.startswith(("repeated:", "forbidden:")))
     return {**counts, "barren": 0, "vain_lookups": 0, "warnings": 0}
@@ -89,7 +68,7 @@ def is_call(key: str) -> bool:
     return key.startswith(("failed:", "repeated:"))
 
 
-def forget(counts: Counts, matches: Callable[[str], bool]) -> Counts:
+def forget(counts: GuardCounts, matches: Callable[[str], bool]) -> GuardCounts:
     """The counts without the failures and withdrawals whose keys match."""
     return {
         **counts,

@@ -15,9 +15,10 @@ from langgraph.types import Command
 from typing_extensions import TypedDict
 
 from headway.guard.calls import Call, Seen
-from headway.guard.counts import Counts, no_counts, refusal, withdraw, withdrawn_tools
+from headway.guard.counts import no_counts, refusal, withdraw, withdrawn_tools
 from headway.guard.observations import observed
 from headway.guard.rules import STEPWISE, judge
+from headway.state import GuardCounts
 
 REFUSED = "Not run, because the loop guard withdrew it:"
 CHANGE = "Loop guard: {reason} Take a different approach, or answer with what you have."
@@ -37,7 +38,7 @@ ToolResult = ToolMessage | Command[Any]
 class Guard(TypedDict):
     """What the middleware keeps in the agent's state, under `loop_guard`."""
 
-    counts: Counts
+    counts: GuardCounts
     state: str  # the state of the latest verdict
     reason: str
     since: str | None  # id of the message that began this turn

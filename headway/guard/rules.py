@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from headway.guard.calls import Call, Seen
-from headway.guard.counts import Counts, Verdict, bounded, forget, is_call
+from headway.guard.counts import Verdict, bounded, forget, is_call
 from headway.guard.identity import hosts, site
+from headway.state import GuardCounts
 
 # Failures of the tool or host itself. They are counted whatever the arguments were.
 OUTAGES = ("throttled", "blocked", "broken", "timed_out")
@@ -42,8 +43,8 @@ STEPWISE = Limits(repeats=4, retries=4, same_results=5, empty_rounds=7, exhauste
 
 
 def judge(
-    counts: Counts, seen: Seen, round: Sequence[Call], limits: Limits = PLANNED
-) -> tuple[Counts, Verdict]:
+    counts: GuardCounts, seen: Seen, round: Sequence[Call], limits: Limits = PLANNED
+) -> tuple[GuardCounts, Verdict]:
     """Judge the latest round against the earlier ones in `seen`, without changing any argument.
 
     A look-up that found nothing is withdrawn in the returned counts but does not affect the verdict, since
@@ -71,9 +72,9 @@ def judge(
     return counts, _verdict(counts, bounded(dead), limits)
 
 
-def _count(counts: Counts, round: Sequence[Call], productive: bool) -> Counts:
+def _count(counts: GuardCounts, round: Sequence[Call], productive: bool) -> GuardCounts:
     sent = [call for call in round if not call.refused]
-    return Counts(
+    return GuardCounts(
         found=counts["found"] or productive,
         barren=0 if productive else counts["barren"] + 1,
         vain_lookups=0 if productive else counts["vain_lookups"] + any(call.is_lookup for call in round),
@@ -83,7 +84,7 @@ def _count(counts: Counts, round: Sequence[Call], productive: bool) -> Counts:
     )
 
 
-def _is_stalled(counts: Counts, limits: Limits) -> bool:
+def _is_stalled(counts: GuardCounts, limits: Limits) -> bool:
     lookups = limits.empty_lookup_rounds + (not counts["found"])  # The first searches are guesses.
     return (
         counts["warnings"] > 0 or counts["barren"] >= limits.empty_rounds or counts["vain_lookups"] >= lookups
@@ -95,7 +96,7 @@ def _key(call: Call) -> str:
 
 
 def _failure_key(call: Call) -> str:
-    """The key of `Counts.failures` under which the call's failure is counted."""
+    """The key of `GuardCounts.failures` under which the call's failure is counted."""
     if call.kind == "bad_arguments":
         return f"arguments:{call.tool}"
     return f"host:{site(call.host)}" if call.host else f"tool:{call.tool}"
@@ -124,7 +125,7 @@ def _empty_lookups(sent: Sequence[Call]) -> dict[str, str]:
 
 
 def _failing_sources(
-    counts: Counts, sent: Sequence[Call], outages: int, bad_arguments: int
+    counts: GuardCounts, sent: Sequence[Call], outages: int, bad_arguments: int
 ) -> dict[str, str]:
     """The tools and hosts that have failed often enough to be withdrawn, each with the reason."""
     dead = {}
@@ -140,7 +141,7 @@ def _failing_sources(
     return dead
 
 
-def _verdict(counts: Counts, dead: dict[str, str], limits: Limits) -> Verdict:
+def _verdict(counts: GuardCounts, dead: dict[str, str], limits: Limits) -> Verdict:
     barren = counts["barren"]
     lack = "nothing new" if counts["found"] else "no evidence"
     no_progress = f"{barren} rounds in a row brought {lack}." if barren > 1 else f"This round brought {lack}."
