@@ -1,20 +1,17 @@
-"""LangGraph's SQLite saver, made compact and fit for both `invoke` and `ainvoke`."""
+"""LangGraph's SQLite saver, with smaller rows and with the async methods that `ainvoke` needs."""
 
 import asyncio
 import sqlite3
-import zlib
 from collections.abc import AsyncIterator, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from headway.checkpoints.database import Database
-
-COMPRESSED = "+zlib"
+from headway.checkpoints.serializer import CompressingSerializer
 
 # LangGraph's own table, but without row ids: its long key would otherwise be stored twice.
 WRITES = """
@@ -26,7 +23,7 @@ CREATE TABLE IF NOT EXISTS writes (
 ) WITHOUT ROWID
 """
 
-# A step's writes are in the next checkpoint too. Studio shows them, so those of a usual run's length stay.
+# A step's writes are in the next checkpoint too. Studio shows them, so the latest ones are kept.
 WRITES_KEPT = 130
 PRUNE = """
 DELETE FROM writes WHERE thread_id = :thread AND checkpoint_id < (
@@ -34,18 +31,6 @@ DELETE FROM writes WHERE thread_id = :thread AND checkpoint_id < (
     ORDER BY checkpoint_id DESC LIMIT 1 OFFSET :kept
 )
 """
-
-
-class CompressingSerializer(JsonPlusSerializer):
-    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
-        kind, data = super().dumps_typed(obj)
-        return (kind + COMPRESSED, zlib.compress(data)) if len(data) > 200 else (kind, data)
-
-    def loads_typed(self, data: tuple[str, bytes]) -> Any:
-        kind, body = data
-        if kind.endswith(COMPRESSED):
-            data = kind.removesuffix(COMPRESSED), zlib.decompress(body)
-        return super().loads_typed(data)
 
 
 class Saver(SqliteSaver):
@@ -76,11 +61,11 @@ class Saver(SqliteSaver):
         return saved
 
     def get_next_version(self, current: str | None, channel: None) -> str:
-        """The usual form, less a random suffix that does not compress and that this saver never uses."""
+        """Leave out the usual random suffix, which does not compress and which this saver never uses."""
         return f"{int(str(current or 0).split('.')[0]) + 1:032}"
 
     def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
-        """Read at once, since a half-read generator would hold the connection."""
+        """Read all the rows at once, since a half-read generator would hold the connection."""
         return iter([*super().list(config, **options)])
 
     async def alist(self, config: RunnableConfig | None, **options: Any) -> AsyncIterator[CheckpointTuple]:

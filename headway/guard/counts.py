@@ -18,9 +18,7 @@ class Verdict:
 
     state: Literal["progress", "stuck", "exhausted"]
     reason: str
-    withdraw: dict[str, str] = field(
-        default_factory=dict
-    )  # as in `GuardCounts`; empty for "progress"
+    withdraw: dict[str, str] = field(default_factory=dict)  # as in `GuardCounts`; empty for "progress"
 
 
 def no_counts() -> GuardCounts:

@@ -7,8 +7,8 @@ from headway.state import EvidencePreview, State
 
 FINDINGS = 6
 FINDING_CHARS = 200
-PASSAGES = 5
-PASSAGE_CHARS = 160
+PASSAGES = 4
+PASSAGE_CHARS = 100
 TITLE_CHARS = 60
 DRAFT_CHARS = 1500
 

@@ -15,6 +15,7 @@ import pytest
 from benchmarks.storage import bytes_after
 from headway import Agent, HeadwayError
 from headway.checkpoints.database import FORMAT
+from headway.checkpoints.serializer import CompressingSerializer
 from tests.e2e.pages import LIBRARY, page
 from tests.standins import model as endpoint
 from tests.standins.script import answer, read, says, search, table_with, task, tasks
@@ -30,22 +31,20 @@ def everything_in(home):
     """Every stored byte, unpacked."""
     with sqlite3.connect(Path(home, "headway.db")) as database:
         packed = database.execute(
-            "SELECT checkpoint FROM checkpoints WHERE type LIKE '%zlib' "
-            "UNION ALL SELECT value FROM writes WHERE type LIKE '%zlib'"
+            "SELECT type, checkpoint FROM checkpoints UNION ALL SELECT type, value FROM writes"
         ).fetchall()
         pages = database.execute(
             "SELECT value FROM store WHERE CAST(value AS TEXT) LIKE '{_zlib%'"
         ).fetchall()
-    bodies = [body for (body,) in packed] + [
-        base64.b64decode(json.loads(value)["zlib"]) for (value,) in pages
-    ]
+    bodies = [zlib.decompress(base64.b64decode(json.loads(value)["zlib"])) for (value,) in pages]
+    bodies += [repr(CompressingSerializer().loads_typed(row)).encode() for row in packed]
     files = [path.read_bytes() for path in Path(home).rglob("*") if path.is_file()]
-    return b"".join([*map(zlib.decompress, bodies), *files])
+    return b"".join([*bodies, *files])
 
 
 def test_storage_grows_in_proportion_to_the_work(tmp_path):
     few, many = (bytes_after(steps, tmp_path / str(steps)) for steps in (20, 200))
-    assert many < 3_900_000
+    assert many < 2_700_000
     assert many <= 12 * few
 
 
