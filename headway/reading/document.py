@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading import selection
 from headway.reading.blocks import Block, tidy
@@ -22,6 +23,7 @@ class Document:
     title: str
     url: str
     blocks: list[Block] = field(repr=False)
+    caveats: list[Caveat] = field(default_factory=list)  # what reading it left out or assumed
 
     @property
     def tables(self) -> list[Table]:
@@ -64,7 +66,7 @@ class Document:
             dict(vars(block)) if isinstance(block, Table) else [block.text, block.section, block.page]
             for block in self.blocks
         ]
-        return {"title": self.title, "url": self.url, "blocks": blocks}
+        return {"title": self.title, "url": self.url, "blocks": blocks, "caveats": self.caveats}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -75,7 +77,7 @@ class Document:
             else Passage(item[0], title, url, section=item[1], page=item[2])
             for item in data["blocks"]
         ]
-        return cls(title, url, blocks)
+        return cls(title, url, blocks, data.get("caveats", []))
 
 
 def _stored_table(fields: dict[str, Any]) -> Table:

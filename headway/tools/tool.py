@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading.document import Document
 from headway.state import Kind
@@ -35,6 +36,7 @@ class Outcome:
     attempts: list[Attempt] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)  # become evidence
     documents: list[Document] = field(default_factory=list)  # kept, for their tables and for reading on
+    caveats: list[Caveat] = field(default_factory=list)  # what the call left out or assumed
     note: str = ""  # shown to the model once, and never evidence
     write: FileWrite | None = None
 
