@@ -24,6 +24,12 @@ class Document:
     url: str
     blocks: list[Block] = field(repr=False)
     caveats: list[Caveat] = field(default_factory=list)  # what reading it left out or assumed
+    authors: list[str] = field(default_factory=list)
+    date: str = ""  # as the file states it: 2021, 2021-03 or 2021-03-31
+
+    @property
+    def year(self) -> int | None:
+        return int(self.date[:4]) if self.date else None
 
     @property
     def tables(self) -> list[Table]:
@@ -66,7 +72,8 @@ class Document:
             dict(vars(block)) if isinstance(block, Table) else [block.text, block.section, block.page]
             for block in self.blocks
         ]
-        return {"title": self.title, "url": self.url, "blocks": blocks, "caveats": self.caveats}
+        about = {"title": self.title, "url": self.url, "authors": self.authors, "date": self.date}
+        return {**about, "blocks": blocks, "caveats": self.caveats}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -77,7 +84,7 @@ class Document:
             else Passage(item[0], title, url, section=item[1], page=item[2])
             for item in data["blocks"]
         ]
-        return cls(title, url, blocks, data.get("caveats", []))
+        return cls(title, url, blocks, data.get("caveats", []), data.get("authors", []), data.get("date", ""))
 
 
 def _stored_table(fields: dict[str, Any]) -> Table:

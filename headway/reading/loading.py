@@ -1,14 +1,21 @@
 """Turns a file or a download into a `Document`: detects its format, checks its size and calls its reader."""
 
 import mimetypes
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from email.message import Message
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
 from headway.reading.blocks import Block, tidy
 from headway.reading.document import Document
 from headway.reading.encoding import decode
+from headway.reading.isolation import WORKERS, isolated
 from headway.reading.unreadable import Unreadable
+
+T = TypeVar("T")
 
 DOCUMENT_LIMIT = 200_000_000
 DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -51,6 +58,44 @@ def load(path: str | Path) -> Document:
     except OSError as error:
         raise Unreadable(f"{name} cannot be opened: {error.strerror}.") from error
     return parse(data, url=url)
+
+
+def load_many(
+    paths: Iterable[str], prepare: Callable[[str, Document], T]
+) -> Iterator[tuple[str, T | Unreadable]]:
+    """Read files on all cores. Yields each path, as it is finished, with its result or its failure.
+
+    The result is `prepare(path, document)`. That call is made in the worker process too, so `prepare` must be
+    a module's function, or a `partial` of one.
+    """
+    pool = ThreadPoolExecutor(WORKERS)
+    try:
+        jobs = {
+            pool.submit(_load_one, path, prepare): path for path in sorted(paths, key=_size, reverse=True)
+        }
+        for job in as_completed(jobs):
+            yield jobs.pop(job), job.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _load_one(path: str, prepare: Callable[[str, Document], T]) -> T | Unreadable:
+    work = partial(_prepared, path, prepare)
+    try:
+        return isolated(work, tidy(Path(path).name)) if path.lower().endswith((".pdf", ".docx")) else work()
+    except Unreadable as error:
+        return error
+
+
+def _prepared(path: str, prepare: Callable[[str, Document], T]) -> T:
+    return prepare(path, load(path))
+
+
+def _size(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except OSError:
+        return 0  # `load` reports the error.
 
 
 def parse(data: bytes | str, *, url: str, content_type: str = "", title: str = "") -> Document:
