@@ -1,5 +1,6 @@
 """The record of something that was left out or assumed."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -21,3 +22,8 @@ class Caveat(TypedDict):
     kind: CaveatKind
     source: str  # the address of the file or page, tool:NAME, or "" for the run as a whole
     text: str  # a complete statement that names the source and can be read by itself
+
+
+def distinct(caveats: Iterable[Caveat]) -> list[Caveat]:
+    """The caveats in their order, without repeats."""
+    return list({(each["kind"], each["source"], each["text"]): each for each in caveats}.values())

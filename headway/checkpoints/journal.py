@@ -148,5 +148,17 @@ class Journal:
         return {url for event in self.all(EvidenceEvent) for url in event.documents}
 
     @property
+    def sizes(self) -> dict[str, int]:
+        return {url: size for event in self.all(EvidenceEvent) for url, size in event.sizes.items()}
+
+    @cached_property
+    def shown(self) -> dict[str, int]:
+        """The most characters of each passage that any prompt has shown, by the passage's id."""
+        shown: dict[str, int] = {}
+        for event in self.events:
+            shown |= {id: max(chars, shown.get(id, 0)) for id, chars in event.shown.items()}
+        return shown
+
+    @property
     def tables(self) -> dict[str, str]:
         return {name: url for event in self.all(EvidenceEvent) for name, url in event.tables.items()}

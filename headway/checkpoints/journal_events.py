@@ -7,6 +7,7 @@ from typing import Any, ClassVar, get_args
 
 from typing_extensions import TypedDict
 
+from headway.caveats import Caveat
 from headway.checkpoints.migrations import upgrade_event
 from headway.evidence import Passage
 from headway.state import Halt, Kind, Step
@@ -36,6 +37,9 @@ class BaseEvent:
     key: str = field(default_factory=lambda: secrets.token_hex(5))
     parent: str = ""  # the key of the event before it; a branch's result has none
     step: Step | None = None  # its line in the run's log, if it has one
+    caveats: list[Caveat] = field(default_factory=list)  # what was left out or assumed on the way
+    # The passages that the model saw for the first time on the way: the characters shown, by id.
+    shown: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +49,7 @@ class EvidenceEvent(BaseEvent):
     passages: list[Passage] = field(default_factory=list)
     documents: list[str] = field(default_factory=list)  # the URLs of the pages that were stored whole
     tables: dict[str, str] = field(default_factory=dict)  # each table's name, and its document's URL
+    sizes: dict[str, int] = field(default_factory=dict)  # each source's size in characters, by its URL
 
 
 @dataclass(frozen=True, kw_only=True)

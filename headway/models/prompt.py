@@ -86,6 +86,7 @@ class Prompt:
     values: dict[str, Any]
     evidence: Evidence = field(default_factory=dict)  # most wanted first
     evidence_chars: int = 0
+    shown: dict[str, Passage] = field(default_factory=dict, init=False)  # what the latest call had room for
 
     def __call__(self, tokens: int) -> tuple[str, str]:
         system = _templates().get_template("system.jinja").render(self._system_values()).strip()
@@ -102,6 +103,8 @@ class Prompt:
             chars = max(0, int(0.97 * shown * (room - frame) / max(size - frame, 1)))
         if not _best(self.evidence, chars) and _best(self.evidence, self.evidence_chars):
             raise NoRoomForEvidence
+        self.shown.clear()
+        self.shown.update(_best(self.evidence, chars))
         return system, user
 
     def _system_values(self) -> dict[str, Any]:

@@ -4,11 +4,13 @@ import json
 from dataclasses import asdict, replace
 from typing import cast
 
+from headway.caveats import distinct
 from headway.checkpoints.journal_events import FileDraft, Resumed, ToolCalled
 from headway.guard import fingerprint
 from headway.reading import Document
 from headway.research import budget
 from headway.research.available_tools import all_tools, find_document
+from headway.research.coverage import source_size
 from headway.research.node_context import NodeContext
 from headway.state import Task, ToolJob, no_usage
 from headway.text.language import language_of
@@ -102,6 +104,8 @@ def _event(job: ToolJob, ctx: NodeContext, outcome: Outcome, *, called: bool = F
         passages=outcome.passages,
         documents=_save_pages(outcome, ctx),
         tables={passage.table: passage.url for passage in outcome.passages if passage.table},
+        sizes={page.url: source_size(page) for page in outcome.documents},
+        caveats=distinct([*outcome.caveats, *(each for page in outcome.documents for each in page.caveats)]),
     )
 
 

@@ -5,6 +5,7 @@ from langgraph.types import Command
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import AnswerDeclined, BranchesJoined, Decided, StepLogged, ToolCalled
 from headway.research import budget, planner
+from headway.research.coverage import newly_shown
 from headway.research.decision import adopt, decide, log_failure, needs_sections
 from headway.research.node_context import NodeContext
 from headway.research.transitions import Transition, stop_research, write_sections
@@ -49,5 +50,5 @@ def _ask_plainly(state: State, ctx: NodeContext) -> Transition:
     if result.failure:
         return stop_research(log_failure(ctx, "reflect", result), {})
     step = ctx.step("reflect", "The model says that the evidence does not answer the goal yet.", result.usage)
-    ctx.log(AnswerDeclined(step=step, passages_known=len(ctx.journal.evidence)))
+    ctx.log(AnswerDeclined(step=step, passages_known=len(ctx.journal.evidence), shown=newly_shown(ctx)))
     return Command(goto="reflect")

@@ -3,6 +3,7 @@
 from headway.checkpoints.journal_events import SectionFailed, SectionWritten
 from headway.models.replies import AnswerReply
 from headway.research import budget
+from headway.research.coverage import newly_shown
 from headway.research.evidence_selection import best_evidence
 from headway.research.node_context import NodeContext
 from headway.research.prompt_context import build_prompt
@@ -45,4 +46,4 @@ def write(job: SectionJob, ctx: NodeContext) -> SectionWritten | SectionFailed:
         )
         return SectionFailed(step=step, halt=budget.halt_for(result.failure, ctx))
     step = ctx.step("write", f"Wrote '{section.heading}'.", result.usage)
-    return SectionWritten(step=step, index=index, text=result.value or "")
+    return SectionWritten(step=step, index=index, text=result.value or "", shown=newly_shown(ctx))

@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import RLock
 from urllib.parse import unquote
 
+from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading.blocks import tidy
 from headway.reading.document import Document, select
@@ -95,6 +96,19 @@ class Corpus:
         """The table of this name in any of the data files, or None."""
         tables = (table for document in self._snapshot().data.values() for table in document.tables)
         return next((table for table in tables if table.name == name), None)
+
+    @property
+    def urls(self) -> list[str]:
+        """The addresses of the files that could be read."""
+        return [file.url for file in self._snapshot().files.values()]
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """One for each file that could not be read."""
+        return [
+            Caveat(kind="skipped_file", source=file.url, text=f"{file.name} was skipped: {problem}")
+            for file, problem in self._snapshot().problems.items()
+        ]
 
     @property
     def has_data_files(self) -> bool:

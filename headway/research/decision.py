@@ -8,6 +8,7 @@ from headway.models.replies import Reply
 from headway.research import budget, planner, task_list
 from headway.research.available_tools import all_tools
 from headway.research.brief import make_brief
+from headway.research.coverage import newly_shown
 from headway.research.keyword_planner import plan_by_keywords
 from headway.research.node_context import NodeContext
 from headway.research.transitions import Transition, ask_user, start_round, stop_research, write_sections
@@ -68,11 +69,13 @@ def adopt(state: State, ctx: NodeContext, node: str, reply: Reply, usage: Usage 
     if usage:
         update["brief"] = state["brief"] or make_brief(reply.brief, state["goal"], ctx.settings)
     text, findings = reply.assessment.strip()[:1000], reply.findings
+    shown = newly_shown(ctx) if usage else {}
     # An answer that comes along with a question, or with tasks that can run, was written too early.
     if reply.answer and not (reply.question or (reply.tasks and planner.can_run(state, ctx, reply))):
         del reply.answer.sections[planner.MOST_SECTIONS :]
         step = ctx.step(node, text or "The answer is written.", usage) | {"tasks": []}
-        ctx.log(Decided(step=step, findings=findings, answer=reply.answer.model_dump(exclude_defaults=True)))
+        answer = reply.answer.model_dump(exclude_defaults=True)
+        ctx.log(Decided(step=step, findings=findings, answer=answer, shown=shown))
         update["tasks"] = task_list.prune(task_list.marked(state["tasks"], ("open", "ready"), "dropped"))
         return write_sections(list(range(len(reply.answer.sections))), ctx, update)
 
@@ -89,5 +92,5 @@ def adopt(state: State, ctx: NodeContext, node: str, reply: Reply, usage: Usage 
     open_tasks = [task for task in transition.update["tasks"] if task_list.is_open(task)]
     ids = None if reply.question else [task["id"] for task in open_tasks]
     step = ctx.step(node, text, usage) | {"tasks": open_tasks}
-    ctx.log(Decided(step=step, findings=findings, question=reply.question, tasks=ids))
+    ctx.log(Decided(step=step, findings=findings, question=reply.question, tasks=ids, shown=shown))
     return transition

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from headway.checkpoints.journal_events import BranchesJoined, JournalEvent, StepLogged
 from headway.events import Event
+from headway.models.prompt import Prompt
 from headway.research.run_handle import RunHandle
 from headway.state import State, Step, Task, Usage, add_usage, no_usage, plain_json
 
@@ -21,6 +22,7 @@ class NodeContext:
         self.notify = handle.notify
         self.head = head
         self.journal = self.run_store.journal(head)
+        self.prompt: Prompt | None = None  # the latest that this node built
         self._usage = usage
         self._recent: list[str] = []
         self._started = time.monotonic()

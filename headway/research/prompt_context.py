@@ -43,7 +43,8 @@ def build_prompt(
     # The history comes out of the evidence's budget, so that prompts do not grow as a run goes on.
     history = sum(map(len, [*values["calls"], *values["findings"]]))
     chars = max(ctx.settings.evidence_chars - history, ctx.settings.evidence_chars // 2)
-    return Prompt(template, ctx.settings.persona, values, evidence, chars)
+    ctx.prompt = Prompt(template, ctx.settings.persona, values, evidence, chars)
+    return ctx.prompt
 
 
 def _requirements(brief: Brief) -> dict[str, object]:

@@ -8,6 +8,7 @@ from headway.answers.answer import Answer, Problem
 from headway.answers.excerpts import excerpts, export_excerpts
 from headway.checkpoints.journal_events import ToolCalled, UserReplied
 from headway.research.available_tools import FILE_TOOLS, find_table
+from headway.research.coverage import log_quoted
 from headway.research.drafting import build_draft
 from headway.research.evidence_selection import best_evidence
 from headway.research.node_context import NodeContext
@@ -62,6 +63,7 @@ def from_tool_result(ctx: NodeContext, ids: list[str]) -> FinalAnswer:
     """Answer with the result of a `return_direct` tool. The saved file also names the source."""
     passages = {id: ctx.journal.evidence[id] for id in ids}
     text = "\n\n".join(passage.text for passage in passages.values())
+    log_quoted(ctx, passages)
     cited = excerpts(passages)
     answer = replace(cited, text=text, status="complete", reason="A tool's result is the answer.")
     return FinalAnswer(answer, export_excerpts(cited))
@@ -73,6 +75,7 @@ def from_excerpts(state: State, ctx: NodeContext, halt: Halt) -> FinalAnswer:
     chars = EXCERPT_CHARS if ctx.model else ctx.settings.evidence_chars
     asked_for = [id for call in calls for id in journal.evidence_ids(call)]
     best = best_evidence(journal.evidence, state["goal"], chars, unmatched=asked_for)
+    log_quoted(ctx, best)
     fruitless = [call.summary for call in calls if not journal.evidence_ids(call)]
     notes = [*(fruitless[-5:] if best else []), *_notes(ctx, halt)]
     answer = excerpts(best, notes=notes, find=lambda name: find_table(ctx, name))

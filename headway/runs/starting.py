@@ -99,6 +99,7 @@ def follow_up(
             passages=[passage for passage in journal.evidence.values() if _is_current(passage, parent)],
             documents=sorted(journal.documents),
             tables=journal.tables,
+            sizes=journal.sizes,
         )
         handle.run_store.copy_documents(RunStore(runner.storage.store, parent["id"]), journal.documents)
         handle.run_store.add(event)

@@ -1,9 +1,10 @@
 """Runs the model's SELECT over all the rows of the tables that it names."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from headway.caveats import Caveat, CaveatKind, distinct
 from headway.reading.data.columns import caveats, totals_note
 from headway.reading.data.query import workers
 from headway.reading.data.query.catalog import Catalog
@@ -35,7 +36,8 @@ class Selection:
     truncated: bool
     tables: list[Table]  # that were read
     typed: list[str]  # the query's literals that can appear in the rows
-    notes: list[str]  # caveats about the columns and tables used
+    notes: list[str]  # about the columns and tables used, in short, to stand beside the result
+    caveats: list[Caveat]  # the same as statements that name their source, and any cut of the rows
 
 
 def query(sql: str, find: Callable[[str], Table | None], *, seconds: float = 30) -> Selection:
@@ -62,8 +64,16 @@ def query(sql: str, find: Callable[[str], Table | None], *, seconds: float = 30)
     sourceless = [] if entries else [cell for row in result.rows for cell in row if cell]
     typed = list(dict.fromkeys(literals.typed + result.constants + sourceless))
     tables = list({entry.table.name: entry.table for entry in entries}.values())
-    notes = _notes(catalog, rewrite.expressions, sql)
-    return Selection(result.columns, result.rows, result.truncated, tables, typed, notes)
+    found = list(_notes(catalog, rewrite.expressions, sql))
+    notes = list(dict.fromkeys(note for _, _, note in found))
+    stated = [
+        Caveat(kind=kind, source=table.url, text=f"In a query of {table.title or table.name}, {note}")
+        for kind, table, note in found
+    ]
+    if result.truncated:
+        text = f"Only the first {len(result.rows):,} rows of this query's result were kept: {sql}"
+        stated.append(Caveat(kind="cut", source=tables[0].url if tables else "tool:sql", text=text))
+    return Selection(result.columns, result.rows, result.truncated, tables, typed, notes, distinct(stated))
 
 
 def _as_query(constant: Node, parser: Parser) -> str:
@@ -72,22 +82,25 @@ def _as_query(constant: Node, parser: Parser) -> str:
     )
 
 
-def _notes(catalog: Catalog, used: Expressions, sql: str) -> list[str]:
-    notes = []
+def _notes(catalog: Catalog, used: Expressions, sql: str) -> Iterator[tuple[CaveatKind, Table, str]]:
     for key, entry in catalog.entries.items():
         for name, column in entry.types.items():
             if column.kind == "text":
                 if (key, name) in used.sorted_as_text and column.misfits:
-                    notes.append(f"{name}: sorted as text, though some cells are numbers or dates.")
+                    yield (
+                        "assumed",
+                        entry.table,
+                        f"{name}: sorted as text, though some cells are numbers or dates.",
+                    )
                 # Any mention counts, since the query may extract the numbers from the text itself.
                 applies = column.mixes_units and name.lower() in sql.lower()
             else:
                 applies = (key, name) in used.computed_with or bool(column.doubt and _parses_dates(sql, name))
             if applies:
-                notes += [f"{name}: {caveat}." for caveat in caveats(column)]
+                kind: CaveatKind = "left_out" if column.misfits and column.kind != "text" else "assumed"
+                yield from ((kind, entry.table, f"{name}: {caveat}.") for caveat in caveats(column))
         if not entry.totals and (note := totals_note(entry.table, entry.profile)):
-            notes.append(f"{note}.")
-    return list(dict.fromkeys(notes))
+            yield "left_out" if entry.profile.total_count else "assumed", entry.table, f"{note}."
 
 
 def _parses_dates(sql: str, column: str) -> bool:

@@ -50,7 +50,9 @@ def sql_tool(find: FindTable, seconds: float) -> Tool:
             return Outcome("bad_arguments", str(error))
         if not selection.rows:
             return Outcome("empty", "No row matches.")
-        return Outcome("ok", passages=[as_passage(text, selection, context.budget)])
+        return Outcome(
+            "ok", passages=[as_passage(text, selection, context.budget)], caveats=selection.caveats
+        )
 
     description = "One SELECT over all rows of named tables: for sums, and for whatever needs rows not shown."
     return Tool("sql", description, SelectArguments.terse_schema(), sql, keeps_time=True)

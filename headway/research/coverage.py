@@ -1,0 +1,103 @@
+"""Measures how much of each source the model was shown.
+
+A source is measured by its distinct lines: those of its prose, and the rows of its tables. A line that two
+passages share therefore counts once, and so does one that the source repeats.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from headway.checkpoints.journal import Journal
+from headway.checkpoints.journal_events import StepLogged
+from headway.evidence import Evidence, Passage
+from headway.reading.document import Document
+from headway.reading.render import lines_of
+from headway.reading.table import Table
+from headway.research.node_context import NodeContext
+
+MOST_UNOPENED_LISTED = 50
+
+
+def coverage(ctx: NodeContext) -> dict[str, float]:
+    """Return each source's address with the share of it, from 0 to 1, that some prompt or excerpt showed.
+
+    A page known only by a search snippet has 0. So has a local file that was never opened; where there are
+    many of those, their folder is listed in their place, with the mean share of its files.
+    """
+    shares = shares_shown(ctx.journal, ctx.journal.shown)
+    files = ctx.resources.corpus.urls if ctx.resources.corpus else []
+    unopened = [url for url in files if url not in shares]
+    if len(unopened) > MOST_UNOPENED_LISTED:
+        for path in ctx.settings.docs:
+            folder = path.expanduser().resolve().as_uri()
+            if inside := [url for url in files if url.startswith(folder.removesuffix("/") + "/")]:
+                shares[folder] = _share(sum(shares.get(url, 0) for url in inside), len(inside))
+                unopened = [url for url in unopened if not url.startswith(folder.removesuffix("/") + "/")]
+    return shares | dict.fromkeys(unopened, 0.0)
+
+
+def shares_shown(journal: Journal, shown: Mapping[str, int]) -> dict[str, float]:
+    """Return the share of each source that the run has read, given the characters shown of each passage."""
+    sizes = journal.sizes
+    found: dict[str, set[str]] = {url: set() for url in sizes}
+    seen: dict[str, set[str]] = {url: set() for url in sizes}
+    for id, passage in journal.evidence.items():
+        if passage.form == "computation":  # Its text is not the source's.
+            continue
+        lines = seen.setdefault(passage.url, set())
+        if passage.url.startswith("tool:") and passage.url not in sizes:  # The result is the whole source.
+            found.setdefault(passage.url, set()).update(_lines(passage, len(passage.text)))
+        elif passage.form == "snippet" or passage.url not in sizes:
+            continue
+        lines.update(_lines(passage, shown.get(id, 0)))
+    return {
+        url: _share(_size(lines), sizes.get(url) or _size(found[url])) if url in found else 0.0
+        for url, lines in seen.items()
+    }
+
+
+def source_size(document: Document) -> int:
+    """Return the characters of a document's distinct lines, with an estimate for rows that stay in a file."""
+    lines = {line for block in document.blocks for text in lines_of(block) for line in text.split("\n")}
+    return _size(lines) + sum(map(_size_in_file, document.tables))
+
+
+def newly_shown(ctx: NodeContext) -> dict[str, int]:
+    """Return what the node's latest prompt added to the passages shown, for the event of the reply."""
+    return _beyond(ctx.journal, ctx.prompt.shown if ctx.prompt else {})
+
+
+def log_quoted(ctx: NodeContext, passages: Evidence) -> None:
+    """Count as shown the passages that an answer quotes word for word."""
+    if shown := _beyond(ctx.journal, passages):
+        ctx.log(StepLogged(shown=shown))
+
+
+def _beyond(journal: Journal, passages: Evidence) -> dict[str, int]:
+    shown = {}
+    for id, passage in passages.items():
+        whole = journal.evidence[id].text
+        # A passage that was replaced by a pointer to another with the same text counts as whole.
+        chars = len(passage.text if whole.startswith(passage.text) else whole)
+        if chars > journal.shown.get(id, 0):
+            shown[id] = chars
+    return shown
+
+
+def _lines(passage: Passage, chars: int) -> list[str]:
+    lines = passage.text[:chars].split("\n")
+    return lines[1:] if passage.form == "table" else lines
+
+
+def _size(lines: Iterable[str]) -> int:
+    return sum(len(line.strip()) for line in lines)
+
+
+def _size_in_file(table: Table) -> int:
+    unread = table.row_count - len(table.rows)
+    return unread * max(1, _size(lines_of(table)) // max(1, len(table.rows))) if unread else 0
+
+
+def _share(part: float, whole: float) -> float:
+    """Round down, so that only the whole is 1, but never round something down to nothing."""
+    return 1.0 if part >= whole else max(math.floor(part / whole * 1000), int(part > 0)) / 1000
