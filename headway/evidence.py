@@ -21,6 +21,7 @@ class Passage:
     section: str = ""  # the headings above it, and a table's caption
     page: int | None = None
     read_at: str = ""  # ISO 8601, UTC; stamped when it becomes evidence
+    version: str = ""  # a hash of each local file that it came from; stamped when it becomes evidence
 
     table: str = ""  # the name by which SQL reaches the whole table
     about: str = ""  # for the model, and never support for a claim: a table's size and column types, caveats

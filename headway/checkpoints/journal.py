@@ -14,6 +14,7 @@ from headway.checkpoints.journal_events import (
     Decided,
     EarlierTurn,
     EvidenceEvent,
+    FilesChanged,
     FindingsEdited,
     FollowedUp,
     JournalEvent,
@@ -60,11 +61,18 @@ class Journal:
 
     @cached_property
     def _numbered(self) -> tuple[dict[str, Passage], dict[str, list[str]]]:
-        """The passages by id, and the ids that each event brought. A passage found twice keeps its id."""
+        """All passages by id, and the ids that each event brought.
+
+        A passage found twice keeps its id, unless its file changed in between.
+        """
         evidence: dict[str, Passage] = {}
         known: dict[tuple[str, ...], str] = {}
         brought: dict[str, list[str]] = {}
-        for event in self.all(EvidenceEvent):
+        for event in self.events:
+            if isinstance(event, FilesChanged):
+                known = {identity: id for identity, id in known.items() if id not in event.evidence}
+            if not isinstance(event, EvidenceEvent):
+                continue
             repeats = event.repeats if isinstance(event, ToolCalled) else ""
             brought[event.key] = ids = list(brought.get(repeats, []))
             for passage in event.passages:
@@ -72,18 +80,33 @@ class Journal:
                 occasion = event.key if passage.url.startswith("tool:") else ""
                 identity = (passage.url, passage.text, passage.computation, occasion)
                 if identity not in known:
-                    known[identity] = f"E{len(known) + 1}"
+                    known[identity] = f"E{len(evidence) + 1}"
                     evidence[known[identity]] = passage
                 ids.append(known[identity])
         return evidence, brought
 
-    @property
+    @cached_property
     def evidence(self) -> Evidence:
-        return self._numbered[0]
+        """The passages by id, without those whose files have been found changed."""
+        dropped = {id for change in self.all(FilesChanged) for id in change.evidence}
+        return {id: passage for id, passage in self._numbered[0].items() if id not in dropped}
 
     def evidence_ids(self, event: BaseEvent) -> list[str]:
-        """Return the ids of the passages that the event brought."""
-        return self._numbered[1].get(event.key, [])
+        """Return the ids of the passages that the event brought, and that are still evidence."""
+        return [id for id in self._numbered[1].get(event.key, []) if id in self.evidence]
+
+    def found_by(self, event: BaseEvent) -> Evidence:
+        """Return all the passages that the event brought, including those that were dropped later."""
+        return {id: self._numbered[0][id] for id in self._numbered[1].get(event.key, [])}
+
+    @property
+    def outdated_calls(self) -> set[str]:
+        """The keys of the calls that would give another result now, since files have changed."""
+        return {key for change in self.all(FilesChanged) for key in change.calls}
+
+    def purpose_of(self, call: ToolCalled) -> str:
+        planned = (task for step in reversed(self.steps) for task in step.get("tasks", []))
+        return next((task["purpose"] for task in planned if task["id"] == call.task), "")
 
     @property
     def steps(self) -> list[Step]:
@@ -99,6 +122,8 @@ class Journal:
                 findings |= dict.fromkeys(event.findings)
             elif isinstance(event, FindingsEdited):
                 findings = dict.fromkeys([*(f for f in findings if f not in event.removed), *event.added])
+            elif isinstance(event, FilesChanged):
+                findings = dict.fromkeys(f for f in findings if f not in event.findings)
         return list(findings)
 
     @property
@@ -106,13 +131,19 @@ class Journal:
         return [turn for event in self.all(FollowedUp) for turn in event.earlier]
 
     @cached_property
-    def _answered(self) -> Decided | None:
-        return next((event for event in reversed(self.all(Decided)) if event.answer is not None), None)
+    def _answered(self) -> Decided | FilesChanged | None:
+        """The event that gave the latest answer, or that withdrew it."""
+        for event in reversed(self.events):
+            if isinstance(event, Decided) and event.answer is not None:
+                return event
+            if isinstance(event, FilesChanged) and event.draft:
+                return event
+        return None
 
     @property
     def answer(self) -> dict[str, Any] | None:
         """The model's latest answer, unchecked."""
-        return self._answered.answer if self._answered else None
+        return self._answered.answer if isinstance(self._answered, Decided) else None
 
     @property
     def problems(self) -> list[RepairRequest]:
@@ -130,7 +161,7 @@ class Journal:
     def unwritten_sections(self) -> list[int]:
         """The sections that the latest reply outlined and that have no text yet."""
         latest, written = self.last(Decided), self.sections
-        outline = latest.answer.get("sections", []) if latest and latest.answer else []
+        outline = latest.answer.get("sections", []) if latest and latest.answer and self.answer else []
         return [index for index in range(len(outline)) if index not in written]
 
     @property

@@ -173,6 +173,17 @@ class FindingsEdited(BaseEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FilesChanged(BaseEvent):
+    """Local files changed after they were read. What is listed here no longer counts."""
+
+    type = "files_changed"
+    evidence: list[str]
+    findings: list[str] = field(default_factory=list)
+    calls: list[str] = field(default_factory=list)  # the keys of calls whose results may not be reused
+    draft: bool = False  # the latest answer, with its sections
+
+
+@dataclass(frozen=True, kw_only=True)
 class Resumed(BaseEvent):
     """The run had ended, and was reopened here."""
 
@@ -200,6 +211,7 @@ JournalEvent = (
     | RepairRequested
     | UserReplied
     | FindingsEdited
+    | FilesChanged
     | Resumed
     | Forked
 )

@@ -7,18 +7,17 @@ Under ("memory", NAME) the store holds "findings", which are small and all scann
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from langchain_core.embeddings import Embeddings
 from langgraph.store.base import BaseStore, GetOp, PutOp
 
 from headway.checkpoints.run_store import EVERYTHING
 from headway.evidence import Passage, text_size
+from headway.reading.file_versions import changed_files, describe_changes, files_of
 from headway.reading.terms import question_terms
 
 MAX_FINDINGS = 20
@@ -63,18 +62,30 @@ class Memory:
             writes.append(PutOp(self._findings, _digest(run, claim, *keys), finding | vector, index=False))
         _write(self._store, writes)
 
-    def recall(self, goal: str, docs: Sequence[Path], budget: int) -> list[Passage]:
-        """The passages behind the findings that match the goal, best first, within `budget` characters."""
+    def recall(
+        self, goal: str, docs: Sequence[Path], budget: int, notify: Callable[[str], None] = lambda line: None
+    ) -> list[Passage]:
+        """The passages behind the findings that match the goal, best first, within `budget` characters.
+
+        A finding is left out if a local file that backs it has changed.
+        """
         findings = [item.value for item in self._store.search(self._findings, limit=EVERYTHING)]
         given = _resolved(docs)
         needs = {finding["needs"] for finding in findings}
         met = {need for need in needs if all(_covers(given, Path(path)) for path in json.loads(need))}
         recalled: dict[tuple[str, str], Passage] = {}
+        changed: list[Path] = []
         for finding in self._relevant(goal, [finding for finding in findings if finding["needs"] in met]):
-            new = {(p.url, p.text): p for p in self._read(finding) if (p.url, p.text) not in recalled}
+            passages = self._read(finding)
+            if files := [file for passage in passages for file in changed_files(passage)]:
+                changed += files
+                continue
+            new = {(p.url, p.text): p for p in passages if (p.url, p.text) not in recalled}
             if (size := text_size(new.values())) <= budget:
                 recalled |= new
                 budget -= size
+        if changed:
+            notify(f"Some findings in the memory were not recalled, because {describe_changes(changed)}.")
         return [_as_recalled(passage) for passage in recalled.values()]
 
     def _relevant(self, goal: str, findings: list[Finding]) -> list[Finding]:
@@ -163,8 +174,7 @@ def _covers(given: list[Path], path: Path) -> bool:
 
 def _required_paths(passages: Sequence[Passage], given: list[Path]) -> list[str]:
     """The paths that a later run must be given: all of this run's, since any may have shaped the claim."""
-    urls = [url for passage in passages for url in (passage.url, *(url for _, url in passage.inputs))]
-    cited = _resolved(Path(url2pathname(urlsplit(url).path)) for url in urls if url.startswith("file:"))
+    cited = _resolved(file for passage in passages for file in files_of(passage))
     return sorted({str(path) for path in [*given, *(path for path in cited if not _covers(given, path))]})
 
 

@@ -38,7 +38,7 @@ LOOP_EDGES = {
     "reflect": ["act", "reflect", "ask_human", "write", "fallback", "finish"],
     "ask_human": ["reflect", "act", "ask_human", "fallback"],
     "write": ["finish"],
-    "fallback": ["finish"],
+    "fallback": ["reflect", "finish"],
 }
 
 
@@ -60,7 +60,7 @@ def build_research_loop(cache: ResourceCache) -> Builder:
     adapter = NodeAdapter(cache, lists_runs=False)
     _add_research_loop(graph, adapter, then="return_findings")
     graph.add_node("return_findings", adapter.node(return_findings))
-    graph.add_edge("return_findings", END)
+    graph.add_conditional_edges("return_findings", follow_command, ["reflect", END])
     return graph
 
 

@@ -17,6 +17,7 @@ from headway.events import Event
 from headway.graph.resource_cache import ResourceCache, is_subgraph
 from headway.graph.schemas import GraphState
 from headway.guard import no_counts
+from headway.research.changed_files import drop_outdated
 from headway.research.node_context import NodeContext
 from headway.research.previews import log_edited_findings, previews
 from headway.research.run_handle import RunHandle
@@ -27,6 +28,9 @@ from headway.state import RESET, BranchJob, State, add_usage, checked_goal, no_u
 Node = Callable[[State, NodeContext], Transition]
 Job = TypeVar("Job", bound=BranchJob)
 Input = TypeVar("Input", contravariant=True)
+
+# These nodes draw no conclusion from the evidence, so the check for changed files waits for the next one.
+MID_ROUND = ("observe", "detect_loop", "change_strategy", "ask_human")
 
 
 class LangGraphNode(Protocol[Input]):
@@ -55,6 +59,7 @@ class NodeAdapter:
                 if self.lists_runs:
                     handle.run_store.save_record(with_settings(record, handle) | {"goal": start["goal"]})
                 ctx = NodeContext(handle, record["base"], no_usage())
+                _check_files(start, ctx)  # A follow-up starts with evidence.
                 update = start | _state_update(start, node(cast(State, start), ctx), ctx)
             return update | {"recent": [RESET, *update.get("recent", [])], "finished": [RESET]}
 
@@ -65,6 +70,8 @@ class NodeAdapter:
             with self._locked(state["run_id"], runtime) as handle:
                 ctx = NodeContext(handle, state["head"], state["usage"])
                 log_edited_findings(state, ctx, node.__name__)
+                if node.__name__ not in MID_ROUND and (back := _check_files(state, ctx)):
+                    return _state_update(state, back, ctx)
                 try:
                     return _state_update(state, node(state, ctx), ctx)
                 except GraphInterrupt:
@@ -83,7 +90,7 @@ class NodeAdapter:
                     if not handle.run_store.event(job["key"]):  # It may have finished just before a crash.
                         queued = no_usage() | {"seconds": handle.seconds_queued(job["head"])}
                         event = branch(job, NodeContext(handle, job["head"], add_usage(job["usage"], queued)))
-                        handle.run_store.add(replace(event, key=job["key"]))
+                        handle.save_event(replace(event, key=job["key"]))
                         assert event.step
                         handle.emit(Event("step", event.step["text"], event.step))
             except Stopped:
@@ -100,12 +107,21 @@ class NodeAdapter:
         if handle.stop.requested:
             raise Stopped
         with handle.lock:
-            handle.open()
+            handle.join_invocation(runtime.control)  # LangGraph makes a control for each invocation.
             if not handle.settings_saved and (record := handle.run_store.record()):
                 check_objects_given(handle, record)
                 handle.run_store.save_record(with_settings(record, handle))
                 handle.settings_saved = True
             yield handle
+
+
+def _check_files(state: GraphState, ctx: NodeContext) -> Transition | None:
+    """Check once in each invocation, so that a file that is always changing cannot keep a run from ending."""
+    if ctx.handle.files_checked:
+        return None
+    back = drop_outdated(state, ctx)
+    ctx.handle.files_checked = True
+    return back
 
 
 def _state_update(state: GraphState, command: Transition, ctx: NodeContext) -> GraphState:

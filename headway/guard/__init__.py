@@ -6,6 +6,7 @@ Its core is one pure function, `judge`. The graph, `headway audit` and the middl
 from headway.guard.calls import Call, Seen
 from headway.guard.counts import (
     Verdict,
+    allow_repeats,
     forbid,
     no_counts,
     refusal,
@@ -23,6 +24,7 @@ __all__ = [
     "GuardCounts",
     "Seen",
     "Verdict",
+    "allow_repeats",
     "digest",
     "fingerprint",
     "forbid",

@@ -61,6 +61,11 @@ def second_chance(counts: GuardCounts) -> GuardCounts:
     return {**counts, "barren": 0, "vain_lookups": 0, "warnings": 0}
 
 
+def allow_repeats(counts: GuardCounts) -> GuardCounts:
+    """Let the run make its failed and repeated calls again, because their source has changed."""
+    return {**forget(counts, is_call), "barren": 0, "vain_lookups": 0, "warnings": 0}
+
+
 def is_call(key: str) -> bool:
     """Whether the key names a single call that failed or was repeated."""
     return key.startswith(("failed:", "repeated:"))

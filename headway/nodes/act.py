@@ -50,8 +50,10 @@ def _same_call(task: Task, ctx: NodeContext) -> ToolCalled | None:
     wanted = fingerprint(task["tool"], task["args"] or {})
     # A call that found nothing before the run was reopened may find something now.
     recent = {call.key for call in ctx.journal.since_last(Resumed).all(ToolCalled)}
+    outdated = ctx.journal.outdated_calls
     for call in ctx.journal.all(ToolCalled):
         is_valid = call.kind == "ok" or (call.kind == "empty" and call.key in recent)
+        is_valid = is_valid and call.key not in outdated
         if is_valid and call.tool == task["tool"] and fingerprint(call.tool, call.args) == wanted:
             return call
     return None

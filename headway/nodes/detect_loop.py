@@ -12,8 +12,9 @@ from headway.tools import circuit_breaker
 
 
 def detect_loop(state: State, ctx: NodeContext) -> Transition:
-    joined, calls = ctx.journal.last(BranchesJoined), ctx.journal.all(ToolCalled)
+    joined, outdated = ctx.journal.last(BranchesJoined), ctx.journal.outdated_calls
     assert joined
+    calls = [call for call in ctx.journal.all(ToolCalled) if call.key not in outdated]
     earlier, latest = calls[: -len(joined.branches)], calls[-len(joined.branches) :]
     cooling_down = circuit_breaker.cool_downs(ctx.settings)
     counts, verdict = _judge(_reinstate_recovered(state, ctx, cooling_down), earlier, latest, ctx)

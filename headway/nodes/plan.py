@@ -26,7 +26,7 @@ def _recall(goal: str, ctx: NodeContext) -> None:
     settings = ctx.settings
     if memory := ctx.handle.memory():
         recalled = ctx.handle.offload(
-            lambda: memory.recall(goal, settings.docs, settings.evidence_chars // 4)
+            lambda: memory.recall(goal, settings.docs, settings.evidence_chars // 4, ctx.notify)
         )
         if recalled:
             step = ctx.step("plan", f"Recalled {len(recalled)} passages from the memory '{settings.memory}'.")

@@ -5,6 +5,7 @@ from langgraph.types import Command
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import AnswerDeclined, BranchesJoined, Decided, StepLogged, ToolCalled
 from headway.research import budget, planner
+from headway.research.changed_files import plan_rereading
 from headway.research.coverage import newly_shown
 from headway.research.decision import adopt, decide, log_failure, needs_sections
 from headway.research.node_context import NodeContext
@@ -15,6 +16,8 @@ from headway.state import State
 def reflect(state: State, ctx: NodeContext) -> Transition:
     if ctx.model and (unwritten := ctx.journal.unwritten_sections):  # An outage or a budget broke it off.
         return write_sections(unwritten, ctx, {})
+    if rereading := plan_rereading(ctx):
+        return adopt(state, ctx, "reflect", rereading)
     if (
         ctx.model
         and _is_stalled(state, ctx.journal)

@@ -8,13 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock
-from urllib.parse import unquote
 
 from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading.blocks import tidy
 from headway.reading.document import Document, select
-from headway.reading.file_listing import File, list_files
+from headway.reading.file_listing import File, list_files, path_of
 from headway.reading.loading import DATA_SUFFIXES, load
 from headway.reading.render import overview
 from headway.reading.search_index import Index, IndexedFile, ParsedFile, open_index
@@ -97,6 +96,11 @@ class Corpus:
         tables = (table for document in self._snapshot().data.values() for table in document.tables)
         return next((table for table in tables if table.name == name), None)
 
+    def has_changed(self, path: Path) -> bool:
+        """Whether this is one of the documents, and has been touched since the last refresh."""
+        name = str(path)
+        return any(file.has_changed for file in self._snapshot().files.values() if file.path == name)
+
     @property
     def urls(self) -> list[str]:
         """The addresses of the files that could be read."""
@@ -142,7 +146,7 @@ class Corpus:
             records = {url: record for root in self._roots for url, record in index.records(root).items()}
             # Another run may read a file that this one leaves out, so only deleted files leave the index.
             index.remove(
-                [r.id for url, r in records.items() if url not in files and not _path(url).is_file()]
+                [r.id for url, r in records.items() if url not in files and not path_of(url).is_file()]
             )
             stale = [f for url, f in files.items() if url not in records or records[url].stamp != f.stamp]
             if len(stale) >= _MANY_FILES:
@@ -161,7 +165,7 @@ class Corpus:
 
     def _named(self, name: str, files: list[File]) -> File:
         name = name.strip()
-        given = _path(name.partition("#")[0]) if name.startswith("file:") else Path(name)
+        given = path_of(name) if name.startswith("file:") else Path(name)
         places = set() if "\0" in str(given) else {os.path.realpath(root / given) for root in self._roots}
         matches = [file for file in files if file.name == name or file.path in places] or [
             file for file in files if f"/{file.name}".casefold().endswith(f"/{name}".casefold())
@@ -185,11 +189,6 @@ def forget(index: Path, keep: Sequence[Path]) -> None:
 
 def _resolved(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(path.expanduser().resolve() for path in paths))
-
-
-def _path(url: str) -> Path:
-    path = unquote(url.removeprefix("file:").removeprefix("//"), errors="surrogateescape")
-    return Path(path if os.name == "posix" else path.lstrip("/"))
 
 
 def _index_files(files: list[File], index: Index) -> dict[str, IndexedFile]:

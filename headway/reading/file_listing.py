@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote_from_bytes, unquote
 
 from headway.reading.blocks import tidy
 
@@ -19,6 +19,14 @@ class File:
     name: str  # relative to the folder that was given
     url: str
     stamp: str
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether the file has been touched since it was listed."""
+        try:
+            return _file(self.path, self.name, Path(self.path).stat()).stamp != self.stamp
+        except OSError:
+            return True
 
 
 def list_files(roots: Sequence[Path], notify: Callable[[str], None]) -> dict[str, File]:
@@ -43,6 +51,19 @@ def is_env_file(url: str) -> bool:
     return name.endswith((".env", ".envrc")) or name.startswith(".env.")
 
 
+def path_of(url: str) -> Path:
+    """The path that a file: URL names."""
+    path = unquote(url.partition("#")[0].removeprefix("file:").removeprefix("//"), errors="surrogateescape")
+    if os.name == "posix":
+        return Path(path)
+    return Path(path[1:] if path.startswith("/") else f"//{path}")  # a drive, or else a network share
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """A text that changes when a file is edited or replaced, even by one of the same size and age."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
 def _walk(root: Path, prefix: str, roots: Sequence[Path], notify: Callable[[str], None]) -> Iterator[File]:
     folders = [(str(root), prefix)]
     while folders:
@@ -63,13 +84,13 @@ def _walk(root: Path, prefix: str, roots: Sequence[Path], notify: Callable[[str]
                 elif entry.is_dir():
                     folders.append((entry.path, f"{name}/"))
                 elif entry.is_file():
-                    yield _file(entry.path, name, entry.stat())
+                    # On Windows, the entry's own status has no file number.
+                    yield _file(entry.path, name, Path(entry.path).stat())
             except OSError as error:
                 notify(f"Skipped {tidy(name)}: {error.strerror}.")
 
 
 def _file(path: str, name: str, status: os.stat_result) -> File:
-    # ctime also moves when permissions change, or when a copy keeps the old modification time.
-    stamp = f"{_READER_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    stamp = f"{_READER_VERSION} {stamp_of(status)}"
     url = f"file://{quote_from_bytes(os.fsencode(path))}" if os.name == "posix" else Path(path).as_uri()
     return File(path, tidy(name), url, stamp)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from headway.caveats import Caveat, distinct
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.journal_events import Computed, Decided, ToolCalled
+from headway.checkpoints.journal_events import Computed, Decided, JournalEvent, ToolCalled
 from headway.research.node_context import NodeContext
 
 
@@ -20,7 +20,13 @@ def recorded_caveats(ctx: NodeContext) -> list[Caveat]:
     answered = next((each for each in reversed(journal.all(Decided)) if each.answer is not None), None)
     current = {event.key for event in journal.after(answered).all(Computed)}
     events = [event for event in journal.events if not isinstance(event, Computed) or event.key in current]
+    events = [event for event in events if not _read_changed_file(event, journal)]
     return distinct([*(corpus.caveats if corpus else []), *(c for event in events for c in event.caveats)])
+
+
+def _read_changed_file(event: JournalEvent, journal: Journal) -> bool:
+    is_result = isinstance(event, ToolCalled | Computed)
+    return is_result and not journal.found_by(event).keys() <= journal.evidence.keys()
 
 
 def _never_shown(journal: Journal) -> Iterator[Caveat]:

@@ -48,7 +48,7 @@ class NodeContext:
 
     def log(self, event: JournalEvent) -> None:
         """Append an event to the journal."""
-        self.run_store.add(replace(event, parent=self.head))
+        self.handle.save_event(replace(event, parent=self.head))
         self.head = event.key
         self.journal = self.run_store.journal(self.head)
         if event.step:

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.journal_events import ToolCalled, UserReplied
+from headway.checkpoints.journal_events import FilesChanged, ToolCalled, UserReplied
 from headway.evidence import Evidence
 from headway.models.prompt import Prompt
 from headway.reading.data.sql import SQL_HINT
@@ -32,7 +32,10 @@ def build_prompt(
         "has_data": bool(corpus and corpus.has_data_files),
         "calls": _task_history(journal),
         "findings": [finding[:400] for finding in journal.findings[-FINDINGS_SHOWN:]],
-        "notes": [call.note for call in unseen_events(journal).all(ToolCalled) if call.note],
+        "notes": [
+            *(change.step["text"] for change in journal.all(FilesChanged)[-3:] if change.step),
+            *(call.note for call in unseen_events(journal).all(ToolCalled) if call.note),
+        ],
         "knowledge": ctx.settings.knowledge,
         "sql_hint": SQL_HINT,
         "tools": [],

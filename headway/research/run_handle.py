@@ -4,17 +4,21 @@ import threading
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from headway.answers.export.output_folder import publish
 from headway.background import Stop, in_thread, wait
+from headway.checkpoints.journal_events import Computed, JournalEvent, ToolCalled
 from headway.checkpoints.lock import RunLock
 from headway.checkpoints.published_files import ledger
 from headway.checkpoints.run_store import RunStore
 from headway.events import Event
+from headway.evidence import Passage
 from headway.guard import Call
 from headway.home import files_folder
+from headway.reading.file_versions import UNKNOWN_VERSION, files_of, version_of
 from headway.research.resources import PythonObjects, RunResources, open_resources
 from headway.settings import Settings, read_settings
 from headway.tools.cool_down import CoolDownWaiter
@@ -39,6 +43,8 @@ class RunHandle:
         self.emit: Callable[[Event], None] = lambda event: None
         self.guard_calls: dict[str, Call] = {}  # a cache of the guard's view of each call, by journal key
         self.settings_saved = False  # whether the run's record has this handle's settings
+        self.files_checked = False  # whether this invocation has compared the evidence with its files
+        self._invocation: object = None
         self.resources: RunResources | None = None  # set by `open`
         self._opening = threading.Lock()
         self._round_started: dict[str, float] = {}
@@ -56,6 +62,28 @@ class RunHandle:
                     lambda: open_resources(self.settings, self.objects, self.run_store.store, self.notify)
                 )
             return self.resources
+
+    def join_invocation(self, invocation: object) -> None:
+        """Note which invocation of the graph is running. Files may have changed since an earlier one."""
+        corpus = self.open().corpus
+        with self._opening:
+            if self._invocation is not invocation:
+                if corpus and self._invocation:
+                    self.offload(lambda: corpus.refresh(self.notify))
+                self._invocation, self.files_checked = invocation, False
+
+    def save_event(self, event: JournalEvent) -> None:
+        """Store an event, with each passage that it has just read tied to the content of its files."""
+        if isinstance(event, ToolCalled | Computed) and any(map(files_of, passages := event.passages)):
+            event = replace(event, passages=self.offload(lambda: [*map(self._versioned, passages)]))
+        self.run_store.add(event)
+
+    def _versioned(self, passage: Passage) -> Passage:
+        files, corpus = files_of(passage), self.open().corpus
+        version = version_of(files)
+        # The passage came from the index, which has a file's content as it was at the last refresh.
+        is_uncertain = corpus and any(map(corpus.has_changed, files))
+        return replace(passage, version=UNKNOWN_VERSION if is_uncertain else version)
 
     def notify(self, text: str) -> None:
         self.emit(Event("notice", self.settings.redact(text)))

@@ -111,4 +111,4 @@ class Execution:
         if self.handle.stop.requested and record["status"] == "running":
             record |= STOPPED
         record = with_live_status(self.runner.storage.database, record)
-        return Run.of(record, run_store.journal(record["head"]), run_store.get("result", "answer") or {})
+        return Run.from_store(run_store, record)

@@ -49,6 +49,9 @@ class Local:
     def record(self, name: str) -> RunRecord | None:
         return next(iter(self.runner.storage.database.items(RUNS, id_for(name)).values()), None)
 
+    def outdated_sources(self, name: str) -> str:
+        return resuming.outdated_sources(self.load(name))
+
     def load(self, reference: str) -> Run:
         database = self.runner.storage.database
         return Run.load(database, find_run(database, reference))

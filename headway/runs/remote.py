@@ -61,6 +61,11 @@ class Remote:
             return None
         return record
 
+    def outdated_sources(self, name: str) -> str:
+        """The files are on the server, so it is the server that compares them."""
+        changes: str = self.client.get(f"{_path(name)}/outdated")["changes"]
+        return changes
+
     def load(self, reference: str) -> Run:
         """Fetch the run's current state, and download its files."""
         path = _path(self._name(reference))

@@ -11,12 +11,13 @@ from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import Graph
 from headway.guard import second_chance
+from headway.reading.file_versions import changed_files, describe_changes
 from headway.research.node_context import NodeContext
 from headway.research.run_handle import RunHandle
 from headway.research.stored_settings import check_objects_given
 from headway.research.task_list import marked
 from headway.runs.execution import NOTHING_TO_DO, Execution, GraphRunner, on_thread
-from headway.runs.run import UNFINISHED
+from headway.runs.run import UNFINISHED, Run
 from headway.settings import flag
 from headway.state import State
 
@@ -34,7 +35,8 @@ def resume_input(graph: Graph, handle: RunHandle, answer: str | None) -> Any:
     record = handle.run_store.record()
     assert record
     if "parent_thread" in record:
-        return _nothing_for_subgraph(record)
+        _check_subgraph_is_done(record)
+        return _as_it_is(handle)
     snapshot = graph.get_state(on_thread(record["thread"]))
     state: Any = snapshot.values
     planning = any(task.name in ("__start__", "plan") for task in snapshot.tasks)
@@ -54,7 +56,7 @@ def resume_input(graph: Graph, handle: RunHandle, answer: str | None) -> Any:
     ).items() <= record.items():  # a crash came between the two
         handle.run_store.update_record(**run_summary(state))
     if superseded or (waiting and answer is None) or (ended and not _may_go_on(state, handle, record)):
-        return NOTHING_TO_DO
+        return _as_it_is(handle)
     handle.open()
     check_objects_given(handle, record)
     if ended:
@@ -64,13 +66,32 @@ def resume_input(graph: Graph, handle: RunHandle, answer: str | None) -> Any:
     return None if snapshot.tasks else {"goal": record["goal"]}
 
 
-def _nothing_for_subgraph(record: RunRecord) -> Any:
+def outdated_sources(run: Run) -> str:
+    """Say which local files behind a run's answer have changed since, or return "" if none has."""
+    evidence = run.journal.evidence if run.result else {}
+    # An answer that cites nothing, such as "It is not stated", rests on all that was read.
+    ids = [id for source in run.sources for id in source["evidence"] if id in evidence] or list(evidence)
+    return describe_changes(file for id in ids for file in changed_files(evidence[id]))
+
+
+def _as_it_is(handle: RunHandle) -> Any:
+    """Leave a run as it is, and tell the user if its answer is out of date."""
+    record = handle.run_store.record()
+    assert record
+    if changes := outdated_sources(Run.from_store(handle.run_store, record)):
+        handle.notify(
+            f"This answer may be out of date: since it was written, {changes}. "
+            f"For a new one, use `headway fork {label(record)}`."
+        )
+    return NOTHING_TO_DO
+
+
+def _check_subgraph_is_done(record: RunRecord) -> None:
     if record["status"] in UNFINISHED or is_cut_short(record):
         raise UsageError(
             f"Run {label(record)} ran inside another graph, which has its checkpoints. Resume that graph on "
             f"its thread {record['parent_thread']}, or build on the run's evidence with `headway follow-up`."
         )
-    return NOTHING_TO_DO
 
 
 def _may_go_on(state: Any, handle: RunHandle, record: RunRecord) -> bool:
@@ -90,7 +111,7 @@ def _may_go_on(state: Any, handle: RunHandle, record: RunRecord) -> bool:
 
 def _reopen(graph: Graph, handle: RunHandle, record: RunRecord, state: Any) -> Any:
     if handle.open().model is None and state["status"] == "excerpts":
-        return NOTHING_TO_DO
+        return _as_it_is(handle)
     ctx = NodeContext(handle, state["head"], state["usage"])
     update = State(
         halt=None, repaired=False, status="running", health={}, guard=second_chance(state["guard"])

@@ -12,7 +12,7 @@ from headway.checkpoints.database import Database
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import decode
 from headway.checkpoints.run_records import RunRecord, is_cut_short, label
-from headway.checkpoints.run_store import namespace, unpacked
+from headway.checkpoints.run_store import RunStore, namespace, unpacked
 from headway.state import Question, Source, Status, Step, Usage
 
 EXIT_CODES: dict[Status, int] = {
@@ -49,6 +49,10 @@ class Run:
         events = {key: decode(unpacked(stored)) for key, stored in journal.items()}
         stored = unpacked(database.items(namespace(record["id"], "result"), "answer").get("answer", {}))
         return cls.of(record, Journal.ending_at(record["head"], events), stored)
+
+    @classmethod
+    def from_store(cls, run_store: RunStore, record: RunRecord) -> "Run":
+        return cls.of(record, run_store.journal(record["head"]), run_store.get("result", "answer") or {})
 
     @classmethod
     def of(cls, record: RunRecord, journal: Journal, stored: dict[str, Any]) -> "Run":

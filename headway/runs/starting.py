@@ -3,16 +3,12 @@
 import re
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from headway.checkpoints.journal_events import FollowedUp
 from headway.checkpoints.run_records import RUNS, RunRecord, find_run, id_for, new_record
 from headway.checkpoints.run_store import RunStore
 from headway.errors import UsageError
-from headway.evidence import Passage
 from headway.research.run_handle import RunHandle
 from headway.research.stored_settings import check_objects_given, with_settings
 from headway.runs.execution import Execution, GraphRunner
@@ -72,14 +68,6 @@ def start(
     return new_run(runner, goal, name, overrides, lambda handle, _: {"goal": handle.settings.redact(goal)})
 
 
-def _is_current(passage: Passage, parent: RunRecord) -> bool:
-    """Whether a local document still says what it said to the earlier run."""
-    if not passage.url.startswith("file:"):
-        return True
-    path = Path(url2pathname(urlsplit(passage.url).path))
-    return path.is_file() and path.stat().st_mtime <= parent["created"]
-
-
 def follow_up(
     runner: GraphRunner,
     reference: str,
@@ -96,7 +84,7 @@ def follow_up(
         said = (journal.answer or {}).get("text") or "\n".join(journal.sections.values())
         event = FollowedUp(
             earlier=[*journal.earlier_turns, {"goal": run.goal, "answer": said}],
-            passages=[passage for passage in journal.evidence.values() if _is_current(passage, parent)],
+            passages=list(journal.evidence.values()),
             documents=sorted(journal.documents),
             tables=journal.tables,
             sizes=journal.sizes,

@@ -20,11 +20,8 @@ def transcript(run: Run) -> list[dict[str, Any]]:
         item: dict[str, Any] = {"n": step["n"], "node": step["node"]}
         if isinstance(event, PARTS) and (part := payload(event)):
             item[event.type] = part
-        if new := [id for id in dict.fromkeys(journal.evidence_ids(event)) if id not in shown]:
-            passages = {id: journal.evidence[id] for id in new}
-            item["evidence"] = [
-                {"id": id, "url": each.url, "text": each.text} for id, each in passages.items()
-            ]
+        if new := {id: each for id, each in journal.found_by(event).items() if id not in shown}:
+            item["evidence"] = [{"id": id, "url": each.url, "text": each.text} for id, each in new.items()]
         shown.update(new)
         items.append(item)
     return items

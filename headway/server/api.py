@@ -83,6 +83,7 @@ ROUTES: dict[str, Handler] = {
         name, request.query_params.get("after", "")
     ),
     "GET /runs/{name}/result": lambda service, name, _: service.result(name),
+    "GET /runs/{name}/outdated": lambda service, name, _: service.outdated(name),
     "GET /runs/{name}/files/{file:path}": (
         lambda service, name, request: to_thread(service.file, name, request.path_params["file"])
     ),

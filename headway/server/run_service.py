@@ -19,6 +19,7 @@ from headway.research.stored_settings import with_settings
 from headway.runs import resuming
 from headway.runs.execution import NOTHING_TO_DO, on_thread
 from headway.runs.local import RunTerms
+from headway.runs.run import Run
 from headway.runs.starting import check_name
 from headway.server import jobs
 from headway.server.backends import Services
@@ -113,6 +114,10 @@ class RunService:
         journal = await to_thread(run_store.journal, record["head"])
         stored = await to_thread(run_store.get, "result", "answer")
         return {"record": record, "journal": [*map(encode, journal.events)], "result": stored or {}}
+
+    async def outdated(self, name: str) -> Json:
+        run = await to_thread(Run.from_store, self._run_store(name), await self.record(name))
+        return {"changes": await to_thread(resuming.outdated_sources, run)}
 
     async def events(self, name: str, after: str) -> Json:
         job = await jobs.latest(id_for(name))

@@ -8,6 +8,7 @@ from langgraph.store.sqlite import SqliteStore
 
 from headway.checkpoints.memory import Memory, forget
 from headway.evidence import Passage
+from headway.reading.file_versions import version_of
 
 READ = "2026-03-04T10:00:00Z"
 TOWER = Passage(
@@ -148,6 +149,8 @@ def test_the_same_relative_path_in_another_folder_is_another_document(store, mon
 def test_a_computation_over_a_file_needs_that_file(store):
     sales = Path("my sales.csv").resolve()
     total = Passage("total\n42", "SQL", "tool:sql", "computation", inputs=[("sales", sales.as_uri())])
+    sales.write_text("amount\n42\n")
+    total = replace(total, version=version_of([sales]))
     memory = Memory(store, "m")
     memory.remember("r1", [(FINDINGS[0][0], [total])], [])
     assert texts(memory) == []

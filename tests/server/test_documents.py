@@ -55,6 +55,17 @@ def test_a_client_cannot_take_the_documents_to_the_web(worker):
         Agent(server=worker.url, token=TOKEN).run("Who won?", web=True)
 
 
+def test_a_batch_redoes_a_row_whose_file_has_changed_on_the_server(team, worker):
+    agent, page = (
+        Agent(server=worker.url, token=TOKEN),
+        team.folder / "private é/papers/world-cup-finals.html",
+    )
+    first, again = (agent.batch(["Who won?"]).rows[0] for _ in range(2))
+    page.write_bytes(page.read_bytes() + b"<p>Corrected.</p>")
+    redone = agent.batch(["Who won?"]).rows[0]
+    assert (again["run"], redone["run"], redone["status"]) == (first["run"], f"{first['run']}.2", "complete")
+
+
 def occupy(team, worker, case):
     """Other runs stay in the queue until the returned event is set."""
     release = team.hold(case)

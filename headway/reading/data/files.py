@@ -16,6 +16,7 @@ from headway.reading.data.ingest.profile import TableProfile, profile_rows
 from headway.reading.data.ingest.totals import Row
 from headway.reading.data.ingest.workbook import sheets
 from headway.reading.data.query.csv_scan import scan_sql, try_direct_read
+from headway.reading.file_listing import stamp_of
 from headway.reading.table import Table
 from headway.reading.unreadable import Unreadable
 
@@ -107,8 +108,7 @@ def _named(tables: list[Table], title: str, url: str) -> list[Table]:
 
 
 def _stamp(path: Path) -> str:
-    status = path.stat()
-    return f"{_PROFILE_VERSION}:{status.st_size}:{status.st_mtime_ns}"
+    return f"{_PROFILE_VERSION}:{stamp_of(path.stat())}"
 
 
 def _opener(path: Path) -> Opener:

@@ -20,6 +20,7 @@ from headway.runs.batch.batch_results import OWN_COLUMNS
 # The statuses of rows that have an answer, from the worst to the best.
 RANKS = {"unverified": 1, "excerpts": 2, "partial": 3, "complete": 4}
 STATUS, RUN = (OWN_COLUMNS.index(name) - len(OWN_COLUMNS) for name in ("status", "run"))
+REDONE = "."  # A row that is done again gets the name of its first run, this, and a number.
 MAX_CELL_CHARS = 2**31 - 1
 
 
@@ -43,7 +44,7 @@ class CsvFile:
         self._created: set[Path] = set()
 
     def save(self, columns: list[str], rows: list[list[str]], run_names: Sequence[Sequence[str]]) -> Path:
-        """Write the table and return its path. `run_names` has every name that each row's run may have."""
+        """Write the table and return its path. `run_names` has each row's possible first runs."""
         content = csv_bytes(columns, rows)
         new_rows = _parse(content)
         ranks = {name: _rank(row) for row, names in zip(new_rows, run_names, strict=True) for name in names}
@@ -73,7 +74,7 @@ class CsvFile:
     def _is_superseded(self, old: list[str], ranks: Mapping[str, int], inputs: set[tuple[str, ...]]) -> bool:
         """Whether the new table has this row of an old one, with a result that is at least as good."""
         if old[RUN]:
-            return ranks.get(old[RUN], -1) >= _rank(old)
+            return ranks.get(old[RUN].partition(REDONE)[0], -1) >= _rank(old)
         had_no_goal = old[STATUS] == "failed"
         return had_no_goal or tuple(old[: self._input_columns]) in inputs
 

@@ -19,7 +19,7 @@ from headway.errors import HeadwayError, UsageError
 from headway.reading.data.identifiers import unique
 from headway.runs.batch.batch_budget import BatchBudget
 from headway.runs.batch.batch_results import OWN_COLUMNS, Batch, Result
-from headway.runs.batch.csv_file import CsvFile, earlier_paths
+from headway.runs.batch.csv_file import REDONE, CsvFile, earlier_paths
 from headway.runs.batch.goals import Goals, Row, read_goals
 from headway.runs.execution import Execution
 from headway.runs.local import Local, RunTerms
@@ -43,6 +43,7 @@ QUESTION_SETTINGS = {
     "until",
 }
 TOOL_SETTINGS = ("tool", "mcp")
+LATEST_RUNS = ("redone-rows",)  # in the store: the name of a redone row's latest run, by that of its first
 MIN_CALLS = 3  # a plan, a round and the write-up
 
 
@@ -100,7 +101,13 @@ class BatchJob:
         self._possible_names = {
             row.goal: [_run_name(path, row.goal, question) for path in paths] for row in rows if row.goal
         }
-        self.names = {goal: self._choose_name(names) for goal, names in self._possible_names.items()}
+        latest = {
+            first: run["name"] for first, run in backend.runner.storage.database.items(LATEST_RUNS).items()
+        }
+        self.names = {
+            goal: self._choose_name([latest.get(name, name) for name in names])
+            for goal, names in self._possible_names.items()
+        }
         self.results: dict[str, Result] = {}
         self._executions: dict[str, Execution | Watch] = {}
         self._stopping = threading.Event()
@@ -122,6 +129,11 @@ class BatchJob:
 
     def run(self, concurrency: int, max_total_cost: float, advance: Callable[[int, float], None]) -> Batch:
         """Run the unfinished goals. `advance` is called with the number done and the dollars spent."""
+        if redone := sum(map(self._replace_if_outdated, self.names)):
+            logging.getLogger("headway").warning(
+                f"{redone} of {len(self.names)} goals are done again, because files that they cite have "
+                "changed. Their earlier runs are kept."
+            )
         spent, todo = 0.0, []
         for goal in self.names:
             if record := self._record(goal):
@@ -155,6 +167,17 @@ class BatchJob:
             batch = self.save()
             self.file.explain(batch.path)
         return batch
+
+    def _replace_if_outdated(self, goal: str) -> bool:
+        """Give the goal a new run if files that its answer cites have changed. The old run stays stored."""
+        name = self.names[goal]
+        if not (self._record(goal) and (changes := self.backend.outdated_sources(name))):
+            return False
+        first, _, number = name.partition(REDONE)
+        self.names[goal] = f"{first}{REDONE}{int(number or 1) + 1}"
+        self.backend.runner.storage.store.put(LATEST_RUNS, first, {"name": self.names[goal]}, index=False)
+        self.results[goal] = Result(reason=f"Since run {name} answered it, {changes}. Run the batch again.")
+        return True
 
     def _is_unfinished(self, record: RunRecord) -> bool:
         if record["halt"] == "no_model" and record["status"] == "excerpts":
