@@ -80,5 +80,5 @@ $(VENV)/.installed-dev: pyproject.toml constraints.txt $(VENV_IF_BROKEN)
 	@touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-models: pyproject.toml constraints.txt $(VENV_IF_BROKEN)
-	$(INSTALL) ".[local,semantic,test-model]"
+	$(INSTALL) ".[local,ocr,semantic,test-model]"
 	@touch $@

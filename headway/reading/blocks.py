@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from headway.caveats import Caveat, CaveatKind
 from headway.evidence import Passage
 from headway.reading.data.identifiers import unique
 from headway.reading.table import Table
@@ -15,6 +16,7 @@ Block = Passage | Table
 
 PASSAGE_CHARS = 700
 _LONGEST_HEADING = 150
+_LONGEST_LEAD_IN = 300
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]{0,30}[A-Za-z]"  # a terminal's colour code
     r"|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f"  # control codes that are not white space
@@ -56,21 +58,42 @@ class Outline:
     """Collects what a format's reader finds, in order, and cuts it into blocks."""
 
     def __init__(self, title: str, url: str) -> None:
-        self.title = tidy(title)[: 2 * _LONGEST_HEADING]
+        self.title = self.name = tidy(title)[: 2 * _LONGEST_HEADING]  # `name` is for messages.
         self.url = url
+        self.authors: list[str] = []
+        self.date = ""
+        self.caveats: list[Caveat] = []
+        self._label = ""
         self._blocks: list[Block] = []
         self._headings: dict[int, str] = {}
         self._bare_heading = False
         self._page: int | None = None
         self._pending = ""
 
-    def heading(self, level: int, text: str) -> None:
+    def describe(self, title: str, authors: Sequence[str] = (), date: str = "") -> None:
+        """Record what the file states about itself. This comes before any content."""
+        self.title = tidy(title)[: 2 * _LONGEST_HEADING] or self.title
+        self.authors, self.date = list(map(tidy, authors)), date
+
+    def caveat(self, kind: CaveatKind, text: str) -> None:
+        self.caveats.append(Caveat(kind=kind, source=self.url, text=text))
+
+    def label(self, text: str) -> None:
+        """Mark what follows, until the next label, by ending the `section` of its blocks with this text."""
+        if text != self._label:
+            self._flush()
+            self._label = text
+
+    def heading(self, level: int, text: str, closes: Sequence[int] = ()) -> None:
+        """Start a section. It is under the headings of higher rank, but for the levels in `closes`."""
         text = tidy(text)
         if len(text) > _LONGEST_HEADING:
             self.paragraph(text)
         elif text:
             self._close_section(level)
-            self._headings = {above: name for above, name in self._headings.items() if above < level}
+            self._headings = {
+                above: name for above, name in self._headings.items() if above < level and above not in closes
+            }
             self._headings[level] = text
             self._bare_heading = True
 
@@ -85,15 +108,24 @@ class Outline:
         """Add text whose line breaks and indentation mean something."""
         self._add("\n".join(line.rstrip() for line in _INVISIBLE.sub("", text).splitlines()).strip("\n"))
 
-    def table(self, header: Sequence[str], rows: list[list[str]], caption: str = "") -> None:
-        """Add a table whose cells are tidy and whose rows are as wide as its header."""
+    def table(
+        self, header: Sequence[str], rows: list[list[str]], caption: str = "", lead_in: Sequence[str] = ()
+    ) -> None:
+        """Add a table whose cells are tidy and whose rows are as wide as its header.
+
+        `lead_in` is text from above the table that its rows need, such as their unit.
+        """
         self._flush()
         self._bare_heading = False
         if len(caption) > _LONGEST_HEADING:
             self.paragraph(caption)
             self._flush()
         columns = unique(header)
-        section = self._section(caption[:_LONGEST_HEADING])
+        above = " ".join(self._headings.values())
+        missing = tidy(" ".join(text for text in lead_in if text not in above))
+        if len(missing) > _LONGEST_LEAD_IN:
+            missing = f"…{missing[-_LONGEST_LEAD_IN:].partition(' ')[2]}"
+        section = self._section(caption[:_LONGEST_HEADING] or missing)
         name = _table_name(section.rpartition(" > ")[2], columns, rows)
         self._blocks.append(Table(name, columns, rows, len(rows), self.title, self.url, section, self._page))
 
@@ -123,7 +155,7 @@ class Outline:
             self._pending = ""
 
     def _section(self, caption: str = "") -> str:
-        names = dict.fromkeys([*self._headings.values(), caption])
+        names = dict.fromkeys([*self._headings.values(), caption, self._label])
         return " > ".join(name for name in names if name and not self._is_title(name))
 
     def _is_title(self, heading: str) -> bool:

@@ -32,7 +32,6 @@ _POLL_SECONDS = 0.05
 _slots = threading.Semaphore(max(WORKERS, 2))
 _idle: "list[_Worker]" = []
 _parent: IO[bytes] | None = None  # In a child, where its messages go.
-_wall_seconds = 0.0
 
 
 def isolated(function: Callable[[], T], name: str, seconds: float = CPU_SECONDS) -> T:
@@ -55,12 +54,12 @@ def isolated(function: Callable[[], T], name: str, seconds: float = CPU_SECONDS)
     return result
 
 
-def report_progress() -> None:
-    """Restart the clock. A reader calls this between the pages of a long document."""
+def report_progress(seconds: float = CPU_SECONDS) -> None:
+    """Restart the clock, with this much CPU time. A reader calls this between pages."""
     if _parent:
         # This timer needs no GIL, and it ends a child that hangs even after its parent was killed.
-        faulthandler.dump_traceback_later(_wall_seconds, exit=True)
-        _send(None)
+        faulthandler.dump_traceback_later(seconds * _WALL_TIME_FACTOR, exit=True)
+        _send(seconds)
 
 
 @atexit.register
@@ -92,7 +91,7 @@ class _Worker:
             self._process = psutil.Process(self._receive())
         except EOFError as error:
             raise Unreadable(f"{sys.executable} could not be started to read files.") from error
-        self._progress = threading.Event()
+        self._allowances: list[float] = []  # the times that the child has asked for, until they are seen
         self._exceeded = ""
 
     def call(self, function: Callable[[], T], name: str, seconds: float) -> T | Unreadable:
@@ -103,8 +102,8 @@ class _Worker:
         try:
             pickle.dump((function, name, seconds), self._child.stdin)
             self._child.stdin.flush()
-            while (reply := self._receive()) is None:
-                self._progress.set()
+            while not isinstance(reply := self._receive(), tuple):
+                self._allowances.append(reply)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             raise Unreadable(
                 f"Reading {name} {self._exceeded}, which is over the limit. Split it, or save it again."
@@ -144,9 +143,8 @@ class _Worker:
             started = sum(self._process.cpu_times()[:2])
             while not done.wait(_POLL_SECONDS):
                 used = sum(self._process.cpu_times()[:2])
-                if self._progress.is_set():
-                    self._progress.clear()
-                    started = used
+                while self._allowances:
+                    started, seconds = used, self._allowances.pop(0)
                 if self.memory() > MEMORY_LIMIT:
                     self._exceeded = f"needs more than {MEMORY_LIMIT / 10**9:g} GB of memory"
                 elif used - started > seconds:
@@ -172,15 +170,14 @@ def start_python(code: str, stderr: int | None = None) -> "subprocess.Popen[byte
 
 def serve() -> None:
     """In a child, answer calls on the standard streams until the parent closes them."""
-    global _parent, _wall_seconds
+    global _parent
     _parent = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not mix with the messages.
     with suppress(EOFError, BrokenPipeError):
         _send(os.getpid())
         while True:
             function, name, seconds = pickle.load(sys.stdin.buffer)
-            _wall_seconds = seconds * _WALL_TIME_FACTOR
-            report_progress()
+            report_progress(seconds)
             _send((_outcome(function, name),))
             faulthandler.cancel_dump_traceback_later()
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
-from headway.reading.blocks import Block, tidy
+from headway.reading.blocks import Block, Outline, tidy
 from headway.reading.document import Document
 from headway.reading.encoding import decode
 from headway.reading.isolation import WORKERS, isolated
@@ -110,10 +110,23 @@ def parse(data: bytes | str, *, url: str, content_type: str = "", title: str = "
         data, charset = data.encode(errors="replace"), "utf-8"
     _check_size(len(data), name)
     kind = _format(data[:_HEAD], file.suffix, header.get_content_type(), name)
+    if kind == ".pdf":
+        return isolated(partial(_pdf, data, tidy(title) or name, url), name)
     blocks = _read(kind, data, charset, tidy(title) or name, url)
     if not blocks:
         raise Unreadable(f"{name} holds no text.", "empty")
     return Document(blocks[0].title, url, blocks)
+
+
+def _pdf(data: bytes, name: str, url: str) -> Document:
+    from headway.reading.formats.pdf.reader import read_pdf
+
+    read_pdf(data, outline := Outline(name, url))
+    if not (blocks := outline.finish()):
+        raise Unreadable(
+            outline.caveats[-1]["text"] if outline.caveats else f"{name} holds no text.", "empty"
+        )
+    return Document(outline.title, url, blocks, outline.caveats, outline.authors, outline.date)
 
 
 def _check_size(size: int, name: str) -> None:
@@ -161,10 +174,6 @@ def _read(kind: str, data: bytes, charset: str, title: str, url: str) -> list[Bl
         from headway.reading.data.files import tables_in_bytes
 
         return list(tables_in_bytes(data, kind, title=title, url=url))
-    if kind == ".pdf":
-        from headway.reading.formats.pdf import read_pdf
-
-        return read_pdf(data, title, url)
     if kind == ".docx":
         from headway.reading.formats.docx import read_docx
 

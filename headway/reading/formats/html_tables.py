@@ -213,7 +213,11 @@ def _header(rows: list[Row], depth: int) -> list[str]:
         return ["Field", "Value"] if len(rows[0]) == 2 else [""] * len(rows[0])
     columns = zip(*rows[:depth], strict=True)
     names = [" ".join(dict.fromkeys(cell.text for cell in column if cell.text)) for column in columns]
-    # In "Smith, Votes, Jones, Votes", only the column to the left says whose votes each one holds.
+    return told_apart(names)
+
+
+def told_apart(names: list[str]) -> list[str]:
+    """In "Smith, Votes, Jones, Votes", only the column to the left says whose votes each one holds."""
     counts = Counter(names)
     pairs = list(zip(["", *names], names, strict=False))
     unclear = {name for left, name in pairs if not (left and name and counts[left] == 1 < counts[name])}

@@ -1,0 +1,45 @@
+"""Puts back the hyphens that belong to a word, as in "fixed-price", where a line ended at them."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_BROKEN = re.compile(r"([^\W\d_]+)-$")
+_SHORTEST_HALF = 3
+
+
+class Hyphens:
+    """Decides by how the rest of the document spells each word."""
+
+    def __init__(self) -> None:
+        self._words: set[str] = set()
+        self._breaks: dict[int, list[tuple[str, str]]] = {}
+
+    def note(self, page: int, runs: Iterable[str]) -> None:
+        """Take in a page's runs of text, in reading order."""
+        texts = [text.strip() for text in runs]
+        for number, (before, after) in enumerate(pairwise(list(texts))):
+            if before.endswith("-") and (first := _BROKEN.search(before)) and (rest := _WORD.match(after)):
+                self._breaks.setdefault(page, []).append((first[1], rest[0].partition("-")[0]))
+                texts[number] = texts[number].removesuffix(first[0])
+                texts[number + 1] = after[rest.end() :]
+        self._words.update(_WORD.findall(" ".join(texts).lower()))
+
+    def restored(self, page: int, text: str) -> str:
+        for first, rest in self._breaks.get(page, ()):
+            word = f"{first}-{rest}" if self._is_compound(first.lower(), rest.lower()) else first + rest
+            if first in text:
+                text = re.sub(rf"\b{first}(?:-\s)?{rest}\b", word, text)
+        return text
+
+    def _is_compound(self, first: str, rest: str) -> bool:
+        if first + rest in self._words:
+            return False
+        if f"{first}-{rest}" in self._words:
+            return True
+        if min(len(first), len(rest)) >= _SHORTEST_HALF and {first, rest} <= self._words:
+            return True
+        # With no evidence, the hyphen stays, unless this document is known to split plain words.
+        pairs = (pair for breaks in self._breaks.values() for pair in breaks)
+        return not any("".join(pair).lower() in self._words for pair in pairs)

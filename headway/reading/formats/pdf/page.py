@@ -1,0 +1,216 @@
+"""Turns LiteParse's blocks for one page into headings, paragraphs and tables, in reading order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from liteparse.types import AnnotationRect, LayoutBlock, LayoutCell, ParsedPage, TextItem
+
+from headway.reading.formats.pdf.figure_tables import Grid, figure_tables
+from headway.reading.formats.pdf.lines import Line, Run, Span, is_superscript, lines_of
+
+_MARKUP = re.compile(r"\\([\\*_`])|\*+|</?su[bp]>")
+_POWER = re.compile(r"<sup>(?=[-−+]?\d)")
+_PHRASE = re.compile(r"[^\W\d] [^\W\d]+ [^\W\d]|[\u3040-\u9fff]{8}")
+_NOT_A_LETTER = re.compile(r"[\W\d]+")
+_JOINED_FIGURES = re.compile(r"\W*\d[\d.,]*\W* (?!\d{3}\b)\W*\d[\W\d]*")
+_MOST_CAPTION_LINES = 5
+_SENTENCE_START = re.compile(r"(?<=[a-z\d)][.!?]) (?=[A-Z])|(?<=。)")
+
+
+@dataclass
+class Text:
+    text: str
+    level: int = 0  # of a heading
+    keeps_lines: bool = False
+    is_running: bool = False  # It is a header or footer that many pages have.
+
+
+@dataclass
+class PageTable:
+    grid: Grid
+    caption: list[str]  # its title, period and unit, from the lines above it
+
+
+Element = Text | PageTable
+
+
+@dataclass(eq=False)
+class _Block:
+    source: LayoutBlock
+    runs: list[Run]
+    lines: list[Line] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.lines = lines_of(self.runs)
+
+
+def elements_of(page: ParsedPage, extra: Sequence[Run] = ()) -> list[Element]:
+    """`extra` is text that the page's content does not hold, such as the state of a check box."""
+    blocks = _blocks(page)
+    for run in extra:
+        _insert(run, blocks)
+    return _elements(blocks)
+
+
+def elements_of_runs(runs: list[Run]) -> list[Element]:
+    """The elements of a page whose text came from OCR."""
+    return _elements([_Block(LayoutBlock("paragraph"), runs)])
+
+
+def _blocks(page: ParsedPage) -> list[_Block]:
+    free = {index: _run(item) for index, item in enumerate(page.text_items) if item.text.strip()}
+    sources = [block for block in page.blocks or () if block.kind not in ("rule", "figure")]
+    claimed = [[free.pop(index) for index in block.text_item_indices if index in free] for block in sources]
+    for block, runs in zip(sources, claimed, strict=True):
+        if block.bbox and not block.text_item_indices:
+            runs += [free.pop(index) for index, run in list(free.items()) if _is_inside(run.box, block.bbox)]
+    blocks = list(map(_Block, sources, claimed))
+    for line in lines_of(free.values()):  # The library leaves running headers and footers out of its blocks.
+        is_near_edge = not 0.12 < line.box.middle / max(page.height, 1) < 0.88
+        left_out = _Block(LayoutBlock("running" if is_near_edge else "paragraph"), line.runs)
+        below = (n for n, other in enumerate(blocks) if other.lines and other.lines[0].box.top > line.box.top)
+        blocks.insert(next(below, len(blocks)), left_out)
+    return blocks
+
+
+def _run(item: TextItem) -> Run:
+    box = Span(item.text, item.x, item.x + item.width, item.y, item.height)
+    words = [Span(word.text, word.x, word.x + word.width, word.y, word.height) for word in item.words]
+    return Run(box, words if words and not item.rotation else [box])
+
+
+def _is_inside(span: Span, box: AnnotationRect) -> bool:
+    return box.x - 2 <= span.centre <= box.x + box.width + 2 and box.y <= span.middle <= box.y + box.height
+
+
+def _insert(run: Run, blocks: list[_Block]) -> None:
+    """Add a run to the block that has the nearest text on its line, or else as a block of its own."""
+    beside = [
+        (other.box.overlap(run.box), number)
+        for number, block in enumerate(blocks)
+        for other in block.runs
+        if abs(other.box.middle - run.box.middle) < other.box.height
+    ]
+    if beside:
+        number = max(beside)[1]
+        blocks[number] = _Block(LayoutBlock("lines"), [*blocks[number].runs, run])
+    else:
+        blocks.append(_Block(LayoutBlock("lines"), [run]))
+
+
+def _elements(blocks: list[_Block]) -> list[Element]:
+    owners = {run: number for number, block in enumerate(blocks) for run in block.runs}
+    lines = _page_lines(blocks)
+    placed: list[tuple[int, float, Element]] = []
+    used: set[Run] = set()
+    for grid in _tables(blocks, lines):
+        runs = [run for line in grid.lines for run in line.runs]
+        used.update(runs)
+        first = next(index for index, line in enumerate(lines) if runs[0] in line.runs)
+        caption = _caption(lines[: first + 1], used)
+        placed.append((min(owners[run] for run in runs), runs[0].box.top, PageTable(grid, caption)))
+    for number, block in enumerate(blocks):
+        source = block.source
+        level = (source.level or 1) if source.kind == "heading" else _level_of_bold_line(block)
+        if source.text and used.isdisjoint(block.runs):
+            text = f"{source.marker or ''} {_plain(source.text)}".lstrip()
+            placed.append((number, block.runs[0].box.top if block.runs else 0, Text(text, level)))
+        elif rest := lines_of(run for run in block.runs if run not in used):
+            tops = sorted(top for at, top, _ in placed if at == number)
+            for above, below in pairwise([float("-inf"), *tops, float("inf")]):
+                if part := [line for line in rest if above <= line.box.top < below]:
+                    text = "\n".join(line.text for line in part)
+                    element = Text(text, level, source.kind != "paragraph", source.kind == "running")
+                    placed.append((number, part[0].box.top, element))
+    return [element for _, _, element in sorted(placed, key=lambda entry: entry[:2])]
+
+
+def _level_of_bold_line(block: _Block) -> int:
+    """The library leaves some headings that are in the body's size as bold paragraphs."""
+    text = block.source.text or ""
+    return 6 if block.source.bold and len(block.lines) == 1 and text[-1:].isalpha() and len(text) < 90 else 0
+
+
+def _page_lines(blocks: list[_Block]) -> list[Line]:
+    """The lines across the page or, if text flows in a column beside other text, within each block."""
+    boxes = {block: box for block in blocks if (box := block.source.bbox)}
+    for block, box in boxes.items():
+        prose = [line.box for line in block.lines if len(line.cells) < 3 and _PHRASE.search(line.text)]
+        full = sum(line.right - line.left > 0.9 * box.width for line in prose)
+        if block.source.kind != "paragraph" or full < max(3, 0.7 * len(block.lines)):
+            continue
+        for other in boxes.values():
+            is_level = min(box.y + box.height, other.y + other.height) - max(box.y, other.y) > 5
+            if is_level and (other.x > box.x + box.width or box.x > other.x + other.width):
+                return [line for block in blocks for line in block.lines]
+    return lines_of(run for block in blocks for run in block.runs)
+
+
+def _tables(blocks: list[_Block], lines: list[Line]) -> Iterator[Grid]:
+    """The library's tables, except where the lines of figures give a better one."""
+    grids = list(figure_tables(lines))
+    in_grids = {run for grid in grids for line in grid.lines for run in line.runs}
+    found = [
+        block
+        for block in blocks
+        if block.source.kind == "table"
+        and len(in_grids.intersection(block.runs)) < len(block.runs) / 2
+        and _keeps_runs_whole(block)
+    ]
+    in_found = {run for block in found for run in block.runs}
+    yield from (grid for grid in grids if all(in_found.isdisjoint(line.runs) for line in grid.lines))
+    for block in found:
+        header = [_cell_text(cell, block) for cell in block.source.header or ()]
+        rows = [[_cell_text(cell, block) for cell in row] for row in block.source.rows or ()]
+        if rows := [row for row in rows if any(row)]:
+            yield Grid(header, rows, block.lines)
+
+
+def _keeps_runs_whole(block: _Block) -> bool:
+    """Whether the library's cells follow the text. It may cut sentences into columns, or join figures."""
+    rows = [block.source.header or [], *(block.source.rows or ())]
+    texts = [cell.text for row in rows for cell in row if cell.text]
+    if len(rows[-1]) < 2 or sum(map(bool, map(_JOINED_FIGURES.fullmatch, texts))) > 0.15 * len(texts):
+        return False
+    cells = "\0".join(_NOT_A_LETTER.sub("", text) for text in texts)
+    phrases = [run.box.text for run in block.runs if _PHRASE.search(run.box.text)]
+    cut = sum(len(text) for text in phrases if _NOT_A_LETTER.sub("", text) not in cells)
+    return cut < 0.15 * sum(len(run.box.text) for run in block.runs)
+
+
+def _cell_text(cell: LayoutCell, block: _Block) -> str:
+    text = _plain(cell.text) if "<su" in cell.text else cell.text
+    if cell.bbox and len(text) > 1:
+        for run in block.runs:
+            for before, word in pairwise(run.words if _is_inside(run.box, cell.bbox) else ()):
+                if word.text.isdigit() and is_superscript(before, word):
+                    text = re.sub(f"(?<={re.escape(before.text)}) ?(?={word.text})", "^", text, count=1)
+    return text
+
+
+def _plain(markdown: str) -> str:
+    return _MARKUP.sub(lambda found: found[1] or "", _POWER.sub("^", markdown))
+
+
+def _caption(lines: list[Line], used: set[Run]) -> list[str]:
+    """The short lines above a table's first line, which is the last of `lines`, or the sentence before it."""
+    width = max(line.box.right for line in lines) - min(line.box.left for line in lines)
+    titles: list[str] = []
+    prose: list[str] = []
+    for below, line in list(pairwise(reversed(lines)))[:_MOST_CAPTION_LINES]:
+        gap = (below.box.middle - line.box.middle) / max(line.box.height, below.box.height, 1)
+        if not used.isdisjoint(line.runs) or not 0 < gap < (1.7 if prose else 3.5 if titles else 6):
+            break
+        if len(line.text) > 80 and line.box.right - line.box.left > 0.75 * width:
+            if not prose and titles and gap < 1.7:
+                prose.append(titles.pop(0))  # That short line was the end of this paragraph.
+            prose.insert(0, line.text)
+        elif prose:
+            break
+        else:
+            titles.insert(0, line.text)
+    sentence = _SENTENCE_START.split(" ".join(prose))[-1]
+    introduces = sentence.endswith((":", ").")) or (sentence and not titles)
+    return [sentence, *titles] if introduces else titles
