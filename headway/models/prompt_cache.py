@@ -5,8 +5,8 @@ a prefix costs more than sending it uncached. The system message always gets a b
 message, only text that has already stayed the same for two requests does.
 """
 
-import os.path
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from headway.models.request_size import Request
 
@@ -30,7 +30,8 @@ class PromptHistory:
     def _offsets(self, request: Request) -> list[int]:
         last, offsets = self._last.get((request.system, request.schema), ("", []))
         # The text is stripped because providers refuse a block that holds only white space.
-        shared = os.path.commonprefix([last, request.user.rstrip()])  # noqa: RUF071
+        pairs = zip(last, request.user.rstrip(), strict=False)
+        shared = "".join(old for old, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         end = shared.rfind("\n") + 1
         # A cached prefix matches only if it is split into the same blocks as before.
         kept = [offset for offset in offsets if offset <= end]
