@@ -26,7 +26,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from headway.env_file import read_env_file
+from headway.env_file import EnvFile, read_env_file
 from headway.errors import UsageError
 from headway.home import default_home
 
@@ -242,6 +242,21 @@ def is_harmless(variable: str, value: str) -> bool:
     name = VARIABLES.get(variable)
     is_off = value.lower() in ("false", "no", "off", "0")
     return name in HARMLESS or (name in HARMLESS_WHEN_OFF and is_off) or (name, value) == ("model", "none")
+
+
+def check_model_is_chosen(settings: Settings) -> None:
+    """Refuse to send documents to a model that nothing selects but the key in an untrusted .env."""
+    if not (settings.docs and settings.openai_api_key) or settings.model or settings.openai_base_url:
+        return
+    file, key = EnvFile.find(), settings.openai_api_key.get_secret_value()
+    if file is None or file.is_trusted() or key in os.environ.values():
+        return
+    if key in file.values(VARIABLES, interpolate=False).values():
+        raise UsageError(
+            f"{file.path} is not trusted, and its OPENAI_API_KEY would send your documents to that key's "
+            "OpenAI account. If the key is yours, run `headway trust` in that folder. Otherwise give "
+            "--model none, or a local model."
+        )
 
 
 def read_settings(given: Mapping[str, Any]) -> Settings:

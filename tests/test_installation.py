@@ -17,8 +17,9 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 EXTRAS = [
     each for extra, listed in PROJECT["optional-dependencies"].items() if extra != "dev" for each in listed
 ]
-# IPython is imported only inside a notebook. fastmcp's modules come in a distribution that it requires.
-PROVIDED = {"headway", "IPython", "fastmcp", *sys.stdlib_module_names}
+# IPython and pandas are imported only for a user who works with them. The modules of fastmcp and
+# pydantic-monty come in distributions that those require.
+PROVIDED = {"headway", "IPython", "pandas", "fastmcp", "pydantic_monty", *sys.stdlib_module_names}
 # The libraries whose private parts Headway uses without importing them by name.
 USED_PRIVATELY = (
     "arxiv ddgs google-genai hishel langchain-anthropic langchain-core langchain-google-genai "

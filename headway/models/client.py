@@ -19,7 +19,7 @@ from headway.models.prompt_cache import PromptHistory
 from headway.models.reasoning import Reasoning, choose_reasoning
 from headway.models.request_size import PromptBuilder
 from headway.models.retry import ModelResult, Notify, RetryingRequest, UsageLimits
-from headway.settings import Settings
+from headway.settings import Settings, check_model_is_chosen
 from headway.state import add_usage, no_usage
 
 __all__ = ["Model", "ModelError", "ModelResult", "UsageLimits", "connect"]
@@ -136,6 +136,8 @@ def connect(
 ) -> Model | None:
     """The configured model, or None if there is none. A missing key, package or file is a `UsageError`."""
     default = providers.DEFAULT_MODEL if settings.openai_api_key else None
+    if model is None:
+        check_model_is_chosen(settings)
     first = model if model is not None else _spec(settings.model or default)
     second = fallback if fallback is not None else _spec(settings.fallback_model)
     if first is None:

@@ -76,7 +76,7 @@ def from_excerpts(state: State, ctx: NodeContext, halt: Halt) -> FinalAnswer:
     asked_for = [id for call in calls for id in journal.evidence_ids(call)]
     best = best_evidence(journal.evidence, state["goal"], chars, unmatched=asked_for)
     log_quoted(ctx, best)
-    fruitless = [call.summary for call in calls if not journal.evidence_ids(call)]
+    fruitless = [call.summary for call in calls if not journal.found_by(call)]
     notes = [*(fruitless[-5:] if best else []), *_notes(ctx, halt)]
     answer = excerpts(best, notes=notes, find=lambda name: find_table(ctx, name))
     if halt["kind"] != "no_model":

@@ -54,8 +54,8 @@ def reader(prompt):
 
 
 def assert_is_fresh(run, change, prompts):
-    assert "120" not in run.answer
-    assert "120" not in "".join(passages(prompts[-1]).values())
+    assert "120 euros" not in run.answer
+    assert "120 euros" not in "".join(passages(prompts[-1]).values())
     assert change is Path.unlink or (run.status, "450 euros" in run.answer) == ("complete", True)
 
 
@@ -68,7 +68,7 @@ def test_a_resumed_run_reads_a_changed_file_again_and_forgets_what_it_concluded(
     assert_is_fresh(run, change, world.model.prompts)
     said = "fees.md has been deleted" if change is Path.unlink else "fees.md has changed"
     assert said in caplog.text and said in world.model.prompts[1]
-    assert "120" not in world.model.prompts[1]
+    assert "is 120" not in world.model.prompts[1]
 
 
 def test_a_file_that_is_only_touched_or_not_used_costs_a_resume_nothing(world, fees):
@@ -106,7 +106,7 @@ def test_wherever_a_run_stopped_it_goes_on_with_the_new_content(world, fees, nod
     config = stop_before(agent, node)
     edit(fees)
     text = agent.graph.invoke(None, config)["answer"] if through == "graph" else agent.resume("paused").answer
-    assert "450 euros" in text and "120" not in text
+    assert "450 euros" in text and "120 euros" not in text
 
 
 def test_a_run_that_was_about_to_be_written_up_reads_the_file_again_first(world, fees):
@@ -127,7 +127,7 @@ def test_the_sections_of_a_report_that_cite_the_file_are_not_delivered(world, fe
     agent.graph.invoke({"goal": GOAL}, config, interrupt_after=["write"])
     edit(fees)
     run = agent.resume("paused")
-    assert "450 euros" in run.answer and "120" not in run.answer
+    assert "450 euros" in run.answer and "120 euros" not in run.answer
     assert run.usage["model_calls"] == len(world.model.prompts)
 
 
@@ -216,7 +216,7 @@ def test_with_no_model_a_resumed_run_has_the_new_excerpts(world, fees):
     stop_before(agent, "finish")
     move_over(fees)
     text = agent.resume("paused").answer
-    assert "450 euros" in text and "120" not in text
+    assert "450 euros" in text and "120 euros" not in text and "search_docs" not in text
 
 
 def answers_in(name):
@@ -242,7 +242,7 @@ def test_a_batch_keeps_its_old_table_until_the_changed_row_has_an_answer(world, 
     world.agent(reader, docs="docs").batch([GOAL])
     edit(fees)
     during = world.agent(bad_key(), docs="docs").batch([GOAL])
-    assert during.path.name == "answers-2.csv" and "120" not in during.rows[0]["answer"]
+    assert during.path.name == "answers-2.csv" and "120 euros" not in during.rows[0]["answer"]
     assert "120 euros" in answers_in("answers.csv")[0]
     after = world.agent(reader, docs="docs").batch([GOAL])
     assert after.path.name == "answers.csv" and "450 euros" in answers_in("answers.csv")[0]

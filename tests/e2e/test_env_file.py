@@ -12,6 +12,7 @@ import pytest
 from headway import Agent, UsageError
 from headway.env_file import EnvFile
 from headway.home import find_home
+from headway.models.client import connect
 from headway.settings import HARMLESS, Settings, read_settings, variable
 from tests.e2e.pages import LIBRARY
 from tests.standins import model as endpoint
@@ -48,6 +49,18 @@ def test_keys_harmless_settings_and_other_programs_variables_need_no_trust(monke
     assert settings.openai_api_key.get_secret_value() == "sk-from-file"
     assert (settings.max_calls, settings.words, settings.web, settings.tool) == (7, 20, False, [])
     assert "SOME_PATH" not in os.environ
+
+
+def test_a_key_alone_sends_documents_to_its_account_only_once_the_file_is_trusted():
+    write(f"OPENAI_API_KEY={endpoint.KEY}\n")
+    private = {"docs": LIBRARY}
+    with pytest.raises(UsageError, match=r"would send your documents.*`headway trust`"):
+        connect(read_settings(private))
+    assert connect(read_settings(private | {"model": "none"})) is None
+    for chosen in ({}, private | {"model": endpoint.MODEL}, private | {"openai_api_key": "sk-mine"}):
+        assert connect(read_settings(chosen))
+    EnvFile.find().trust()
+    assert connect(read_settings(private))
 
 
 def test_a_secret_of_the_shell_is_copied_only_by_a_trusted_file(monkeypatch):
