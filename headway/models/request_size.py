@@ -111,7 +111,9 @@ def corrected_window(profile: ModelProfile, request: Request, completion: "Compl
 def truncating_window(endpoint: Endpoint, request: Request, completion: "Completion") -> int | None:
     """The server's real window, if the reported usage shows that it dropped part of the prompt."""
     read = completion.input_tokens
-    is_far_below_estimate = read < request.tokens * 0.7
+    # A schema that is only an option of the request constrains sampling, and many servers do not count it.
+    uncounted = 0 if request.schema_instruction else estimate_tokens(request.schema)
+    is_far_below_estimate = read < (request.tokens - uncounted) * 0.7
     # Ollama keeps half of its window, and two or three tokens more.
     for window in (2 * (read - 2), 2 * (read - 3)):
         if _is_usual_window(endpoint, window) and is_far_below_estimate:
