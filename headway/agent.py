@@ -141,6 +141,7 @@ class Agent:
         """Return a LangChain tool that researches its `goal`. Each call is a run of its own."""
         from headway.runs.as_tool import research_tool
 
+        read_settings(split_keywords(settings)[0])  # A bad one is for the programmer, not the calling model.
         return research_tool(name, description, partial(self.run, **settings), partial(self.arun, **settings))
 
     def research_loop(

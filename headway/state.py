@@ -187,6 +187,7 @@ class SectionJob(BranchJob):
     brief: Brief
 
 
+MOST_TIMES = 50  # that one task may call its tool
 RECENT_STEPS = 4
 RESET = ""  # As the first item of an update to `recent` or `finished`, this empties the list.
 
@@ -221,7 +222,9 @@ def _replace_tasks(old: list[Task], new: Any) -> list[Task]:
             number += 1
             task["id"] = f"T{number}"
         well_typed = all(isinstance(task[key], kind) for key, kind in _TASK_TYPES.items())
-        if not well_typed or task["status"] not in get_args(TaskStatus) or task["times"] < 1:
+        if not well_typed or task["status"] not in get_args(TaskStatus):
+            raise error
+        if not 1 <= task["times"] <= MOST_TIMES or not all(isinstance(id, str) for id in task["after"]):
             raise error
         tasks.append(task)
     return tasks

@@ -51,7 +51,7 @@ class NodeAdapter:
 
         def run(state: GraphState, *, runtime: Runtime[Any]) -> GraphState:
             run_id, thread = _identify(state, runtime)
-            start = _initial_state(run_id) | _goal(state, is_subgraph(runtime))
+            start = initial_state(run_id) | _goal(state, is_subgraph(runtime))
             with self._locked(run_id, runtime) as handle:
                 record = handle.run_store.record() or new_record(run_id, "", thread=thread)
                 if is_subgraph(runtime):
@@ -158,7 +158,7 @@ def _goal(state: GraphState, prefer_goal: bool) -> GraphState:
     return {"goal": checked_goal(state.get("goal", "")), "chatting": False}
 
 
-def _initial_state(run_id: str) -> GraphState:
+def initial_state(run_id: str) -> GraphState:
     """Set every key, so that nothing remains of an earlier goal on the same thread."""
     return GraphState(
         run_id=run_id,

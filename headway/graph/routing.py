@@ -12,7 +12,7 @@ from langgraph.types import Send
 from headway.checkpoints.migrations import next_node
 from headway.graph.schemas import GraphState
 from headway.guard import refusal
-from headway.research.task_list import having_status
+from headway.research.task_list import having_status, runnable
 from headway.state import BranchJob, SectionJob, ToolJob
 
 
@@ -26,7 +26,9 @@ def follow_command(state: GraphState) -> str | list[Send]:
 
 
 def _tool_jobs(state: GraphState) -> list[ToolJob]:
-    tasks = [task for task in having_status(state["tasks"], "ready") for _ in range(task["times"])]
+    # A person's edit may have replaced the ready tasks with new ones, which are open.
+    chosen = having_status(state["tasks"], "ready") or runnable(state["tasks"])
+    tasks = [task for task in chosen for _ in range(task["times"])]
     return [
         {
             **_job(state, index, len(tasks), [task["tool"], task["args"]]),

@@ -40,6 +40,9 @@ def act(job: ToolJob, ctx: NodeContext) -> ToolCalled:
     if budget.research_seconds(ctx) <= 0:
         outcome = Outcome("timed_out", "Not run: the time budget is spent.")
         return replace(_event(job, ctx, outcome), refused=True)
+    if job["share"] > budget.tool_calls_left(ctx):  # The round was edited, or the budget was lowered.
+        outcome = Outcome("blocked", "Not run: the round has more calls than --max-tool-calls leaves.")
+        return replace(_event(job, ctx, outcome), refused=True)
     if has_effects:
         ctx.run_store.put("started", job["key"], {"tool": tool.name})
     return _event(job, ctx, _run(tool, job, ctx), called=True)

@@ -21,5 +21,5 @@ def _after(task: Task, calls: list[ToolCalled]) -> Task:
     if not calls:
         return task
     if cut_off := sum(call.cut_off for call in calls):
-        return task | {"times": cut_off}
+        return task | {"times": cut_off, "status": "ready"}
     return task | {"status": "done" if any(call.kind == "ok" for call in calls) else "failed"}

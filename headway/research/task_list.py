@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from headway.guard import fingerprint
 from headway.models.replies import TaskReply
-from headway.state import Task, TaskStatus
+from headway.state import MOST_TIMES, Task, TaskStatus
 from headway.tools.tool import Tool
 
 MOST_OPEN = 7
-MOST_TIMES = 50
 CLOSED_KEPT = 5
 
 

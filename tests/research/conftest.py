@@ -1,0 +1,3 @@
+from tests.nodes.harness import start, world
+
+__all__ = ["start", "world"]
