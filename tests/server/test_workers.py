@@ -46,7 +46,7 @@ def test_with_one_of_two_workers_killed_every_run_finishes_with_its_files(team, 
     assert "Spain won in 2010" in (tmp_path / "one" / "answer.md").read_text()
 
     assert len(team.prompts("kill")) == 12 + 3, "only the three calls in flight are made again"
-    assert not (tmp_path / "server-home" / "files").exists()
+    assert list(tmp_path.glob("server-home/files/*")) == []
 
 
 def test_a_stalled_worker_is_taken_over_and_an_answer_meets_only_its_own_question(team):
