@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def read(
-    target: Annotated[str, typer.Argument(metavar="URL_OR_FILE")],
+    target: Annotated[str, typer.Argument(metavar="URL_OR_PATH")],
     question: Annotated[str, typer.Option(metavar="TEXT", help="What to pick passages for.")] = "",
     budget: Annotated[int, typer.Option(metavar="CHARS", min=1, help="The most characters.")] = 12_000,
     allow_hosts: Annotated[
@@ -25,7 +25,7 @@ def read(
 ) -> None:
     from urllib.request import url2pathname
 
-    from headway.reading import load
+    from headway.reading.loading import load
 
     if target.startswith("file:"):
         target = url2pathname(urlsplit(target).path)
@@ -33,11 +33,38 @@ def read(
         document = _fetch(target, allow_hosts)
     elif Path(target).is_file():
         document = load(target)
+    elif Path(target).is_dir():
+        print(plain(_search_folder(Path(target), question, budget)))
+        return
     else:
-        raise UsageError(f"{target} is not a file. Give one, or an address that starts with https://.")
+        raise UsageError(
+            f"{target} is not a file or folder. Give one, or an address that starts with https://."
+        )
     if not (text := document.excerpt(question, budget)):
         raise UsageError(f"Nothing of it fits in {budget} characters. Give a larger --budget.")
     print(plain(text))
+
+
+def _search_folder(folder: Path, question: str, budget: int) -> str:
+    from headway.events import Event
+    from headway.reading.folders import open_folder
+    from headway.reading.render import with_sources
+    from headway.runs.progress import progress
+
+    corpus = open_folder(folder)
+    with progress(True) as show:
+        corpus.refresh(lambda text: show(Event("notice", text)), lambda text: show(Event("action", text)))
+    if not question:
+        return corpus.overview(budget)
+    passages, documents = corpus.search(question, budget)
+    if not passages:
+        raise HeadwayError(
+            f"No document in {folder} has these words. Try others, in the documents' language."
+        )
+    for document in documents:
+        for caveat in document.caveats:
+            print_message(caveat["text"])
+    return with_sources(passages, {listing.url: listing.name for listing in corpus.listings()})
 
 
 def _fetch(url: str, allow_hosts: list[str] | None) -> "Document":

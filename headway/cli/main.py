@@ -20,7 +20,7 @@ COMMANDS = {
     "runs": "List the stored runs.",
     "show": "Show a run's steps and answer.",
     "delete": "Delete runs and free their space.",
-    "read": "Print what the model would be shown of a page or file.",
+    "read": "Print what the model would be shown of a page, file or folder.",
     "audit": "Find where recorded agent runs got stuck.",
     "batch": "Research many goals into one CSV.",
     "studio": "Open the runs in LangGraph Studio.",

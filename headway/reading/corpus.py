@@ -2,26 +2,28 @@
 
 import hashlib
 import os
-import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from threading import RLock
 
 from headway.caveats import Caveat
 from headway.evidence import Passage
+from headway.reading import collection_search
 from headway.reading.blocks import tidy
-from headway.reading.document import Document, select
-from headway.reading.file_listing import File, list_files, path_of
-from headway.reading.loading import DATA_SUFFIXES, load
+from headway.reading.catalog import Catalog, Listing
+from headway.reading.document import Document
+from headway.reading.file_listing import File, is_env_file, list_files, path_of
+from headway.reading.indexing import index_files
+from headway.reading.loading import DATA_SUFFIXES
 from headway.reading.render import overview
-from headway.reading.search_index import Index, IndexedFile, ParsedFile, open_index
+from headway.reading.search_index import open_index
 from headway.reading.table import Table
 from headway.reading.unreadable import Unreadable
 
-_MOST_PARTS = 24
-_SAVE_SECONDS = 1.0
 _MANY_FILES = 20
 
 
@@ -32,6 +34,8 @@ class _Snapshot:
     files: dict[int, File]  # the readable ones, by their id in the index
     problems: dict[File, str]
     data: dict[int, Document]  # the data files, with their tables under unique names
+    catalog: Catalog  # all the files, readable or not
+    skipped: list[Caveat]
 
 
 class Corpus:
@@ -50,33 +54,42 @@ class Corpus:
         self._lock = RLock()
         self._found: _Snapshot | None = None
 
-    def refresh(self, notify: Callable[[str], None]) -> None:
-        """Index what is new or changed, drop what is gone, and name each file that cannot be read."""
-        with self._lock:
-            self._found = self._scan(notify)
+    def refresh(self, notify: Callable[[str], None], progress: Callable[[str], None] | None = None) -> None:
+        """Index what is new or changed, drop what is gone, and name each file that cannot be read.
 
-    def search(self, question: str, budget: int) -> tuple[list[Passage], list[Document]]:
-        """The passages that are relevant to the question, and the documents that they come from."""
+        While indexing takes long, `progress` is called with a progress bar as a line of text.
+        """
+        with self._lock:
+            self._found = self._scan(notify, progress)
+
+    def select(self, question: str, budget: int) -> list[Passage]:
+        """The passages that are relevant to the question, in at most `budget` characters."""
+        return self.search(question, budget)[0]
+
+    def search(self, question: str, budget: int, within: str = "") -> tuple[list[Passage], list[Document]]:
+        """The relevant passages and the documents that they come from. `within` is as for `listings`."""
         snapshot = self._snapshot()
-        numbers: dict[int, list[int]] = {}
+        chosen = self._chosen(within)
+        among = {file for file in chosen if file in snapshot.files}
+        if within and not among:
+            raise Unreadable(snapshot.catalog.listings[chosen[0]].problem)
         with open_index(self._index) as index:
-            for file, blocks in index.search(question, snapshot.files, _MOST_PARTS):
-                numbers.setdefault(file, []).extend(blocks)
-            documents = {
-                file: found for file in numbers if (found := snapshot.data.get(file) or index.document(file))
-            }
-        # The file's name is ranked as part of the title, since a question may refer to the file by name.
-        matching = [
-            Document(
-                f"{document.title} {snapshot.files[file].name}",
-                document.url,
-                [document.blocks[n] for n in sorted(numbers[file]) if n < len(document.blocks)],
-            )
-            for file, document in documents.items()
-        ]
-        passages = select(matching, question, budget)
-        cited = {passage.url for passage in passages}
-        return passages, [document for document in documents.values() if document.url in cited]
+            load = cache(lambda file: snapshot.data.get(file) or index.document(file))
+            passages = collection_search.search(index, snapshot.catalog, load, question, among, budget)
+            cited = dict.fromkeys(snapshot.catalog.ids[passage.url] for passage in passages)
+            return passages, [document for file in cited if (document := load(file))]
+
+    def listings(self, words: str = "") -> list[Listing]:
+        """The file of this name, or else those with these words in their name, title, authors or year."""
+        catalog = self._snapshot().catalog
+        return [catalog.listings[file] for file in self._chosen(words)]
+
+    def documents(self, listings: Iterable[Listing]) -> Iterator[tuple[Listing, Document | None]]:
+        """Load these one at a time. A file that cannot be read gives None."""
+        ids = self._snapshot().catalog.ids
+        with open_index(self._index) as index:
+            for listing in listings:
+                yield listing, index.document(ids[listing.url])
 
     def open(self, name: str) -> Document:
         """Open a document by its relative path, file name or file URL."""
@@ -108,11 +121,8 @@ class Corpus:
 
     @property
     def caveats(self) -> list[Caveat]:
-        """One for each file that could not be read."""
-        return [
-            Caveat(kind="skipped_file", source=file.url, text=f"{file.name} was skipped: {problem}")
-            for file, problem in self._snapshot().problems.items()
-        ]
+        """One for each file or folder that was skipped."""
+        return list(self._snapshot().skipped)
 
     @property
     def has_data_files(self) -> bool:
@@ -124,17 +134,26 @@ class Corpus:
         tables = [
             (snapshot.files[n].name, table) for n, data in snapshot.data.items() for table in data.tables
         ]
-        others = [file.name for number, file in snapshot.files.items() if number not in snapshot.data]
-        return overview(len(snapshot.files), tables, others, budget)
+        others = [snapshot.catalog.listings[n] for n in snapshot.files if n not in snapshot.data]
+        return overview(len(snapshot.files), tables, [(each.name, each.title) for each in others], budget)
 
     def _snapshot(self) -> _Snapshot:
         with self._lock:
             self._found = self._found or self._scan(lambda line: None)
             return self._found
 
-    def _scan(self, notify: Callable[[str], None]) -> _Snapshot:
+    def _scan(
+        self, notify: Callable[[str], None], progress: Callable[[str], None] | None = None
+    ) -> _Snapshot:
         own = str(self._index.resolve())
-        listed = list_files(self._roots, notify)
+        skipped: list[Caveat] = []
+
+        def skip(url: str, name: str, reason: str) -> None:
+            notify(f"Skipped {name}: {reason}")
+            if not is_env_file(url):  # It is not a document, so no answer is the worse without it.
+                skipped.append(Caveat(kind="skipped_file", source=url, text=f"{name} was skipped: {reason}"))
+
+        listed = list_files(self._roots, skip)
         named = set(map(str, self._roots))
         files = {
             url: file
@@ -151,7 +170,7 @@ class Corpus:
             stale = [f for url, f in files.items() if url not in records or records[url].stamp != f.stamp]
             if len(stale) >= _MANY_FILES:
                 notify(f"Indexing {len(stale):,} documents.")
-            records |= _index_files(stale, index)
+            records |= index_files(stale, index, progress)
             problems = {file: records[url].problem for url, file in files.items() if records[url].problem}
             readable = {records[url].id: file for url, file in files.items() if not records[url].problem}
             data = {
@@ -160,8 +179,23 @@ class Corpus:
                 if file.path.lower().endswith(DATA_SUFFIXES) and (document := index.document(number))
             }
         for file, problem in problems.items():
-            notify(f"Skipped {file.name}: {problem}")
-        return _Snapshot(readable, problems, _with_unique_names(data))
+            skip(file.url, file.name, problem)
+        listings = {
+            records[url].id: Listing(file.name, url, records[url].summary, records[url].problem)
+            for url, file in files.items()
+        }
+        return _Snapshot(readable, problems, _with_unique_names(data), Catalog(listings), skipped)
+
+    def _chosen(self, words: str) -> list[int]:
+        snapshot = self._snapshot()
+        if not words:
+            return list(snapshot.catalog.listings)
+        with suppress(Unreadable):
+            file = self._named(words, [*snapshot.files.values(), *snapshot.problems])
+            return [snapshot.catalog.ids[file.url]]
+        if matching := snapshot.catalog.matching(words):
+            return matching
+        raise Unreadable(f"No document has {tidy(words)!r} in its name, title or year.", "not_found")
 
     def _named(self, name: str, files: list[File]) -> File:
         name = name.strip()
@@ -177,7 +211,10 @@ class Corpus:
             raise Unreadable(f"{tidy(name)} could be any of {options}. Give one of these.", "bad_arguments")
         if places and not any(Path(place).is_relative_to(root) for place in places for root in self._roots):
             raise Unreadable(f"{tidy(name)} is outside the documents that were given.", "blocked")
-        raise Unreadable(f"There is no document named {tidy(name)}.", "not_found")
+        catalog = self._snapshot().catalog
+        similar = ", ".join(catalog.listings[file].name for file in catalog.matching(name)[:5])
+        hint = f" Similar names: {similar}." if similar else ""
+        raise Unreadable(f"There is no document named {tidy(name)}.{hint}", "not_found")
 
 
 def forget(index: Path, keep: Sequence[Path]) -> None:
@@ -189,22 +226,6 @@ def forget(index: Path, keep: Sequence[Path]) -> None:
 
 def _resolved(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(path.expanduser().resolve() for path in paths))
-
-
-def _index_files(files: list[File], index: Index) -> dict[str, IndexedFile]:
-    """Read and index the files. Progress is saved as it is made, so an interruption loses little."""
-    records: dict[str, IndexedFile] = {}
-    batch: list[ParsedFile] = []
-    saved = time.monotonic()
-    for file in files:
-        try:
-            batch.append(ParsedFile.of(load(file.path), file.url, file.stamp, file.name))
-        except Unreadable as error:
-            batch.append(ParsedFile(file.url, file.stamp, problem=tidy(str(error))))
-        if file is files[-1] or time.monotonic() - saved > _SAVE_SECONDS:
-            records |= index.put(batch)
-            batch, saved = [], time.monotonic()
-    return records
 
 
 def _with_unique_names(data: dict[int, Document]) -> dict[int, Document]:

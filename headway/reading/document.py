@@ -36,6 +36,11 @@ class Document:
         return [block for block in self.blocks if isinstance(block, Table)]
 
     @cached_property
+    def pages(self) -> int:
+        """The number of the last page that has text, or 0 in a format without pages."""
+        return max((block.page or 0 for block in self.blocks), default=0)
+
+    @cached_property
     def length(self) -> int:
         """The length in characters, which is the unit of the positions in `read_on`."""
         return sum(len(text) for block in self.blocks for text in lines_of(block))

@@ -29,17 +29,21 @@ class File:
             return True
 
 
-def list_files(roots: Sequence[Path], notify: Callable[[str], None]) -> dict[str, File]:
+Skip = Callable[[str, str, str], None]
+"""Is told the URL and the name of a file or folder that cannot be listed, and the reason."""
+
+
+def list_files(roots: Sequence[Path], skip: Skip) -> dict[str, File]:
     """List, by URL, each given file and each regular file that is under a given folder and not hidden."""
     files: dict[str, File] = {}
     for root in roots:
         if root.is_file():
             found = [_file(str(root), root.name, root.stat())]
         else:
-            found = list(_walk(root, f"{root.name}/" if len(roots) > 1 else "", roots, notify))
+            found = list(_walk(root, f"{root.name}/" if len(roots) > 1 else "", roots, skip))
         for file in sorted(found, key=lambda file: file.name):
             if is_env_file(file.url):
-                notify(f"Skipped {file.name}: a .env file holds keys, and is never read as a document.")
+                skip(file.url, file.name, "a .env file holds keys, and is never read as a document.")
             else:
                 files[file.url] = file
     return files
@@ -64,7 +68,7 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
-def _walk(root: Path, prefix: str, roots: Sequence[Path], notify: Callable[[str], None]) -> Iterator[File]:
+def _walk(root: Path, prefix: str, roots: Sequence[Path], skip: Skip) -> Iterator[File]:
     folders = [(str(root), prefix)]
     while folders:
         folder, prefix = folders.pop()
@@ -72,7 +76,7 @@ def _walk(root: Path, prefix: str, roots: Sequence[Path], notify: Callable[[str]
             with os.scandir(folder) as listing:
                 entries = [entry for entry in listing if not entry.name.startswith(_HIDDEN)]
         except OSError as error:
-            notify(f"Skipped {tidy(folder)}: {error.strerror}.")
+            skip(Path(folder).as_uri(), tidy(prefix or root.name), f"{error.strerror}.")
             continue
         for entry in entries:
             name = prefix + entry.name
@@ -80,14 +84,14 @@ def _walk(root: Path, prefix: str, roots: Sequence[Path], notify: Callable[[str]
                 if entry.is_symlink():
                     # The target of a link that stays inside is listed under its own name.
                     if not any(map(Path(os.path.realpath(entry)).is_relative_to, roots)):
-                        notify(f"Skipped {tidy(name)}: it is a link that leaves the folder.")
+                        skip(Path(entry.path).as_uri(), tidy(name), "it is a link that leaves the folder.")
                 elif entry.is_dir():
                     folders.append((entry.path, f"{name}/"))
                 elif entry.is_file():
                     # On Windows, the entry's own status has no file number.
                     yield _file(entry.path, name, Path(entry.path).stat())
             except OSError as error:
-                notify(f"Skipped {tidy(name)}: {error.strerror}.")
+                skip(Path(entry.path).as_uri(), tidy(name), f"{error.strerror}.")
 
 
 def _file(path: str, name: str, status: os.stat_result) -> File:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from headway.evidence import Passage
 from headway.reading.blocks import Block
@@ -23,6 +24,7 @@ _PROSE_B = 0.4
 _TABLE_B = 0.1
 _TYPICAL_TABLE_LENGTH = 200  # terms
 _IN_ONE_ROW = 0.4  # the bonus for the question's terms that occur together in one row
+_IN_PHRASE = 0.7  # the weight of two adjacent terms, as a share of that of one term that is as rare
 
 Weights = Mapping[str, float]
 """The weight of each term of a question: the rarer the term, the higher."""
@@ -49,6 +51,11 @@ class Entry:
     def row_terms(self) -> list[set[str]]:
         return [set(terms(text)) for text in self.lines]
 
+    @cached_property
+    def phrases(self) -> Counter[tuple[str, str]]:
+        """How often each two terms are adjacent."""
+        return Counter(pair for text in (self.block.section, *self.lines) for pair in pairwise(terms(text)))
+
     def holds(self, term: str) -> bool:
         return term in self.counts or term in self.columns or term in self.section
 
@@ -66,9 +73,13 @@ def _entry(text: str) -> Entry:
 
 
 def weigh(entries: Sequence[Entry], question: str) -> Weights:
+    return weigh_terms(entries, question_terms(question))
+
+
+def weigh_terms(entries: Sequence[Entry], wanted: Sequence[str]) -> Weights:
     return {
-        term: max(_idf(sum(entry.holds(term) for entry in entries), len(entries)), _MIN_WEIGHT)
-        for term in question_terms(question)
+        term: max(idf(sum(entry.holds(term) for entry in entries), len(entries)), _MIN_WEIGHT)
+        for term in wanted
     }
 
 
@@ -83,6 +94,23 @@ def score(entries: Sequence[Entry], weights: Weights) -> list[float]:
     ]
 
 
+def score_phrases(entries: Sequence[Entry], question: str, weights: Weights) -> list[float]:
+    """Each entry's score for the pairs of words that are adjacent in it as they are in the question."""
+    scores = [0.0] * len(entries)
+    for pair in dict.fromkeys(pairwise(terms(question))):
+        first, second = pair
+        if first in weights and second in weights:
+            counts = {
+                index: count
+                for index, entry in enumerate(entries)
+                if entry.holds(first) and entry.holds(second) and (count := entry.phrases[pair])
+            }
+            weight = _IN_PHRASE * idf(len(counts), len(entries))
+            for index, count in counts.items():
+                scores[index] += weight * count * (_K1 + 1) / (count + _K1)
+    return scores
+
+
 def score_rows(entry: Entry, question: Collection[str]) -> list[float]:
     """Each row's score by the terms that set it apart from the table's other rows."""
     scores = [0.0] * len(entry.lines)
@@ -90,7 +118,7 @@ def score_rows(entry: Entry, question: Collection[str]) -> list[float]:
         if term in entry.counts:
             rows = [row for row, row_terms in enumerate(entry.row_terms) if term in row_terms]
             for row in rows:
-                scores[row] += _idf(len(rows), len(scores))
+                scores[row] += idf(len(rows), len(scores))
     return scores
 
 
@@ -122,5 +150,6 @@ def _bm25(entry: Entry, weights: Weights, length_norm: float, in_section: float)
     return total
 
 
-def _idf(matching: int, total: int) -> float:
+def idf(matching: int, total: int) -> float:
+    """BM25's weight for a term that `matching` of `total` texts hold."""
     return math.log(1 + (total - matching + 0.5) / (matching + 0.5))

@@ -1,8 +1,9 @@
 """Renders blocks as text for the model: as passages, as an excerpt, or as an overview of documents."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from headway.evidence import Passage
 from headway.reading.blocks import Block
@@ -10,6 +11,8 @@ from headway.reading.table import Table
 from headway.text.sanitize import plain
 
 _LONGEST_LINE = 600
+_LONGEST_TITLE = 80
+_FEW_NAMES_CHARS = 600
 
 
 def line(cells: Sequence[str]) -> str:
@@ -97,26 +100,44 @@ def as_excerpt(chunks: Iterable[Chunk]) -> str:
     return "\n\n".join(parts)
 
 
+def with_sources(passages: Iterable[Passage], names: Mapping[str, str]) -> str:
+    """Join the passages of several documents into one text. `names` has a name for each address."""
+    parts = []
+    for url, own in groupby(passages, lambda passage: passage.url):
+        parts.append(f"# {names[url]}")
+        for above, texts in groupby(own, heading):
+            parts.append(above + "\n\n".join(f"{p.text}\n({p.about})" if p.about else p.text for p in texts))
+    return "\n\n".join(parts)
+
+
 def excerpt_overhead(block: Block) -> int:
     """The most characters that `as_excerpt` adds to a block's own text."""
     note = len(rows_shown(block.row_count, block)) + 3 if isinstance(block, Table) else 0
     return len(heading(block)) + note + 2
 
 
-def overview(count: int, tables: list[tuple[str, Table]], others: list[str], budget: int) -> str:
+def overview(count: int, tables: list[tuple[str, Table]], others: list[tuple[str, str]], budget: int) -> str:
     """List the local documents for the planner, in at most `budget` characters.
 
     Data files come first, since the planner cannot write SQL without their columns. Up to a third of the
-    budget is reserved for the names of the other documents.
+    budget is reserved for the other documents, each a name and a title. The titles are given if all fit. If
+    not even the names do, only a few are given, since the rest have to be looked up anyway.
     """
     top = f"{count:,} local {'document' if count == 1 else 'documents'}:"
-    names = [f"- {name}" for name in others]
+    names = [f"- {name}" for name, _ in others]
     room = budget - len(top)
     kept = min(room // 3, _size(names))
     lines = list(
         _as_many_as_fit([_table_summary(name, table) for name, table in tables], room - kept, "tables")
     )
-    lines += _as_many_as_fit(names, room - _size(lines), "documents")
+    room -= _size(lines)
+    titled = [f"- {name}: {title[:_LONGEST_TITLE]}" if title else f"- {name}" for name, title in others]
+    if _size(titled) <= room:
+        lines += titled
+    else:
+        lines += _as_many_as_fit(
+            names, room if _size(names) <= room else min(room, _FEW_NAMES_CHARS), "documents"
+        )
     return "\n".join([top, *lines])[: max(budget, 0)]
 
 

@@ -1,28 +1,29 @@
 """The full-text index of local documents: one SQLite file, shared by every run and process."""
 
 import hashlib
+import heapq
 import json
 import re
 import sqlite3
 import time
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from headway.errors import HeadwayError
+from headway.reading.catalog import Summary
 from headway.reading.document import Document
 from headway.reading.file_listing import is_env_file
 from headway.reading.render import line, lines_of
 from headway.reading.table import Table
-from headway.reading.terms import question_terms, terms
+from headway.reading.terms import terms
 from headway.sqlite_files import connect, erase_deleted, write_even_if_full
 from headway.state import plain_json
 
 _PART_CHARS = 4000
 _BLOCK_BITS = 32
-_MAX_TERMS = 200
 _TIMEOUT_S = 120  # seconds to wait for another process's write
 
 # A row of `parts` is a run of blocks. Its rowid holds the file's id and the number of its first block.
@@ -32,6 +33,7 @@ CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, problem TEXT NOT NULL
 );
 CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS summaries (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
 CREATE VIRTUAL TABLE IF NOT EXISTS parts USING fts5(terms, size UNINDEXED, tokenize = 'ascii');
 """
 
@@ -41,6 +43,7 @@ class IndexedFile:
     id: int
     stamp: str  # changes whenever the file does
     problem: str  # why the file cannot be read, if it cannot
+    summary: Summary
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,12 @@ class ParsedFile:
     problem: str = ""
     json: str = ""
     parts: Sequence[tuple[int, int, str]] = ()  # first block, number of blocks, terms
-    name: str = ""
+    summary: Summary = field(default_factory=Summary)
 
     @classmethod
-    def of(cls, document: Document, url: str, stamp: str, name: str) -> "ParsedFile":
-        stored = json.dumps(document.to_json())
-        return cls(url, stamp, json=stored, parts=list(_parts(document, name)), name=name)
+    def of(cls, document: Document, url: str, stamp: str) -> "ParsedFile":
+        stored, parts = json.dumps(document.to_json()), list(_parts(document))
+        return cls(url, stamp, json=stored, parts=parts, summary=Summary.of(document))
 
 
 class Index:
@@ -100,16 +103,20 @@ class Index:
         if not parsed.json:
             return replace(parsed, problem=redact(parsed.problem))
         document = Document.from_json(plain_json(json.loads(parsed.json), redact))
-        return ParsedFile.of(document, parsed.url, parsed.stamp, parsed.name)
+        return ParsedFile.of(document, parsed.url, parsed.stamp)
 
     def records(self, root: Path) -> dict[str, IndexedFile]:
         """The indexed files at or under a path, by URL."""
         url = root.as_uri().removesuffix("/")
         rows = self._db.execute(
-            "SELECT url, id, stamp, problem FROM files WHERE url = ? OR url BETWEEN ? AND ?",
+            "SELECT url, id, stamp, problem, coalesce(json, '{}') FROM files LEFT JOIN summaries USING (id)"
+            " WHERE url = ? OR url BETWEEN ? AND ?",
             (url, f"{url}/", f"{url}/\x7f"),
         )
-        return {url: IndexedFile(*rest) for url, *rest in rows}
+        return {
+            url: IndexedFile(file, stamp, problem, Summary(**json.loads(summary)))
+            for url, file, stamp, problem, summary in rows
+        }
 
     def put(self, files: Iterable[ParsedFile]) -> dict[str, IndexedFile]:
         records = {}
@@ -127,11 +134,13 @@ class Index:
                 self._clear(file)
                 if parsed.json:
                     self._db.execute("INSERT INTO documents VALUES (?, ?)", (file, parsed.json))
+                    summary = json.dumps(vars(parsed.summary))
+                    self._db.execute("INSERT INTO summaries VALUES (?, ?)", (file, summary))
                 self._db.executemany(
                     "INSERT INTO parts (rowid, size, terms) VALUES (?, ?, ?)",
                     [((file << _BLOCK_BITS) + first, size, text) for first, size, text in parsed.parts],
                 )
-                records[parsed.url] = IndexedFile(file, parsed.stamp, parsed.problem)
+                records[parsed.url] = IndexedFile(file, parsed.stamp, parsed.problem, parsed.summary)
         return records
 
     def remove(self, files: Iterable[int]) -> None:
@@ -158,23 +167,36 @@ class Index:
         row = self._db.execute("SELECT json FROM documents WHERE id = ?", (file,)).fetchone()
         return Document.from_json(json.loads(row[0])) if row else None
 
-    def search(self, question: str, among: Container[int], limit: int) -> Iterator[tuple[int, range]]:
-        """The best parts of these files, best first, each as a file and a range of its blocks."""
-        query = " OR ".join(f'"{term}"' for term in question_terms(question)[:_MAX_TERMS])
-        if not query:
-            return
-        hits = self._db.execute("SELECT rowid FROM parts WHERE parts MATCH ? ORDER BY bm25(parts)", (query,))
-        for (part,) in hits:
+    def search(
+        self, wanted: Sequence[str], priors: Mapping[int, float], limit: int
+    ) -> list[tuple[int, range]]:
+        """The parts with the best BM25 score times their file's prior, each as a file and a range of blocks.
+
+        Files that have no prior are not searched.
+        """
+        if not (wanted and priors):
+            return []
+        query = " OR ".join(f'"{term}"' for term in wanted)
+        hits = self._db.execute("SELECT rowid, bm25(parts) FROM parts WHERE parts MATCH ?", (query,))
+        # SQLite's scores are negative, so that the best sorts first.
+        scored = ((value * prior, part) for part, value in hits if (prior := priors.get(part >> _BLOCK_BITS)))
+        found = []
+        for _, part in heapq.nsmallest(limit, scored):
             file, first = divmod(part, 1 << _BLOCK_BITS)
-            if file in among:
-                [(size,)] = self._db.execute("SELECT size FROM parts WHERE rowid = ?", (part,))
-                yield file, range(first, first + size)
-                if not (limit := limit - 1):
-                    return
+            sizes = self._db.execute("SELECT size FROM parts WHERE rowid = ?", (part,))
+            found += [(file, range(first, first + size)) for (size,) in sizes]
+        return found
+
+    def files_with(self, term: str) -> tuple[set[int], set[int]]:
+        """The files that hold the term, and those of them that hold it in their first part."""
+        hits = self._db.execute("SELECT rowid FROM parts WHERE parts MATCH ?", (f'"{term}"',))
+        places = [divmod(part, 1 << _BLOCK_BITS) for (part,) in hits]
+        return {file for file, _ in places}, {file for file, first in places if not first}
 
     def _clear(self, file: int) -> None:
         first, last = file << _BLOCK_BITS, ((file + 1) << _BLOCK_BITS) - 1
         self._db.execute("DELETE FROM documents WHERE id = ?", (file,))
+        self._db.execute("DELETE FROM summaries WHERE id = ?", (file,))
         self._db.execute("DELETE FROM parts WHERE rowid BETWEEN ? AND ?", (first, last))
 
 
@@ -206,7 +228,7 @@ def _prepare(connection: sqlite3.Connection) -> None:
             time.sleep(0.05)
 
 
-def _parts(document: Document, name: str) -> Iterator[tuple[int, int, str]]:
+def _parts(document: Document) -> Iterator[tuple[int, int, str]]:
     first, size = 0, 0
     texts: list[str] = []
     for number, block in enumerate(document.blocks, 1):
@@ -215,6 +237,5 @@ def _parts(document: Document, name: str) -> Iterator[tuple[int, int, str]]:
         texts += own
         if size >= _PART_CHARS or number == len(document.blocks):
             sections = dict.fromkeys(block.section for block in document.blocks[first:number])
-            labels = dict.fromkeys([name, document.title, *sections])
-            yield first, number - first, " ".join(terms(" ".join([*labels, *texts])))
+            yield first, number - first, " ".join(terms(" ".join([document.title, *sections, *texts])))
             first, size, texts = number, 0, []

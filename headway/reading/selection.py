@@ -1,10 +1,10 @@
 """Selects the passages and table rows that are relevant to a question, within a budget of characters."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from headway.reading.blocks import pieces
-from headway.reading.ranking import Entry, Weights, rank, score, score_rows, weigh
+from headway.reading.ranking import Entry, Weights, rank, score, score_phrases, score_rows, weigh, weigh_terms
 from headway.reading.render import Chunk, excerpt_overhead, line, part_of
 from headway.reading.table import Table
 
@@ -109,6 +109,24 @@ def from_many(
     return _fill_budget(entries, _candidates(entries, weights), question, budget, for_excerpt=False)
 
 
+def from_collection(
+    documents: Sequence[Sequence[Entry]],
+    question: str,
+    wanted: Sequence[str],
+    priors: Mapping[str, float],
+    budget: int,
+) -> list[Chunk]:
+    """Select by the `wanted` terms and the question's phrases. `priors` weighs each document, by address."""
+    entries = _distinct(entry for document in documents for entry in document)
+    selection = _Selection(entries, budget)
+    if len(documents) == 1 and all(selection.add_whole(index) for index in range(len(entries))):
+        return selection.chunks()
+    weights = weigh_terms(entries, wanted)
+    both = zip(entries, score(entries, weights), score_phrases(entries, question, weights), strict=True)
+    scores = [(words + phrases) * priors[entry.block.url] for entry, words, phrases in both]
+    return _fill_budget(entries, _by_score(entries, scores, weights), question, budget, for_excerpt=False)
+
+
 def _of_strong_documents(entries: Sequence[Entry], weights: Weights) -> list[Entry]:
     best: dict[str, float] = {}
     for entry, value in zip(entries, score(entries, weights), strict=True):
@@ -145,9 +163,15 @@ def _distinct(entries: Iterable[Entry]) -> list[Entry]:
 def _candidates(
     entries: Sequence[Entry], weights: Weights, weak: tuple[float, float] = _WEAK
 ) -> list[_Candidate]:
+    return _by_score(entries, score(entries, weights), weights, weak)
+
+
+def _by_score(
+    entries: Sequence[Entry], scores: list[float], weights: Weights, weak: tuple[float, float] = _WEAK
+) -> list[_Candidate]:
     """The lines that are relevant enough to be selected, best first."""
     weak_passage, weak_table = weak
-    scores = _with_neighbours(entries, score(entries, weights))
+    scores = _with_neighbours(entries, scores)
     best = max(scores, default=0)
     candidates: list[_Candidate] = []
     for index, (entry, value) in enumerate(zip(entries, scores, strict=True)):

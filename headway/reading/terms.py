@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from threading import Lock
 
 from headway.reading.stopwords import STOP_PHRASES, STOP_WORDS
@@ -13,6 +13,9 @@ from headway.text.patterns import HAN, HANGUL, LETTER_OR_DIGIT, SOUTHEAST_ASIAN,
 
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_WORD = re.compile(r"[^\W_]+")
+_RUN = re.compile(r"\d+|[^\W\d_]+")  # of digits, or of letters
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _STEMMERS = {
     "LATIN": "english",
     "CYRILLIC": "russian",
@@ -57,6 +60,28 @@ def keywords(text: str) -> list[str]:
 def question_terms(question: str) -> list[str]:
     """The question's distinct terms, without stop words unless it has no other words."""
     return list(dict.fromkeys(terms(" ".join(keywords(question))) or terms(question)))
+
+
+def name_terms(name: str) -> list[str]:
+    """The terms of a file's name or title, whose words may be run together, as in SalesReport2024Q2."""
+    words = []
+    for word in _WORD.findall(name):
+        runs = _RUN.findall(_CAMEL_CASE.sub(" ", word))
+        if len(runs) > 1:
+            words += [*(run for run in runs if len(run) > 1), *map("".join, pairwise(runs))]
+    return list(dict.fromkeys(terms(" ".join([name, *words]))))
+
+
+def split_words(question: str) -> list[str]:
+    """The halves of each word that joins letters and a number, such as ISO9001."""
+    halves = (runs for word in _WORD.findall(question) if len(runs := _RUN.findall(word)) == 2)
+    return [run for runs in halves for run in runs if len(run) > 1]
+
+
+def joined_words(question: str) -> list[str]:
+    """Each two or three adjacent words run together, as a file's name may spell them."""
+    words = _WORD.findall(question)
+    return ["".join(words[at : at + size]) for size in (2, 3) for at in range(len(words) - size + 1)]
 
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from headway.models.client import Model, connect
 from headway.reading.corpus import Corpus
 from headway.settings import Settings
 from headway.tools.builtin.calculate import CALCULATE
+from headway.tools.builtin.list_docs import list_docs_tool
 from headway.tools.builtin.search_docs import search_docs_tool
 from headway.tools.registry import web_tools
 from headway.tools.tool import Tool
@@ -50,7 +51,11 @@ class RunResources:
 
 
 def open_resources(
-    settings: Settings, objects: PythonObjects, store: BaseStore, notify: Callable[[str], None]
+    settings: Settings,
+    objects: PythonObjects,
+    store: BaseStore,
+    notify: Callable[[str], None],
+    progress: Callable[[str], None] | None = None,
 ) -> RunResources:
     """Connect to the model, index the documents and make the tools. Whatever is missing is an error here."""
     check_paths(settings)
@@ -59,8 +64,8 @@ def open_resources(
     custom = _custom_tools(settings, objects)
     builtin = [*web_tools(settings, corpus), CALCULATE]
     if corpus:
-        corpus.refresh(notify)
-        builtin.insert(0, search_docs_tool(corpus))
+        corpus.refresh(notify, progress)
+        builtin[:0] = [search_docs_tool(corpus), list_docs_tool(corpus)]
         if model:
             notify(f"Passages of your documents will be shown to {model.name} at {model.where}.")
     if settings.python:

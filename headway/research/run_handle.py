@@ -59,7 +59,13 @@ class RunHandle:
         with self._opening:
             if self.resources is None:
                 self.resources = self.offload(
-                    lambda: open_resources(self.settings, self.objects, self.run_store.store, self.notify)
+                    lambda: open_resources(
+                        self.settings,
+                        self.objects,
+                        self.run_store.store,
+                        self.notify,
+                        lambda text: self.emit(Event("action", text)),
+                    )
                 )
             return self.resources
 

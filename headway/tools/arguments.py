@@ -23,4 +23,4 @@ class Arguments(BaseModel):
         for name, field in full["properties"].items():
             merged = field | field.get("anyOf", [{}])[0]
             properties[name] = {key: merged[key] for key in ("type", "description") if key in merged}
-        return {"type": "object", "properties": properties, "required": full["required"]}
+        return {"type": "object", "properties": properties, "required": full.get("required", [])}

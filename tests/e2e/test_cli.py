@@ -105,6 +105,18 @@ def test_settings_come_from_a_dot_env_file(world):
     assert Path("elsewhere/headway.db").exists()
 
 
+def test_read_searches_a_folder(world, tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/otters.md").write_text("# Otters\n\n## Food\n\nThey eat crabs.")
+    (tmp_path / "docs/herons.md").write_text("They wade.")
+    (tmp_path / "docs/bad.pdf").write_text("not a PDF")
+    done = world.cli("read", tmp_path / "docs", "--question", "What do otters eat?")
+    assert done.out.startswith("# otters.md\n")
+    assert done.out.endswith("Food\nThey eat crabs.\n")
+    assert "Skipped bad.pdf" in done.err
+    assert world.cli("read", tmp_path / "docs").out.startswith("2 local documents:")
+
+
 def test_read_prints_what_fits_the_budget_from_a_file_or_a_page(world):
     for target in (LIBRARY / "world-cup-finals.html", world.web.page_url("World Cup finals")):
         done = world.cli("read", target, "--question", GOAL, "--budget", 300)

@@ -6,22 +6,28 @@ from pydantic import Field
 
 from headway.background import in_thread
 from headway.reading.corpus import Corpus
+from headway.reading.unreadable import Unreadable
 from headway.tools.arguments import Arguments
 from headway.tools.tool import Context, Outcome, Tool
 
 
 class SearchArguments(Arguments):
     query: str = Field(min_length=1)
+    document: str = Field("", max_length=2000, description="only in those with this name, title or year")
 
 
 def search_docs_tool(corpus: Corpus) -> Tool:
     async def search_docs(args: dict[str, Any], context: Context) -> Outcome:
-        passages, documents = await in_thread(
-            corpus.search, SearchArguments.model_validate(args).query, context.budget
-        )
+        given = SearchArguments.model_validate(args)
+        try:
+            passages, documents = await in_thread(corpus.search, given.query, context.budget, given.document)
+        except Unreadable as error:
+            return Outcome(error.kind, str(error))
         if not passages:
-            return Outcome("empty", "No document has these words. Try others, in the documents' language.")
-        return Outcome("ok", passages=passages, documents=documents)
+            which = "No such document" if given.document else "No document"
+            return Outcome("empty", f"{which} has these words. Try others, in the documents' language.")
+        caveats = [caveat for document in documents for caveat in document.caveats]
+        return Outcome("ok", passages=passages, documents=documents, caveats=caveats)
 
     description = "The best passages and tables in the user's documents, by keyword."
     return Tool("search_docs", description, SearchArguments.terse_schema(), search_docs)

@@ -1,0 +1,74 @@
+"""A document's outline, and the part of it that lies on some pages or under a heading."""
+
+import re
+from dataclasses import replace
+
+from headway.reading.blocks import Block, Outline, tidy
+from headway.reading.document import Document
+from headway.reading.terms import search_form, terms
+from headway.reading.unreadable import Unreadable
+
+_RANGE = re.compile(r"(\d{1,7})(?:\s*[-–]\s*(\d{1,7}))?")
+
+
+def on_pages(document: Document, pages: str) -> Document:
+    """The part on pages given like 12, 12-14 or 3, 7."""
+    ranges = [_RANGE.fullmatch(each.strip()) for each in pages.split(",")]
+    if not all(ranges):
+        raise Unreadable("Give pages like 12, 12-14 or 3, 7.", "bad_arguments")
+    if not document.pages:
+        raise Unreadable(f"{document.title} has no pages. Give a section or start instead.", "bad_arguments")
+    wanted = [range(int(each[1]), int(each[2] or each[1]) + 1) for each in ranges if each]
+    blocks = [block for block in document.blocks if any((block.page or -1) in each for each in wanted)]
+    if not blocks:
+        last = f"Its last page with text is {document.pages}."
+        raise Unreadable(f"{document.title} has no text on page {pages}. {last}", "empty")
+    return replace(document, blocks=blocks)
+
+
+def under_heading(document: Document, heading: str) -> Document:
+    """The sections with exactly this heading or, if there are none, those whose heading has all its words."""
+    sections = {block.section for block in document.blocks}
+    exact, words = f" > {search_form(tidy(heading))} > ", set(terms(heading))
+    found = {section for section in sections if exact in f" > {search_form(section)} > "} or {
+        section
+        for section in sections
+        if words and any(words <= set(terms(name)) for name in section.split(" > "))
+    }
+    if not found:
+        remedy = "outline=true lists its headings, and find searches its text."
+        raise Unreadable(f"{document.title} has no heading {tidy(heading)!r}. {remedy}", "empty")
+    return replace(document, blocks=[block for block in document.blocks if block.section in found])
+
+
+def outline_of(document: Document, budget: int) -> tuple[Document, bool]:
+    """The headings with their pages, and whether deeper ones were left out to fit the budget.
+
+    The outline is a document itself, so that one whose top level is too long can be read in parts.
+    """
+    headings = _headings(document.blocks)
+    if not headings:
+        size = f" It has {document.pages:,} pages." if document.pages else ""
+        raise Unreadable(f"{document.title} has no headings.{size}", "empty")
+    depth = deepest = max(level for level, _ in headings)
+    while depth and sum(len(text) + 1 for level, text in headings if level <= depth) > budget:
+        depth -= 1
+    outline = Outline(f"Outline of {document.title}", "tool:read")
+    for level, text in headings:
+        if level <= depth:
+            outline.lines(text)
+    return Document(outline.title, outline.url, outline.finish()), depth < deepest
+
+
+def _headings(blocks: list[Block]) -> list[tuple[int, str]]:
+    """Each heading's level, from 0, and its line in the outline."""
+    headings = []
+    above: list[str] = []
+    for block in blocks:
+        path = block.section.split(" > ") if block.section else []
+        page = f" (page {block.page})" if block.page else ""
+        for level, name in enumerate(path):
+            if path[: level + 1] != above[: level + 1]:
+                headings.append((level, f"{'  ' * level}{name}{page}"))
+        above = path
+    return headings

@@ -1,0 +1,115 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from headway.reading import Unreadable, indexing, load
+from headway.reading.corpus import Corpus
+
+FILLER = "\n\n".join(f"Paragraph {n} is about the weather, and says nothing else. " * 8 for n in range(60))
+
+
+def folder(tmp_path, files):
+    for name, text in files.items():
+        path = tmp_path / "docs" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    return tmp_path / "docs"
+
+
+def best(collection, question):
+    """The one passage that there is room for."""
+    [passage] = collection.select(question, 60)
+    return passage.text
+
+
+@pytest.fixture
+def reports(tmp_path):
+    names = ["NORTHPARK_2021.txt", "NORTHPARK_2023.txt", "LakeSide2021.txt", "LakeSide2023.txt"]
+    texts = {name: f"The number of visitors was {n}00 in that year." for n, name in enumerate(names, 1)}
+    return folder(tmp_path, texts)
+
+
+@pytest.mark.parametrize(
+    ("question", "visitors"),
+    [
+        ("How many visitors did North Park have in 2021?", "100"),
+        ("North Park's visitors in CY2023", "200"),
+        ("Visitors at Lake Side, 2021", "300"),
+        ("Lakeside visitors from 2021 to 2023", "400"),
+    ],
+)
+def test_the_document_that_a_question_names_comes_first(reports, question, visitors):
+    assert f"was {visitors} " in best(load(reports), question)
+
+
+def test_a_question_may_name_two_documents(reports):
+    passages = load(reports).select("Compare the visitors of North Park and Lakeside in 2023.", 100)
+    assert {passage.title for passage in passages} == {"NORTHPARK_2023.txt", "LakeSide2023.txt"}
+
+
+def test_a_long_document_is_known_by_its_first_page(tmp_path):
+    files = {
+        f"scan{n}.md": f"Yearbook of {town}\n\n{FILLER}\n\n# Staff\n\nThe library employs {n}0 people."
+        for n, town in enumerate(["Aldbury", "Brill", "Cley"], 1)
+    }
+    passages = load(folder(tmp_path, files)).select("How many people does Brill's library employ?", 40)
+    assert [passage.text for passage in passages] == ["The library employs 20 people."]
+
+
+def test_a_name_that_matches_by_chance_does_not_hide_the_answer(tmp_path):
+    files = {"report.txt": "The roof was mended in the spring.", "b.txt": "Otters eat crabs and sea urchins."}
+    assert "crabs" in best(load(folder(tmp_path, files)), "Report on whether otters eat urchins.")
+
+
+def test_words_in_the_order_asked_count_for_more(tmp_path):
+    text = "# A\n\nThe tower holds water for a clock.\n\n# B\n\nThe water tower holds a tall clock."
+    assert best(load(folder(tmp_path, {"a.md": text})), "water tower").startswith("The water tower")
+
+
+def test_a_search_can_be_kept_to_some_documents(reports):
+    collection = load(reports)
+
+    def searched(within):
+        return {document.title for document in collection.search("visitors", 2000, within)[1]}
+
+    assert searched("LakeSide2021.txt") == {"LakeSide2021.txt"}
+    assert searched("north park") == {"NORTHPARK_2021.txt", "NORTHPARK_2023.txt"}
+    assert searched("2023") == {"NORTHPARK_2023.txt", "LakeSide2023.txt"}
+    with pytest.raises(Unreadable, match="No document has 'Hilltop'"):
+        searched("Hilltop")
+    with pytest.raises(Unreadable, match=r"Similar names: NORTHPARK_2023\.txt"):
+        collection.open("North Park 2023")
+
+
+def test_skipped_files_and_links_are_caveats_of_the_folder(tmp_path):
+    docs = folder(tmp_path, {"good.txt": "Herons wade.", "bad.pdf": "not a PDF", "prod.env": "A=1"})
+    (docs / "link.txt").symlink_to(tmp_path / "elsewhere.txt")
+    caveats = load(docs).caveats
+    assert {caveat["kind"] for caveat in caveats} == {"skipped_file"}
+    assert {caveat["source"] for caveat in caveats} == {(docs / n).as_uri() for n in ("bad.pdf", "link.txt")}
+
+
+def test_an_older_index_is_rebuilt(tmp_path, reports):
+    path = tmp_path / "index.db"
+    Corpus([reports], path).refresh(print)
+    with closing(sqlite3.connect(path)) as old, old:
+        old.execute("DROP TABLE summaries")
+        old.execute("UPDATE files SET stamp = '2' || substr(stamp, instr(stamp, ' '))")
+        old.execute("UPDATE documents SET json = ?", [json.dumps({"title": "", "url": "", "blocks": []})])
+    assert "was 100 " in best(Corpus([reports], path), "North Park visitors 2021")
+
+
+def test_slow_indexing_draws_a_bar(tmp_path, reports, monkeypatch):
+    monkeypatch.setattr(indexing, "_SAVE_SECONDS", -1)
+    Corpus([reports], tmp_path / "index.db").refresh(print, (lines := []).append)
+    assert lines[1] == "Indexing [##########----------] 2 of 4"
+    assert lines[-1].endswith("#] 4 of 4")
+
+
+def test_the_overview_gives_titles_only_if_all_fit(tmp_path):
+    files = {f"{n}.html": f"<title>The birds of island {n}</title><p>Terns nest.</p>" for n in range(3)}
+    collection = load(folder(tmp_path, files))
+    assert "- 2.html: The birds of island 2" in collection.overview(200)
+    assert collection.overview(60).endswith("- 1.html\n- 2.html")
