@@ -1,14 +1,19 @@
-"""Score the citation check on claims and rows built from real pages.
+"""Score the code's vetoes, on faults planted in real pages or on real answers that people labelled.
 
 Usage: python -m benchmarks.citations FOLDER [--half tuning|held-out] [--show N]
 
-FOLDER holds pages.tar.xz, pages.jsonl and questions.jsonl. Right cases are the pages' own sentences and
-rows, the same with figures and dates rewritten, people's questions with their answers (paraphrase), and
-XQuAD's translations cited to the English page. Wrong cases are right ones with one fault planted by code.
-Pages with an odd number are for tuning and the rest are held out.
+Planted faults: FOLDER holds pages.tar.xz, pages.jsonl and questions.jsonl. Right cases are the pages' own
+sentences and rows, the same with figures and dates rewritten, people's questions with their answers
+(paraphrase), and XQuAD's translations cited to the English page. Wrong cases are right ones with one fault
+planted by code. Pages with an odd number are for tuning and the rest are held out.
+
+Labelled answers: FOLDER holds dev.jsonl.gz, with answers from RAGTruth and ExpertQA. A seeded hash of an
+answer's id decides its half.
 """
 
 import argparse
+import gzip
+import hashlib
 import json
 import random
 import re
@@ -17,18 +22,20 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from headway.answers.check import Checker
+from headway.answers.check import Checker, Support
 from headway.evidence import Passage
 from headway.reading import load
 
 PER_PAGE = {"wtq": 6, "wikipedia": 6, "xquad": 60, "jsquad": 60}  # sentences or questions drawn from a page
 ROWS_PER_TABLE = 3
+OWN_HEADINGS = ["Alpha", "Beta", "Gamma", "Delta"]  # for a model that does not keep the source's
+SEED = 1
+LEFT_TO_THE_VERIFIER = "mixed-up sentence"  # it may deny or compare, so it is shown but not in the totals
 SENTENCE_END = re.compile(r"\n|(?<=[a-zа-я\d)]{2}[.!?]) (?=[A-ZА-Я])|(?<=[。।])|(?<=[\u0600-\u06ff]\.) ")
 FIGURE = re.compile(r"(?<![\dA-Za-z.,:/\[–-])(?<!\d\s)[1-9]\d*(?:,\d{3})*(?![\d:/\]–-]|[.,\s]\d)", re.ASCII)
-NAME = re.compile(r"(?<=[a-zа-я,] )[A-ZА-Я][a-zа-я]{3,}(?: [A-ZА-Я][a-zа-я]{2,})*\b")
 MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
 DATE = re.compile(rf"\b(?:(\d\d?) ({MONTHS})|({MONTHS}) (\d\d?),) (\d{{4}})")
 
@@ -41,9 +48,15 @@ class Case:
     text: str | list[str]  # a claim, or the cells of a row
     source: Passage
     header: Sequence[str] = ()
-    names: dict[str, str] = field(default_factory=dict)
-    others: Sequence[Passage] = ()  # evidence that is not cited
     query: Passage | None = None  # a computation to cite in place of the source
+
+
+@dataclass(frozen=True)
+class Result:
+    groups: list[str]
+    wrong: bool
+    text: str
+    support: Support
 
 
 @dataclass(frozen=True)
@@ -94,15 +107,6 @@ def wrong_figure(text: str, source: str, rng: random.Random) -> str | None:
     return put(text, match, f"{new:,}" if "," in match[0] else str(new))
 
 
-def other_name(page: Page, source: Passage, ordinary: set[str], rng: random.Random) -> str | None:
-    """A name from elsewhere on the page that is not in the source. No page has its words in lower case."""
-    whole, own = " ".join(passage.text for passage in page.prose), everything_in(source).lower()
-    for name in some(NAME.findall(whole), 40, rng):
-        if all(word not in ordinary and word[:4] not in own for word in name.lower().split()):
-            return name
-    return None
-
-
 def everything_in(passage: Passage) -> str:
     return f"{passage.title} {passage.section} {passage.text}"
 
@@ -125,7 +129,7 @@ def sentences_of(passage: Passage) -> list[str]:
     return [part.strip() for part in parts if 30 < len(part) < 600]
 
 
-def sentence_cases(page: Page, ordinary: set[str], rng: random.Random) -> Iterator[Case]:
+def sentence_cases(page: Page, rng: random.Random) -> Iterator[Case]:
     sources = {sentence: passage for passage in page.prose for sentence in sentences_of(passage)}
     for text in some([text for text in sources if re.search(r"\d", text)], PER_PAGE[page.source], rng):
         right = Case("sentence as it stands", page.language, False, text, sources[text])
@@ -134,21 +138,6 @@ def sentence_cases(page: Page, ordinary: set[str], rng: random.Random) -> Iterat
             yield replace(right, kind=kind, text=new)
         if changed := wrong_figure(text, everything_in(right.source), rng):
             yield replace(right, kind="figure", wrong=True, text=changed)
-        if (match := NAME.search(text)) and (name := other_name(page, right.source, ordinary, rng)):
-            yield replace(right, kind="name", wrong=True, text=put(text, match, name))
-            opening = name.split()[-1] + text[match.end() :]
-            yield replace(right, kind="name that opens, invented", wrong=True, text=opening)
-            others = [passage for passage in page.prose if name in passage.text][:1]
-            yield replace(right, kind="name that opens, misplaced", wrong=True, text=opening, others=others)
-            others = rng.sample(page.prose, min(10, len(page.prose)))
-            yield replace(right, kind="sentence opened midway", text=opened_midway(text, rng), others=others)
-
-
-def opened_midway(text: str, rng: random.Random) -> str:
-    """The rest of the sentence from one of its ordinary words, which so gets a capital."""
-    starts = [match.start() for match in re.finditer(r"(?<= )[a-zа-я]{4}", text)] or [0]
-    rest = text[rng.choice(starts) :]
-    return rest[0].upper() + rest[1:]
 
 
 def joined(page: Page, answer: str, question: str) -> Passage | None:
@@ -173,27 +162,17 @@ def paraphrase_cases(page: Page, rng: random.Random) -> Iterator[Case]:
 
 
 def translated_cases(page: Page, english: Page, rng: random.Random) -> Iterator[Case]:
-    """Nothing aligns the names in a translation, so they are lower-cased. Aligned answers test `names`."""
     for section in dict.fromkeys(passage.section for passage in page.prose):
         article = [passage for passage in english.prose if passage.section == section]
         source = replace(article[0], text="\n".join(passage.text for passage in article))
         texts = [
             text for passage in page.prose if passage.section == section for text in sentences_of(passage)
         ]
-        for text in some([text.lower() for text in texts if re.search(r"\d", text)], 8, rng):
+        for text in some([text for text in texts if re.search(r"\d", text)], 8, rng):
             right = Case("translated sentence", page.language, False, text, source)
             yield right
             if changed := wrong_figure(text, source.text, rng):
                 yield replace(right, kind="figure, translated", wrong=True, text=changed)
-    named = [id for id, (_, answer) in english.questions.items() if NAME.fullmatch(f"a {answer}", 2)]
-    for id in some(named, 20, rng):
-        question = page.questions[id][0].lower()
-        if cited := joined(english, english.questions[id][1], english.questions[id][0]):
-            absent = [other for other in named if english.questions[other][1] not in everything_in(cited)]
-            for chosen, kind in ((id, "translated name"), (rng.choice(absent), "name, translated")):
-                name = page.questions[chosen][1]
-                names = {name: english.questions[chosen][1]}
-                yield Case(kind, page.language, chosen != id, f"{question} {name}", cited, names=names)
 
 
 def table_cases(table: Passage, rng: random.Random) -> Iterator[Case]:
@@ -208,7 +187,7 @@ def table_cases(table: Passage, rng: random.Random) -> Iterator[Case]:
         columns = sorted(rng.sample(usable, min(len(usable), rng.randint(2, 4))))
         cells, others = [row[at] for at in columns], [other[at] for at in columns]
         # A model keeps the source's headings or words its own.
-        headings = [header[at] for at in columns] if rng.random() < 0.5 else []
+        headings = [header[at] for at in columns] if rng.random() < 0.5 else OWN_HEADINGS[: len(cells)]
         right = Case("row", "en", False, cells, table, headings)
         yield from row_cases(right, cells, others, rows, rng)
 
@@ -244,11 +223,10 @@ def told(cells: list[str]) -> str:
 
 
 def cases(pages: list[Page]) -> Iterator[Case]:
-    ordinary = {word for page in pages for passage in page.prose for word in re.findall(r"\w+", passage.text)}
     by_name = {page.name: page for page in pages}
     for page in pages:
         rng = random.Random(page.name)
-        yield from sentence_cases(page, ordinary, rng)
+        yield from sentence_cases(page, rng)
         if page.source in ("xquad", "jsquad"):
             yield from paraphrase_cases(page, rng)
         if page.source == "xquad" and page.language != "en":
@@ -259,32 +237,48 @@ def cases(pages: list[Page]) -> Iterator[Case]:
             yield from table_cases(replace(table, text=shown), rng)
 
 
-def problems(case: Case) -> list[str]:
-    passages = [*case.others, case.source, *filter(None, [case.query])]
-    checker = Checker({f"E{n}": passage for n, passage in enumerate(passages, 1)}, names=case.names)
+def checked(case: Case) -> Result:
+    passages = [case.source, *filter(None, [case.query])]
+    checker = Checker({f"E{n}": passage for n, passage in enumerate(passages, 1)})
     cited = [f"E{len(passages)}"]
     if isinstance(case.text, str):
-        return checker.claim(case.text, cited).problems
-    return checker.row(case.text, cited, case.header).problems
+        support = checker.claim(case.text, cited)
+    else:
+        support = checker.row(case.text, cited, case.header)
+    groups = [f"kind: {case.kind}"]
+    if case.kind != LEFT_TO_THE_VERIFIER:
+        groups += ["all", f"language: {case.language}"]
+    return Result(groups, case.wrong, f"{case.text} {case.header or ''}", support)
 
 
-def report(results: list[tuple[Case, list[str]]], show: int) -> None:
-    for wrong, title in ((True, "Wrong, caught"), (False, "Right, flagged")):
-        groups: dict[str, list[tuple[Case, list[str]]]] = defaultdict(list)
-        for case, found in results:
-            for group in (
-                ("all", f"kind: {case.kind}", f"language: {case.language}") if case.wrong == wrong else ()
-            ):
-                groups[group].append((case, found))
+def labelled(path: Path, tuning: bool) -> Iterator[Result]:
+    """Each sentence, checked against the passages that it cites, or against all if answers cite none."""
+    for answer in map(json.loads, gzip.decompress(path.read_bytes()).splitlines()):
+        if is_for_tuning(answer["id"]) != tuning:
+            continue
+        evidence = {f"E{n}": Passage(text, "", "") for n, text in enumerate(answer["evidence"], 1)}
+        checker = Checker(evidence, given=answer["question"])
+        for sentence in answer["sentences"]:
+            support = checker.claim(sentence["text"], [f"E{n + 1}" for n in sentence.get("cites", [])])
+            groups = ["all", f"kind: {answer['source']}, {answer['task']}"]
+            yield Result(groups, not sentence["supported"], f"{answer['id']}: {sentence['text']}", support)
+
+
+def report(results: list[Result], show: int) -> None:
+    for wrong, title in ((True, "Wrong, vetoed"), (False, "Right, vetoed")):
+        groups: dict[str, list[Result]] = defaultdict(list)
+        for result in results:
+            for group in result.groups if result.wrong == wrong else ():
+                groups[group].append(result)
         print(f"\n{title}")
         for group, members in sorted(groups.items()):
-            flagged = sum(bool(found) for _, found in members)
-            print(f"  {group:36}{flagged:5} of {len(members):5}  {flagged / len(members):6.1%}")
-            errors = [(case, found) for case, found in members if bool(found) != wrong]
-            for case, found in (
-                errors[:: len(errors) // show + 1] if show and group.startswith("kind") else ()
-            ):
-                print(f"      {str(case.text)[:240]} {case.names or ''} {found}")
+            vetoed = sum(bool(each.support.problems) for each in members)
+            hinted = sum(bool(each.support.hints) and not each.support.problems for each in members)
+            shares = f"{vetoed / len(members):6.1%}  only hinted {hinted / len(members):6.1%}"
+            print(f"  {group:36}{vetoed:5} of {len(members):5}  {shares}")
+            errors = [each for each in members if bool(each.support.problems) != wrong]
+            for each in errors[:: len(errors) // show + 1] if show and group.startswith("kind") else ():
+                print(f"      {each.text[:300]} {each.support.problems or each.support.hints}")
 
 
 def speed(pages: list[Page], claims: list[str]) -> None:
@@ -301,16 +295,23 @@ def speed(pages: list[Page], claims: list[str]) -> None:
     )
 
 
+def is_for_tuning(answer_id: str) -> bool:
+    return hashlib.sha256(f"{SEED}:{answer_id}".encode()).digest()[0] % 2 == 0
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
     parser.add_argument("--show", type=int, default=0, help="print up to this many errors of each kind")
     args = parser.parse_args()
+    if (answers := args.folder / "dev.jsonl.gz").exists():
+        report(list(labelled(answers, tuning=args.half == "tuning")), args.show)
+        return
     pages = list(read_pages(args.folder, odd=args.half == "tuning"))
-    results = [(case, problems(case)) for case in cases(pages)]
-    report(results, args.show)
-    speed(pages, [case.text for case, _ in results if isinstance(case.text, str)])
+    planted = list(cases(pages))
+    report(list(map(checked, planted)), args.show)
+    speed(pages, [case.text for case in planted if isinstance(case.text, str)])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import asyncio
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -53,7 +54,8 @@ class Agent:
     """A research agent. Every setting is a keyword here, and on each method for that run alone.
 
     Args:
-        model: `provider:name`, `local`, `none`, or any LangChain chat model. `fallback_model` is alike.
+        model: `provider:name`, `local`, `none`, or any LangChain chat model. So are `fallback_model` and
+            `verify_model`.
         tools: your own functions and LangChain tools.
         embeddings: any LangChain embeddings, with which `memory` is recalled by meaning.
         progress: whether to show live progress; by default, in a notebook or at a terminal.
@@ -88,6 +90,12 @@ class Agent:
     def stream(self, goal: Goal, *, id: str | None = None, **settings: Any) -> Iterator[Event]:
         """Yield a run's events. The last has the `run`; leaving the loop before it stops the run."""
         return self._backend(settings).start(goal, id, settings).events()
+
+    def check(self, text: "str | os.PathLike[str]", *, id: str | None = None, **settings: Any) -> Run:
+        """Verify a text, or the file at a `Path`, against `docs` or the pages that it links to."""
+        from headway.runs.text_check import check
+
+        return self._wait_for_end(check(self._local_runner(settings), text, id, settings), settings)
 
     def resume(self, run: Run | str = "last", answer: str | None = None, **settings: Any) -> Run:
         """Go on after a pause, a crash, an outage or a spent budget. A finished run is returned as it is."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 # passage: prose read from a page or document.
 # table: rows of a table. The text is a header line and then a line per row, cells joined by " | ".
@@ -33,6 +33,25 @@ class Passage:
 
 Evidence = Mapping[str, Passage]
 """A run's passages by id ("E1", "E2", ...), in the order found."""
+
+
+class Span(NamedTuple):
+    """A sentence or row of a passage, by its place in the text. With no `end`, the whole passage."""
+
+    id: str
+    start: int = 0
+    end: int | None = None
+
+    def __str__(self) -> str:
+        return self.id if self.end is None else f"{self.id}:{self.start}-{self.end}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Span":
+        id, _, place = text.partition(":")
+        return cls(id, *map(int, place.split("-"))) if place else cls(id)
+
+    def text(self, evidence: Evidence) -> str:
+        return evidence[self.id].text[self.start : self.end]
 
 
 def text_size(passages: Iterable[Passage]) -> int:

@@ -71,6 +71,8 @@ class Settings(BaseSettings):
         None, "provider:name, local[:FILE or REPO], or none. Unset: OpenAI if its key is set, else none."
     )
     fallback_model: str | None = _setting(None, "The model that takes over when the first one fails.")
+    verify: bool = _setting(True, "Have a model verify each claim. Without this, no answer is complete.")
+    verify_model: str | None = _setting(None, "The model that verifies the claims. Unset: the writer's.")
     openai_base_url: str | None = _setting(None, "Any OpenAI-compatible server.", also="OPENAI_BASE_URL")
     context_window: int | None = _setting(None, "The model's window in tokens, if it is not known.", ge=2048)
     model_timeout: float = _setting(180.0, "Seconds for one model call; 900 if local and unset.", gt=0)
@@ -230,7 +232,7 @@ VARIABLES = {
 # What a .env may set without being trusted. Any other setting, and so any new one, needs `headway trust`.
 HARMLESS = KEYS | {
     *("context_window", "model_timeout", "reasoning_effort", "thinking"),
-    *("language", "words", "columns", "docx", "knowledge"),
+    *("language", "words", "columns", "docx", "knowledge", "verify"),
     *("sources", "sites", "exclude_sites", "since", "until", "evidence_chars", "semantic", "contact"),
     *("max_calls", "max_tool_calls", "max_cost", "max_seconds", "tool_timeout", "ask", "approve"),
 }

@@ -24,6 +24,7 @@ NodeName = Literal[
     "ask_human",
     "write",
     "fallback",
+    "verify",
     "finish",
     "__end__",
 ]
@@ -80,7 +81,9 @@ class Step(TypedDict):
     """One line of a run's log, and of its live progress."""
 
     n: int
-    node: str  # plan, act, detect_loop, change_strategy, reflect, ask_human, write, fallback or finish
+    node: (
+        str  # plan, act, detect_loop, change_strategy, reflect, ask_human, write, fallback, verify or finish
+    )
     text: str  # a sentence: the assessment, the call and its outcome, the guard's decision
     at: float  # seconds into the run
     usage: Usage  # of this step alone
@@ -116,6 +119,7 @@ class Halt(TypedDict):
     reason: str
     limit: NotRequired[str]  # the name of the budget setting that ran out
     at: NotRequired[float]  # the value that this setting had
+    verifying: NotRequired[bool]  # set if the answer was written, and only its verification is unfinished
 
 
 class GuardCounts(TypedDict):

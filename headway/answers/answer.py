@@ -4,7 +4,9 @@ from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any, Literal, Self
 
+from headway.answers.claims import ClaimRecord
 from headway.answers.export.spreadsheet import as_numbers
+from headway.caveats import Caveat
 from headway.errors import UsageError
 from headway.state import Source
 
@@ -69,6 +71,9 @@ class Answer:
     findings: list[Finding] = field(default_factory=list)
     language: str = "en"
     body: str = field(default="", repr=False)  # the text without its source list, with citations as tags
+    claims: list[ClaimRecord] = field(default_factory=list, repr=False)
+    caveats: list[Caveat] = field(default_factory=list)
+    coverage: dict[str, float] = field(default_factory=dict)  # the share of each source that was shown
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,5 +1,9 @@
-"""Reads pieces of a draft as claims, gives each a verdict, and keeps the list of them."""
+"""Reads pieces of a draft as claims, gives each a verdict, and keeps the list of them.
 
+Code's vetoes come first. A claim that passes them has the verifier's verdict, and is unchecked without one.
+"""
+
+import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -7,13 +11,14 @@ from functools import reduce
 from operator import or_
 
 from headway.answers.check import Checker, Support
-from headway.answers.claims import Claim, ClaimVerdict, JudgedClaim
+from headway.answers.claims import Claim, ClaimKind, ClaimVerdict, JudgedClaim
 from headway.answers.deliverables import CheckedTable
 from headway.answers.export.file_names import suffix
 from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
-from headway.evidence import Evidence
+from headway.evidence import Evidence, Span
 from headway.text.urls import page_key, url_pattern
+from headway.verdicts import StoredVerdict
 
 _FOOTNOTE = re.compile(
     r"(?P<code>`[^`\n]*+`)|(?<![ \t])[ \t]*+\\?[\[【]{1,2}(?:\^\w{1,20}|(?:source |ref\.? ?)?"
@@ -21,7 +26,8 @@ _FOOTNOTE = re.compile(
     r"(?:, p\. \d+|†[^\]】\n]{0,40})?)\\?[\]】]{1,2}(?!\()",
     re.I,
 )
-_NO_PROBLEM = Support([], [], 0)
+_NO_VETO = Support([], [], 0, [])
+_MEMORY_NOT_ALLOWED = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
 
 _Check = Callable[[Checker, list[str]], Support]  # checks one claim against the given evidence ids
 
@@ -40,17 +46,18 @@ class ClaimChecker:
         *,
         given: str,
         knowledge: bool,
-        names: Mapping[str, str],
+        verdicts: Mapping[str, StoredVerdict],
         file_names: Sequence[str],
+        is_models: bool,
     ) -> None:
         self.fact_checker = fact_checker
         self.evidence = evidence
         self.knowledge = knowledge
-        self.names = names
+        self._verdicts = verdicts
+        self._is_models = is_models
         self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
         self.tables: list[CheckedTable] = []
         self.claims: list[JudgedClaim] = []
-        self._stated_a_fact = self._model_cited = self._code_cited = False
         self.known_text = "\n".join(
             [given, *(each.text for each in evidence.values() if each.form != "computation")]
         )
@@ -61,22 +68,14 @@ class ClaimChecker:
 
     @property
     def cited(self) -> list[str]:
-        """The ids of the evidence that supports any claim so far."""
+        """The ids of the evidence that any claim so far is shown to cite."""
         return list(dict.fromkeys(id_ for each in self.claims for id_ in each.verdict.evidence))
-
-    @property
-    def cites_nothing(self) -> bool:
-        """Whether code chose every citation, from more than one passage.
-
-        That is weak support, because among many passages one will contain almost any name or figure.
-        """
-        passages = sum(each.form != "computation" for each in self.evidence.values())
-        return self._code_cited and not self._model_cited and passages > 1
 
     def read(self, markdown: str) -> Claim:
         """Read a piece of the model's Markdown. A link to a page that the run read counts as citing it."""
         rest, markers = take_markers(markdown, self.evidence)
         unread: list[str] = []
+        has_ids = bool(markers.ids)
 
         def unlink(label: str, url: str) -> str:
             nonlocal markers
@@ -84,14 +83,15 @@ class ClaimChecker:
             if not url_pattern().match(url):
                 return words
             if ids := self._read.get(page_key(url)):
-                markers |= CitationMarkers(() if markers.ids else tuple(ids))
+                markers |= CitationMarkers(() if has_ids else tuple(ids))
                 return words if label else inline.code_span(url)
-            if self._is_known(url):
+            if self._is_models and self._is_known(url):
                 return f"{words} ({inline.code_span(url)})" if words else inline.code_span(url)
             unread.append(url)
             return words
 
-        rest = inline.replace_links(re.sub(r"<br ?/?>", " ", rest), unlink)
+        rest = inline.replace_links(re.sub(r"<br ?/?>", " ", rest), lambda *link: unlink(*link) or "\0")
+        rest = re.sub(r"(?<! ) *+\0(?!\w)|\0", "", rest)  # A link without words takes its space with it.
         if self.fact_checker:
             rest = _FOOTNOTE.sub(self._drop_footnote, rest)
         safe = inline.neutralize(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
@@ -101,28 +101,16 @@ class ClaimChecker:
     def read_literal(self, text: str) -> Claim:
         """Read a line of code or a cell of a data file, in which only citation markers are special."""
         rest, markers = take_markers(text, self.evidence)
-        return Claim(text.strip(), inline.escape(rest), rest, markers, self._unknown_urls(rest), literal=True)
+        return Claim(text.strip(), inline.escape(rest), rest, markers, self._unknown_urls(rest))
 
-    def sentence(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
-        """Judge a sentence, a line of code or a single value."""
+    def sentence(self, claim: Claim, around: CitationMarkers, kind: ClaimKind = "sentence") -> ClaimVerdict:
+        """Judge a sentence, a heading, a line of code or a single value."""
+        text = self._text_to_check(claim)
+        return self._judge(claim, kind, around, lambda checker, ids: checker.claim(text, ids))
 
-        def check(checker: Checker, ids: list[str]) -> Support:
-            return checker.claim(self._text_to_check(claim), ids, opening=not self._stated_a_fact)
-
-        verdict = self._judge(claim, around, check)
-        self._code_cited |= bool(verdict.evidence) and not claim.literal
-        return verdict
-
-    def title(self, claim: Claim, around: CitationMarkers) -> ClaimVerdict:
-        """Judge a heading or a header row. It can fail, but it gets a citation only if the model gave one."""
-
-        def check(checker: Checker, ids: list[str]) -> Support:
-            return replace(checker.claim(self._text_to_check(claim), ids, opening=False), facts=0)
-
-        failed = claim.unread or (self.fact_checker and check(self.fact_checker, []).problems)
-        if failed or claim.markers:
-            return self._judge(claim, around, check)
-        return self._record(claim, ClaimVerdict())
+    def label(self, claim: Claim, kind: ClaimKind) -> ClaimVerdict:
+        """Judge a gap or a file's name. Its figures need no source, so only the verifier can fail it."""
+        return self._judge(claim, kind, CitationMarkers(), lambda checker, ids: _NO_VETO)
 
     def row(
         self, cells: Sequence[Claim], header: Sequence[str], around: CitationMarkers, raw: str
@@ -133,19 +121,19 @@ class ClaimChecker:
         texts = [self._text_to_check(cell) for cell in cells]
         said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
         claim = Claim(raw, "", said, markers, tuple(url for cell in cells for url in cell.unread))
-        return self._judge(claim, around, lambda checker, ids: checker.row(texts, ids, header))
+        return self._judge(claim, "row", around, lambda checker, ids: checker.row(texts, ids, header))
 
-    def computation(self, id_: str) -> ClaimVerdict:
-        """Judge the query behind a copied table or a chart, by the literals that the model put in it."""
+    def query(self, id_: str, title: Claim) -> ClaimVerdict:
+        """Judge a copied table or a chart: the literals in its query, and whether its title is true of it."""
 
         def check(checker: Checker, _: list[str]) -> Support:
-            support = checker.computation(id_)
-            return replace(support, evidence=list(dict.fromkeys([id_, *support.evidence])))
+            literals, titled = checker.computation(id_), checker.claim(self._text_to_check(title), [])
+            return literals if literals.problems else replace(titled, evidence=literals.evidence)
 
-        return self._judge(Claim("", "", "", CitationMarkers((id_,))), CitationMarkers(), check)
+        return self._judge(replace(title, markers=CitationMarkers((id_,))), "query", CitationMarkers(), check)
 
     def find_duplicate(self, table: CheckedTable) -> CheckedTable | None:
-        return next((other for other in self.tables if table.repeats(other, self.names)), None)
+        return next((other for other in self.tables if table.repeats(other)), None)
 
     def add_table(self, table: CheckedTable) -> CheckedTable:
         """Add the table to the answer and return it. If it duplicates an earlier one, return that one."""
@@ -154,33 +142,59 @@ class ClaimChecker:
             self.tables.append(table)
         return duplicate or table
 
-    def _judge(self, claim: Claim, around: CitationMarkers, check: _Check) -> ClaimVerdict:
-        return self._record(claim, self._decide(claim, around, check))
+    def _judge(self, claim: Claim, kind: ClaimKind, around: CitationMarkers, check: _Check) -> ClaimVerdict:
+        self.claims.append(judged := self._decide(claim, kind, around, check))
+        return judged.verdict
 
-    def _record(self, claim: Claim, verdict: ClaimVerdict) -> ClaimVerdict:
-        self.claims.append(JudgedClaim(claim, verdict))
-        return verdict
-
-    def _decide(self, claim: Claim, around: CitationMarkers, check: _Check) -> ClaimVerdict:
+    def _decide(self, claim: Claim, kind: ClaimKind, around: CitationMarkers, check: _Check) -> JudgedClaim:
         """Decide a verdict. The status, the citations and the problems all follow from these verdicts."""
         if claim.markers.memory:
-            return self._from_memory()
-        known = [each for each in (claim.markers or around).ids if each in self.evidence]
-        support = check(self.fact_checker, known) if self.fact_checker else _NO_PROBLEM
-        if self.fact_checker and support.problems and known and not claim.markers:
-            support = check(self.fact_checker, [])
-        self._model_cited |= bool(known)
-        self._stated_a_fact |= bool(support.facts)
-        problems = [
+            return JudgedClaim(claim, kind, self._from_memory())
+        cited = [each for each in (claim.markers or around).ids if each in self.evidence]
+        support = check(self.fact_checker, cited) if self.fact_checker else _NO_VETO
+        if self.fact_checker and support.problems and cited and not claim.markers:
+            support, cited = check(self.fact_checker, []), []
+        vetoes = [
             *(f"{each} is not an evidence id" for each in claim.markers.ids if each not in self.evidence),
-            *(f"{url} was never read, so it cannot be given or cited" for url in claim.unread),
+            *(
+                f"{url} was never read, so it cannot be given or cited"
+                for url in claim.unread
+                if self._is_models
+            ),
             *support.problems,
         ]
-        if around.memory and not claim.markers and (problems or not support.evidence):
-            return self._from_memory()
-        if problems:
-            return ClaimVerdict(flag="unsupported", problem="; ".join(problems) + ".", miscited=tuple(known))
-        return ClaimVerdict(tuple(support.evidence))
+        key = self._key(claim, kind, cited) if self.fact_checker and self.evidence and not vetoes else ""
+        verdict = (
+            ClaimVerdict("unsupported", reason="; ".join(vetoes) + ".")
+            if vetoes
+            else self._stored_verdict(key, kind, cited)
+        )
+        if around.memory and not claim.markers and (verdict.name == "unsupported" or not key):
+            verdict = self._from_memory()
+        elif not self._is_models and (claim.unread or not self.evidence) and verdict.name == "unsupported":
+            # What could not be read may support it.
+            verdict, key = ClaimVerdict("unchecked", reason="Its source could not be read."), ""
+        return JudgedClaim(claim, kind, verdict, key, (*cited,), (*support.evidence,), (*support.hints,))
+
+    def _key(self, claim: Claim, kind: ClaimKind, cited: list[str]) -> str:
+        """A sentence's meaning can depend on the claim before it, so it is verified again if that changes."""
+        before = self.claims[-1].claim.text if self.claims and kind == "sentence" else ""
+        return hashlib.sha256(repr((kind, claim.text, cited, before)).encode()).hexdigest()[:12]
+
+    def _stored_verdict(self, key: str, kind: ClaimKind, cited: list[str]) -> ClaimVerdict:
+        if not key:  # There is nothing to verify it against, which a warning on the whole answer says.
+            return ClaimVerdict(
+                "unchecked", reason="There was no evidence to check it against.", marked=not self._is_models
+            )
+        stored = self._verdicts.get(key)
+        spans = tuple(map(Span.parse, stored["spans"])) if stored else ()
+        if not stored or any(span.id not in self.evidence for span in spans):
+            return ClaimVerdict("unchecked", tuple(map(Span, cited)), "The verifier gave no verdict on it.")
+        if stored["verdict"] == "supported" and kind == "query":
+            spans = tuple(map(Span, cited))
+        elif stored["verdict"] == "supported" and kind != "row" and kind != "sentence" and not cited:
+            return ClaimVerdict()  # A true heading or name needs no citation.
+        return ClaimVerdict(stored["verdict"], spans, stored["reason"])
 
     def _text_to_check(self, claim: Claim) -> str:
         """The claim's text without URLs, which `read` checks, and without the answer's own file names."""
@@ -195,9 +209,8 @@ class ClaimChecker:
 
     def _from_memory(self) -> ClaimVerdict:
         if self.knowledge:
-            return ClaimVerdict(flag="memory")
-        problem = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
-        return ClaimVerdict(withheld=True, problem=problem)
+            return ClaimVerdict("memory", reason="The writer says that it has no source.")
+        return ClaimVerdict("memory", reason=_MEMORY_NOT_ALLOWED, withheld=True, marked=False)
 
     def _drop_footnote(self, match: re.Match[str]) -> str:
         """Remove a footnote number such as [3]. Keep code, and a list such as [1, 2] that a source has."""

@@ -1,6 +1,5 @@
 """The checked content of an answer and of its files: prose, tables, charts, lines of data and JSON."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,7 +35,7 @@ class CheckedTable:
         rows = [[*row, flag and getattr(labels, flag)] for row, flag in zip(self.rows, flags, strict=True)]
         return AnswerTable(self.file, [*self.columns, note], rows)
 
-    def repeats(self, other: "CheckedTable", names: Mapping[str, str]) -> bool:
+    def repeats(self, other: "CheckedTable") -> bool:
         """Whether this duplicates `other`. A typed table may differ a little from a copied one."""
         if len(self.rows) != len(other.rows):
             return False
@@ -44,8 +43,7 @@ class CheckedTable:
             return sorted(self.rows) == sorted(other.rows)
         theirs = [{alphanumeric(cell) for cell in column} for column in zip(*other.rows, strict=True)]
         for column in zip(*self.rows, strict=True):
-            spellings = [{alphanumeric(cell), alphanumeric(names.get(cell, cell))} for cell in column]
-            best = max(sum(bool(cell & cells) for cell in spellings) for cells in theirs)
+            best = max(sum(alphanumeric(cell) in cells for cell in column) for cells in theirs)
             if best < _SAME_CELLS * len(column):
                 return False
         return True

@@ -35,4 +35,5 @@ class Draft:
     charts: list[Chart] = field(default_factory=list)
     files: dict[str, str | None] = field(default_factory=dict)  # by name; None means the answer's own text
     gaps: list[str] = field(default_factory=list)  # what was asked for and not found or not done
-    names: dict[str, str] = field(default_factory=dict)  # from the answer's spelling to the source's
+    failures: list[str] = field(default_factory=list)  # the queries that failed and the sections not written
+    is_models: bool = True  # false for a text that the user gave to be checked, which has no brief to meet

@@ -10,8 +10,9 @@ from headway.answers.export.spreadsheet import csv_bytes
 from headway.answers.labels import Labels, labels_for
 from headway.answers.markdown.inline import escape, escape_line
 from headway.answers.markdown.source_list import SourceList, with_sources
-from headway.answers.markdown.writer import write_notes, write_parts
-from headway.evidence import Evidence
+from headway.answers.markdown.writer import write_caveats, write_notes, write_parts
+from headway.caveats import Caveat
+from headway.evidence import Evidence, Span
 from headway.reading.render import passage_cells, rows_shown
 from headway.reading.table import Table
 from headway.text.language import language_of
@@ -19,7 +20,11 @@ from headway.text.sanitize import plain
 
 
 def excerpts(
-    evidence: Evidence, *, notes: Sequence[str] = (), find: Callable[[str], Table | None] = lambda name: None
+    evidence: Evidence,
+    *,
+    notes: Sequence[str] = (),
+    caveats: Sequence[Caveat] = (),
+    find: Callable[[str], Table | None] = lambda name: None,
 ) -> Answer:
     """Quote each passage with its citation. `find` returns the whole table that a passage was cut from."""
     passages = {id_: passage for id_, passage in evidence.items() if plain(passage.text).strip()}
@@ -32,7 +37,7 @@ def excerpts(
         heading = escape(" › ".join(dict.fromkeys(filter(None, (passage.title, passage.section)))))
         if heading and heading != last_heading:
             sections.append(f"### {heading}")
-        last_heading, cited = heading, ClaimVerdict((id_,))
+        last_heading, cited = heading, ClaimVerdict("supported", (Span(id_),))
         if cells := passage_cells(passage):
             name = free_name("table.csv", (table.name for table in tables))
             text, table = _table(cells, find(passage.table) if passage.table else None, name, cited, labels)
@@ -41,7 +46,7 @@ def excerpts(
         else:
             lines = plain(passage.text).strip().split("\n")
             sections.append("\n".join(f"> {escape_line(line)}".rstrip() for line in lines) + f" {cited.tag}")
-    body = "\n\n".join(filter(None, [*sections, write_notes(notes, labels)]))
+    body = "\n\n".join(filter(None, [*sections, write_caveats(caveats, labels), write_notes(notes, labels)]))
     sources = SourceList(evidence)
     text = with_sources(body, sources, labels)
     return Answer(
@@ -53,6 +58,7 @@ def excerpts(
         findings=[Finding(plain(passage.text), [id_]) for id_, passage in passages.items()],
         language=language,
         body=body,
+        caveats=list(caveats),
     )
 
 

@@ -53,14 +53,16 @@ def check_deliverables(draft: Draft, wanted: list[str], checker: ClaimChecker) -
     named += _check_written_files(draft, deliverables, checker)
     deliverables.answer.parts += [each for _, each in named if isinstance(each, CheckedTable)]
     deliverables.tables = checker.tables
-    _assign_names(deliverables, [*named, *(("", table) for table in checker.tables)], wanted)
+    named += [("", table) for table in checker.tables]
+    false = {name for name in dict(named) if name and name not in wanted and _says_too_much(name, checker)}
+    _assign_names(deliverables, named, wanted, false)
     return deliverables
 
 
 def _check_copied_table(table: CopiedTable, checker: ClaimChecker) -> CheckedTable:
     columns = [one_line(name) for name in table.columns]
     header = " | ".join(columns)
-    verdict = _check_computation(table.evidence, Claim(header, "", header, CitationMarkers()), checker)
+    verdict = checker.query(table.evidence, Claim(header, "", header, CitationMarkers()))
     rows = [[plain(cell) for cell in row] for row in table.rows]
     return checker.add_table(
         CheckedTable(columns, rows, [ClaimVerdict()] * len(rows), copied=True, caption=verdict)
@@ -69,17 +71,15 @@ def _check_copied_table(table: CopiedTable, checker: ClaimChecker) -> CheckedTab
 
 def _check_chart(chart: Chart, checker: ClaimChecker) -> CheckedChart:
     title = checker.read(one_line(chart.title))
-    return CheckedChart(chart, title.text, _check_computation(chart.evidence, title, checker))
+    return CheckedChart(chart, title.text, checker.query(chart.evidence, title))
 
 
 def _look_alike(a: Chart, b: Chart) -> bool:
     return (a.kind, a.title, a.columns, a.rows) == (b.kind, b.title, b.columns, b.rows)
 
 
-def _check_computation(id_: str, title: Claim, checker: ClaimChecker) -> ClaimVerdict:
-    """The verdict on a copied table or a chart: that of its query, unless its title fails."""
-    verdict, titled = checker.computation(id_), checker.title(title, CitationMarkers())
-    return titled if titled.flag else verdict
+def _says_too_much(name: str, checker: ClaimChecker) -> bool:
+    return checker.label(Claim(name, "", one_line(name), CitationMarkers()), "file name").needs_repair
 
 
 def _check_written_files(
@@ -190,9 +190,17 @@ def _apply_verdict(value: Any, verdict: ClaimVerdict) -> Any:
     return _WITHHELD if verdict.withheld else Flagged(value, verdict.flag) if verdict.flag else value
 
 
-def _assign_names(deliverables: Deliverables, named: list[tuple[str, Content]], wanted: list[str]) -> None:
-    """Assign the wanted file names first, and then one name to each content that is left."""
-    proposals = [(_proposed_name(name, content), content) for name, content in named]
+def _assign_names(
+    deliverables: Deliverables, named: list[tuple[str, Content]], wanted: list[str], false: set[str]
+) -> None:
+    """Assign the wanted file names first, and then one name to each content that is left.
+
+    A name in `false` failed its check. It has no room for a warning, so it is replaced.
+    """
+    proposals = [
+        (_proposed_name(f"file{suffix(name)}" if name in false else name, content), content)
+        for name, content in named
+    ]
     files = deliverables.files
     _assign_wanted_names(
         [name for name in wanted if name.casefold() not in (ANSWER, REPORT)], proposals, deliverables

@@ -10,13 +10,19 @@ from importlib.resources import files
 class Labels:
     sources: str
     gaps: str
+    failed: str  # the heading above the claims that failed, each with its reason
+    caveats: str
     note: str
     read: str
     snippet: str
     computed: str
     rows: str  # with {shown}, {total} and {file}
     memory: str  # the warning on a claim or row that comes from the model's memory
-    unsupported: str  # the warning on a claim or row that failed the check
+    unsupported: str  # the warning on a claim or row that its sources do not back
+    contradicted: str
+    unchecked: str
+    inferred: str  # the report's light mark on a judgement that follows from supported claims
+    none_checked: str  # the warning above an answer of which no claim was verified
     unbacked: str  # the warning above an answer that needed sources and has none
     unsourced: str  # the warning above an answer that needed no sources
     nothing: str

@@ -13,6 +13,7 @@ from headway.answers.claims import Claim, ClaimVerdict
 from headway.answers.deliverables import CheckedTable, Part
 from headway.answers.markdown.citation_markers import (
     CitationMarkers,
+    make_tag,
     sentences,
     take_markers,
     with_markers_bracketed,
@@ -74,8 +75,8 @@ def check_rows(
         CitationMarkers(),
         tuple(url for cell in header for url in cell.unread),
     )
-    caption = checker.title(title, around)
-    table = CheckedTable(columns, [], [], caption=caption if caption.flag else ClaimVerdict())
+    caption = checker.sentence(title, CitationMarkers(), "heading")
+    table = CheckedTable(columns, [], [], caption=caption if caption.needs_repair else ClaimVerdict())
     numbered = all(row[0].text.strip(" .") == str(n) for n, row in enumerate(rows, 1))
     skip = int(numbered and len(names) > 1 and len(rows) > 2 and not any(map(str.isdigit, names[0])))
     for row, text, raw in zip(rows, texts, raws[1:], strict=True):
@@ -148,7 +149,7 @@ def _with_stray_markers_attached(blocks: Sequence[Block], checker: ClaimChecker)
 
 def _heading(block: Block, checker: ClaimChecker) -> list[Part]:
     claim = checker.read(block.text)
-    verdict = checker.title(claim, CitationMarkers())
+    verdict = checker.sentence(claim, CitationMarkers(), "heading")
     if verdict.withheld or not claim.markdown:
         return []
     return [replace(block, text=f"{claim.markdown} {verdict.tag}".strip())]
@@ -195,7 +196,8 @@ def _code(block: Block, checker: ClaimChecker, around: CitationMarkers) -> list[
     lines = check_lines(block.text, checker, around)
     if not lines:
         return []
-    cited = ClaimVerdict(tuple(dict.fromkeys(id_ for _, verdict in lines for id_ in verdict.evidence)))
-    tags = " ".join(sorted({cited.tag, *(verdict.tag for _, verdict in lines if verdict.flag)})).strip()
+    spans = dict.fromkeys(span for _, verdict in lines if verdict.evidence for span in verdict.spans)
+    flags = sorted({make_tag(verdict.flag) for _, verdict in lines})
+    tags = " ".join(filter(None, [ClaimVerdict("supported", (*spans,)).tag, *flags]))
     code = replace(block, text="\n".join(line for line, _ in lines))
     return [code, Block("paragraph", f"↑ {tags}", inside=block.inside)] if tags else [code]

@@ -6,43 +6,51 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from headway.answers.answer import Answer, Finding
-from headway.answers.deliverables import (
-    Deliverables,
-    Prose,
-)
+from headway.answers.claims import ClaimRecord, JudgedClaim, Quote
+from headway.answers.deliverables import Deliverables, Prose
 from headway.answers.export.file_names import suffix
 from headway.answers.judging import Judgement
 from headway.answers.labels import Labels, labels_for
-from headway.answers.markdown.inline import escape_line, label, neutralize
+from headway.answers.markdown.citation_markers import make_tag
+from headway.answers.markdown.inline import escape, escape_line, label, neutralize
 from headway.answers.markdown.source_list import SourceList, with_sources
-from headway.answers.markdown.writer import write_notes, write_parts
+from headway.answers.markdown.writer import write_caveats, write_notes, write_parts
+from headway.answers.status import Assessment
+from headway.caveats import Caveat
+from headway.evidence import Evidence
+from headway.verdicts import FAILED
 
 
-def render(judgement: Judgement, *, notes: Sequence[str] = ()) -> Answer:
+def render(
+    judgement: Judgement, assessment: Assessment, *, notes: Sequence[str] = (), caveats: Sequence[Caveat] = ()
+) -> Answer:
     """Write out the judged answer. `notes` are remarks about the run, such as which sources were down."""
     labels, sources = labels_for(judgement.language), SourceList(judgement.evidence)
     answer = Answer(
-        "", judgement.status, judgement.reason, list(judgement.problems), language=judgement.language
+        "",
+        assessment.status,
+        assessment.reason,
+        list(assessment.problems),
+        language=judgement.language,
+        claims=[_record(each, judgement.evidence) for each in judgement.claims],
+        caveats=list(caveats),
     )
-    if judgement.status == "failed":
-        gaps = _gap_list(judgement.gaps or [judgement.reason], labels)
-        body = _join(f"**{labels.nothing}**", gaps, write_notes(notes, labels))
+    gaps = [f"{escape_line(each.claim.text)} {_gap_tag(each)}".strip() for each in judgement.gaps]
+    ending = _join(write_caveats(caveats, labels), write_notes(notes, labels))
+    if answer.status == "failed":
+        body = _join(f"**{labels.nothing}**", _gap_list(gaps or [escape_line(answer.reason)], labels), ending)
         return replace(answer, text=with_sources(body, sources, labels), body=body)
 
-    body = _join(
-        _banner(judgement, labels),
-        _main_text(judgement.deliverables, labels),
-        _gap_list([*judgement.gaps, *judgement.unmet], labels),
-        write_notes(notes, labels),
-    )
-    text = with_sources(body, sources, labels, also=_sources_to_list(judgement))
-    tables = [
-        each.as_answer_table(labels, unbacked=judgement.unbacked) for each in judgement.deliverables.tables
-    ]
+    gaps += [escape_line(problem.text) for problem in judgement.unmet]
+    main = _with_banner(_main_text(judgement.deliverables, labels), answer, judgement)
+    body = _join(main, _gap_list(gaps, labels), ending)
+    text = with_sources(_join(body, _failures(judgement)), sources, labels, also=_sources_to_list(judgement))
+    unbacked = is_unbacked(answer, judgement)
+    tables = [each.as_answer_table(labels, unbacked=unbacked) for each in judgement.deliverables.tables]
     findings = [
         Finding(each.claim.text, list(each.verdict.evidence))
         for each in judgement.claims
-        if each.verdict.evidence and each.claim.text
+        if each.verdict.name == "supported" and each.kind != "query"
     ]
     return replace(answer, text=text, body=body, sources=sources.sources, tables=tables, findings=findings)
 
@@ -50,14 +58,45 @@ def render(judgement: Judgement, *, notes: Sequence[str] = ()) -> Answer:
 def render_file(prose: Prose, answer: Answer, judgement: Judgement) -> Answer:
     """Render a prose file that accompanies the answer. It has a source list of its own."""
     labels, sources = labels_for(judgement.language), SourceList(judgement.evidence)
-    body = _join(_banner(judgement, labels), write_parts(prose.parts, labels)).lstrip()
+    body = _with_banner(write_parts(prose.parts, labels), answer, judgement).lstrip()
     return replace(answer, text=with_sources(body, sources, labels), body=body, sources=sources.sources)
 
 
-def _banner(judgement: Judgement, labels: Labels) -> str:
-    if judgement.status != "unverified":
-        return ""
-    return f"> **⚠ {labels.unbacked if judgement.unbacked else labels.unsourced}**"
+def is_unbacked(answer: Answer, judgement: Judgement) -> bool:
+    """Whether the answer needed sources and has none, so that each of its files must carry a warning."""
+    return judgement.fact_checked and judgement.is_models and answer.status == "unverified"
+
+
+def _with_banner(text: str, answer: Answer, judgement: Judgement) -> str:
+    """Put above the text a warning that holds for all of it. That replaces the marks on unchecked claims."""
+    labels = labels_for(judgement.language)
+    if answer.status == "unverified" and judgement.is_models:
+        warning = labels.unbacked if judgement.fact_checked else labels.unsourced
+    elif judgement.pending and len(judgement.pending) == sum(bool(each.key) for each in judgement.claims):
+        warning = labels.none_checked
+    else:
+        return text
+    return _join(f"> **⚠ {warning}**", re.sub(f" ?{make_tag('unchecked')}", "", text))
+
+
+def _record(judged: JudgedClaim, evidence: Evidence) -> ClaimRecord:
+    verdict = judged.verdict
+    quotes = [
+        Quote(url=evidence[span.id].url, page=evidence[span.id].page, quote=span.text(evidence))
+        for span in (() if verdict.name == "unchecked" else verdict.spans)
+    ]
+    return ClaimRecord(text=judged.claim.text, verdict=verdict.name, reason=verdict.reason, evidence=quotes)
+
+
+def _gap_tag(gap: JudgedClaim) -> str:
+    return gap.verdict.tag if gap.verdict.name in FAILED else ""
+
+
+def _failures(judgement: Judgement) -> str:
+    """List why each claim of a text that the user gave has failed."""
+    failed = [each for each in judgement.claims if each.verdict.name in FAILED and not judgement.is_models]
+    listed = "\n".join(f"- “{escape(each.claim.text)}” {escape(each.verdict.reason)}" for each in failed)
+    return listed and f"## {labels_for(judgement.language).failed}\n\n{listed}"
 
 
 def _main_text(deliverables: Deliverables, labels: Labels) -> str:
@@ -73,15 +112,15 @@ def _main_text(deliverables: Deliverables, labels: Labels) -> str:
 
 
 def _gap_list(gaps: Sequence[str], labels: Labels) -> str:
-    listed = "\n".join(f"- {escape_line(gap)}" for gap in dict.fromkeys(gaps))
+    listed = "\n".join(f"- {gap}" for gap in dict.fromkeys(gaps))
     return listed and f"## {labels.gaps}\n\n{listed}"
 
 
 def _sources_to_list(judgement: Judgement) -> list[str]:
     """The evidence that supports a claim in any file or, if there is none, what was cited wrongly."""
-    verdicts = [each.verdict for each in judgement.claims]
-    ids = [id_ for each in verdicts for id_ in each.evidence]
-    return list(dict.fromkeys(ids or [id_ for each in verdicts for id_ in each.miscited]))
+    failed = [each for each in judgement.claims if each.verdict.name in FAILED]
+    wrongly = [id_ for each in failed for id_ in (*each.cited, *(span.id for span in each.verdict.spans))]
+    return judgement.cited or list(dict.fromkeys(wrongly))
 
 
 def _join(*sections: str) -> str:

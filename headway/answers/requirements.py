@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from headway.answers.answer import Problem
-from headway.answers.check.phrases import NOT_FOUND
 from headway.answers.claim_checker import ClaimChecker
 from headway.answers.deliverables import (
     CheckedJson,
@@ -18,7 +17,6 @@ from headway.answers.markdown.citation_markers import replace_tags, sentences
 from headway.answers.markdown.inline import as_text
 from headway.answers.markdown.parser import Block
 from headway.evidence import Evidence
-from headway.reading.terms import question_terms, terms
 from headway.state import Brief
 from headway.text.language import UNSPACED_LANGUAGES, language_code, language_of, other_language
 from headway.text.normalize import alphanumeric
@@ -62,7 +60,6 @@ def unmet(
         ),
         *_claimed_files(deliverables, made, checker),
         *_placeholders(deliverables, checker),
-        *_empty_answer(deliverables, checker, given),
     ]
     names = {each: name for name, each in deliverables.files.items()} | {deliverables.answer: "The answer"}
     for text in deliverables.texts():
@@ -86,9 +83,7 @@ def _words(text: Prose, *, tables: bool) -> str:
     lines = []
     for part in text.parts:
         if isinstance(part, Block) and part.kind != "code":
-            lines.append(
-                as_text(replace_tags(part.text.replace(" \ufdd0", "\ufdd0"), lambda _: "", lambda _: ""))
-            )
+            lines.append(as_text(replace_tags(part.text, lambda _: "", lambda _: "")))
         elif tables and not isinstance(part, Block) and not part.copied:
             lines += map(" ".join, part.rows)
     return "\n".join(lines)
@@ -143,22 +138,6 @@ def _placeholders(deliverables: Deliverables, checker: ClaimChecker) -> Iterator
     for found in _PLACEHOLDER.findall("\n".join(texts)):
         if found not in checker.known_text:
             yield Problem(f'"{found}" is a placeholder, not content.', found)
-
-
-def _empty_answer(deliverables: Deliverables, checker: ClaimChecker, given: str) -> Iterator[Problem]:
-    """Catch a cited answer that only repeats the question or says that nothing was found.
-
-    Such an answer states no fact, so the fact check alone would pass it.
-    """
-    if not checker.cited or any(each is not deliverables.answer for each in deliverables.files.values()):
-        return
-    text = _words(deliverables.answer, tables=True)
-    said = [sentence.strip() for sentence in sentences(text) if sentence.strip()]
-    if not said or not all(each.endswith(("?", "？")) or NOT_FOUND.search(each) for each in said):
-        return
-    added = set(question_terms(text)) - set(terms(given))
-    if added.isdisjoint(terms(" ".join(checker.evidence[id_].text for id_ in checker.cited))):
-        yield Problem("The answer gives nothing from the sources that it cites.")
 
 
 def _claimed_files(deliverables: Deliverables, made: set[str], checker: ClaimChecker) -> Iterator[Problem]:

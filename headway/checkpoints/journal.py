@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from headway.checkpoints.journal_events import (
     BaseEvent,
     BranchesJoined,
+    ClaimsVerified,
     Decided,
     EarlierTurn,
     EvidenceEvent,
@@ -20,11 +21,13 @@ from headway.checkpoints.journal_events import (
     JournalEvent,
     RepairRequest,
     RepairRequested,
+    Resumed,
     SectionWritten,
     ToolCalled,
 )
 from headway.evidence import Evidence, Passage
 from headway.state import Step
+from headway.verdicts import StoredVerdict
 
 E = TypeVar("E", bound=BaseEvent)
 
@@ -151,6 +154,32 @@ class Journal:
         return [
             found for event in self.after(self._answered).all(RepairRequested) for found in event.problems
         ]
+
+    @cached_property
+    def verifications(self) -> list[ClaimsVerified]:
+        """The verifier's replies that count. A failed control voids all others up to the next resume."""
+        spells: list[list[ClaimsVerified]] = [[]]
+        for event in self.events:
+            if isinstance(event, Resumed):
+                spells.append([])
+            elif isinstance(event, ClaimsVerified):
+                spells[-1].append(event)
+        return [event for spell in spells if all(each.passed_control for each in spell) for event in spell]
+
+    @property
+    def verifier_failed_control(self) -> bool:
+        return not all(event.passed_control for event in self.since_last(Resumed).all(ClaimsVerified))
+
+    @property
+    def verdicts(self) -> dict[str, StoredVerdict]:
+        """The verdict on each claim, by its key. An inference lapses when the answer is changed."""
+        current = {event.key for event in self.after(self._answered).since_last(RepairRequested).events}
+        return {
+            key: verdict
+            for event in self.verifications
+            for key, verdict in event.verdicts.items()
+            if verdict["verdict"] != "inferred" or event.key in current
+        }
 
     @property
     def sections(self) -> dict[int, str]:

@@ -11,6 +11,7 @@ from headway.caveats import Caveat
 from headway.checkpoints.migrations import upgrade_event
 from headway.evidence import Passage
 from headway.state import Halt, Kind, Step
+from headway.verdicts import StoredVerdict
 
 
 class FileDraft(TypedDict):
@@ -150,6 +151,41 @@ class SectionFailed(BaseEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClaimsVerified(BaseEvent):
+    """The reply to one of the verifier's calls."""
+
+    type = "verified"
+    verdicts: dict[str, StoredVerdict] = field(default_factory=dict)  # by the claim's key
+    passed_control: bool = True  # whether it rejected the claim that is known to be false
+    material: list[str] = field(default_factory=list)  # the caveats that could change the answer
+    whole: str = ""  # the answer's fingerprint, if the call saw all of it
+    answers_goal: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerificationFailed(BaseEvent):
+    type = "verification_failed"
+    halt: Halt
+    too_large: bool = False  # a smaller group of claims may work
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextSubmitted(BaseEvent):
+    """The run checks this text, in place of researching a goal."""
+
+    type = "submitted"
+    text: str
+    url: str = ""  # of its file, which must not count as a source
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourcesRead(EvidenceEvent):
+    """Code found the passages against which a submitted text is checked."""
+
+    type = "sources"
+
+
+@dataclass(frozen=True, kw_only=True)
 class RepairRequested(BaseEvent):
     type = "repair"
     problems: list[RepairRequest]
@@ -208,6 +244,10 @@ JournalEvent = (
     | DirectAnswer
     | SectionWritten
     | SectionFailed
+    | ClaimsVerified
+    | VerificationFailed
+    | TextSubmitted
+    | SourcesRead
     | RepairRequested
     | UserReplied
     | FindingsEdited

@@ -17,6 +17,7 @@ COMMANDS = {
     "resume": "Go on with a run that was paused, stopped or cut short.",
     "follow-up": "Ask more, with an earlier run's evidence.",
     "fork": "Go back to an earlier step of a run, as a new run.",
+    "check": "Verify any text against documents, or the pages that it links to.",
     "runs": "List the stored runs.",
     "show": "Show a run's steps and answer.",
     "delete": "Delete runs and free their space.",
@@ -29,7 +30,7 @@ COMMANDS = {
     "trust": "Let this folder's .env set tools, models, addresses and folders.",
 }
 MODULES = {
-    "run_commands": ("run", "resume", "follow-up", "fork"),
+    "run_commands": ("run", "resume", "follow-up", "fork", "check"),
     "history_commands": ("runs", "show", "delete"),
     "inspect_commands": ("read", "audit"),
     "batch_command": ("batch",),

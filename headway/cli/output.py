@@ -32,6 +32,7 @@ def report_error(error: HeadwayError, *, as_json: bool) -> None:
         from headway.state import no_usage
 
         nothing: dict[str, Any] = {"answer": "", "sources": [], "files": [], "usage": no_usage()}
+        nothing |= {"claims": [], "caveats": [], "coverage": {}}
         print_json({"id": error.run_id, "status": "failed", "reason": str(error)} | nothing)
 
 

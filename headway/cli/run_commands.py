@@ -1,5 +1,7 @@
-"""The commands that start or continue one run: run, resume, follow-up and fork."""
+"""The commands that start or continue one run: run, resume, follow-up, fork and check."""
 
+import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -54,3 +56,17 @@ def fork(
     from headway.agent import Agent
 
     run_and_exit(lambda: Agent(progress=True, **settings).fork(run, step, comment=comment, id=name), as_json)
+
+
+@with_settings
+def check(
+    file: Annotated[str, typer.Argument(help="The text to check, or - for standard input.")],
+    name: NewName = None,
+    as_json: AsJson = False,
+    **settings: Any,
+) -> None:
+    from headway.agent import Agent
+    from headway.reading.encoding import decode
+
+    text = decode(sys.stdin.buffer.read(), "", "The input") if file == "-" else Path(file)
+    run_and_exit(lambda: Agent(progress=True, **settings).check(text, id=name), as_json)

@@ -1,4 +1,4 @@
-"""The graph: plan → act → observe → detect_loop → reflect → finish."""
+"""The graph: plan → act → observe → detect_loop → reflect → verify → finish."""
 
 from typing import Any
 
@@ -20,6 +20,7 @@ from headway.nodes.observe import observe
 from headway.nodes.plan import plan
 from headway.nodes.reflect import reflect
 from headway.nodes.return_findings import return_findings
+from headway.nodes.verify import verify
 from headway.nodes.write import write
 
 Builder = StateGraph[GraphState, Any, Input, Any]
@@ -28,17 +29,17 @@ Graph = CompiledStateGraph[Any, Any, Any, Any]
 # Headway's own budget ends a run, and its tool calls mostly wait on the network.
 LIMITS: Any = {"recursion_limit": 1_000_000, "max_concurrency": 16}
 
-# Where each node of the research loop can lead. "finish" stands for the node that follows the loop.
+# Where each node of the research loop can lead. "verify" stands for the node that follows the loop.
 LOOP_EDGES = {
-    "plan": ["act", "reflect", "ask_human", "write", "fallback", "finish"],
+    "plan": ["act", "reflect", "ask_human", "write", "fallback", "verify"],
     "act": ["observe"],
     "observe": ["detect_loop"],
-    "detect_loop": ["reflect", "act", "change_strategy", "ask_human", "fallback", "finish"],
+    "detect_loop": ["reflect", "act", "change_strategy", "ask_human", "fallback", "verify"],
     "change_strategy": ["reflect"],
-    "reflect": ["act", "reflect", "ask_human", "write", "fallback", "finish"],
+    "reflect": ["act", "reflect", "ask_human", "write", "fallback", "verify"],
     "ask_human": ["reflect", "act", "ask_human", "fallback"],
-    "write": ["finish"],
-    "fallback": ["reflect", "finish"],
+    "write": ["verify"],
+    "fallback": ["reflect", "verify"],
 }
 
 
@@ -48,9 +49,11 @@ def build(cache: ResourceCache, context_schema: type | None = None) -> Builder:
         cache, GraphState, context_schema, input_schema=Input, output_schema=Output
     )
     adapter = NodeAdapter(cache, lists_runs=True)
-    _add_research_loop(graph, adapter, then="finish")
+    _add_research_loop(graph, adapter, then="verify")
+    graph.add_node("verify", adapter.node(verify))
+    graph.add_conditional_edges("verify", follow_command, ["reflect", "write", "finish"])
     graph.add_node("finish", adapter.node(finish))
-    graph.add_conditional_edges("finish", follow_command, ["reflect", "write", END])
+    graph.add_conditional_edges("finish", follow_command, ["reflect", "verify", END])
     return graph
 
 
@@ -74,7 +77,7 @@ def _add_research_loop(graph: Builder, adapter: NodeAdapter, then: str) -> None:
 
     graph.add_edge(START, "plan")
     for source, targets in LOOP_EDGES.items():
-        names: dict[Any, str] = {target: then if target == "finish" else target for target in targets}
+        names: dict[Any, str] = {target: then if target == "verify" else target for target in targets}
         if len(targets) == 1:
             graph.add_edge(source, names[targets[0]])
         else:

@@ -21,7 +21,8 @@ NODES = {
     "ask_human": ("pauses for a person", "#db2777"),
     "write": ("a long report's sections", "#8b5cf6"),
     "fallback": ("writes up what there is", "#ea580c"),
-    "finish": ("checks citations, saves files", "#16a34a"),
+    "verify": ("checks each claim", "#16a34a"),
+    "finish": ("saves the answer and files", "#16a34a"),
 }
 CALL_THE_MODEL = {"plan", "reflect", "write", "fallback"}
 GREY = "#7d8590"

@@ -54,6 +54,11 @@ class Model:
         endpoint = self._endpoints[0]
         return endpoint.reply_tokens(endpoint.profile.window)
 
+    @property
+    def prompt_tokens(self) -> int:
+        """The tokens that the window has for a prompt."""
+        return self._endpoints[0].profile.window - self.reply_tokens
+
     def reserve(self, prompt_tokens: int) -> float:
         """Dollars to keep for one write-up and its reasoning; 0 if it is free or its price is unknown."""
         endpoint = self._endpoints[0]

@@ -12,7 +12,7 @@ from headway.evidence import Evidence, Passage, text_size
 from headway.models.request_size import NoRoomForEvidence
 from headway.models.tokens import estimate_tokens
 
-_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note)\b)", re.IGNORECASE)
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note|claims)\b)", re.IGNORECASE)
 _OUR_IDS = re.compile(r"\[(E\d+)\]")
 LEAST_USEFUL_CHARS = 200
 _LABEL_CHARS = 70  # about what its id, section and source add to a passage
@@ -35,21 +35,34 @@ def _templates() -> Environment:
     return environment
 
 
+def render_whole(system: str, user: str, values: dict[str, Any], tokens: int) -> tuple[str, str]:
+    """Render two templates that must not be cut, or raise `NoRoomForEvidence` if they do not fit."""
+    first, second = (_templates().get_template(f"{name}.jinja").render(values) for name in (system, user))
+    if estimate_tokens(first) + estimate_tokens(second) > tokens:
+        raise NoRoomForEvidence
+    return first.strip(), second.strip()
+
+
+def passage_label(passage: Passage, *, with_section: bool = True) -> str:
+    """Say where a passage stands in its source, and what kind it is."""
+    labels = [
+        passage.section if with_section else "",
+        f"page {passage.page}" if passage.page else "",
+        "search snippet" if passage.form == "snippet" else "",
+        f"table {passage.table}" if passage.table else "",
+        passage.about,
+    ]
+    return "; ".join(filter(None, labels))
+
+
 def lay_out(evidence: Evidence) -> str:
     """List the passages under their sources, so that each title and address appears only once."""
     by_source: dict[tuple[str, str], list[str]] = {}
     section = ""
     for id, passage in sorted(evidence.items(), key=lambda item: int(item[0][1:])):
         lines = by_source.setdefault((passage.title, passage.url), [])
-        labels = [
-            passage.section if passage.section != section or not lines else "",
-            f"page {passage.page}" if passage.page else "",
-            "search snippet" if passage.form == "snippet" else "",
-            f"table {passage.table}" if passage.table else "",
-            passage.about,
-        ]
+        label = passage_label(passage, with_section=passage.section != section or not lines)
         section = passage.section
-        label = "; ".join(filter(None, labels))
         gap = "\n" if "\n" in passage.text else " "
         lines.append(f"[{id}]" + quoted((f" ({label})" if label else "") + gap + passage.text))
     return "\n".join(

@@ -103,7 +103,6 @@ class AnswerReply(Lenient):
     charts: Many[ChartReply] = []
     calculations: Many[str] = []
     files: Many[FileReply] = []
-    names: dict[str, str] = {}
     gaps: Many[str] = []
 
     @classmethod
@@ -116,6 +115,20 @@ class AnswerReply(Lenient):
         return not (self.text.strip() or any(parts))
 
 
+class FixReply(Lenient):
+    problem: int
+    text: str = ""
+
+
+class RepairReply(Lenient):
+    fixes: Many[FixReply] = Field(min_length=1)
+    calculations: Many[str] = []
+
+    @classmethod
+    def normalize(cls, value: Any) -> Any:
+        return value.get("next", value) if isinstance(value, dict) else value
+
+
 class Reply(Lenient):
     assessment: str = ""
     brief: BriefReply = Field(default_factory=BriefReply)
@@ -124,6 +137,7 @@ class Reply(Lenient):
     drop: Many[str] = []
     question: str = ""
     answer: Maybe[AnswerReply] = None
+    repair: Maybe[RepairReply] = None
 
     @classmethod
     def normalize(cls, value: Any) -> Any:
@@ -140,6 +154,8 @@ class Reply(Lenient):
                 return common | {"answer": fields.get("answer") or fields}
             case "research":
                 return common | {"tasks": fields.get("tasks"), "drop": fields.get("drop")}
+            case "repair":
+                return common | {"repair": fields}
             case "ask":
                 return common | {"question": fields.get("question")}
         return {"answer": fields} | fields if "text" in fields else fields

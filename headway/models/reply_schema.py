@@ -39,6 +39,7 @@ class ReplyOptions:
     evidence: bool = False
     tables: bool = False  # SQL can reach a table
     files: bool = False
+    fixes: int = 0  # the failed claims to replace; 0 if the whole answer is wanted
     sections: int = 0  # the most sections of an outline; 0 if the answer fits one reply
 
 
@@ -55,65 +56,73 @@ def reply_type(options: ReplyOptions) -> type[Reply]:
 
 
 def reply_schema(options: ReplyOptions) -> Schema:
-    actions = [_answer(options)]
+    actions = [_repair(options) if options.fixes else _answer(options)]
     if options.tools:
         actions.append(_research(options))
     if options.ask:
-        actions.append(_object({"action": _only("ask"), "question": TEXT}))
+        actions.append(object_with({"action": _only("ask"), "question": TEXT}))
     # Providers require an object at the top, so the choice stands one level down.
     members = {"next": {"anyOf": actions} if len(actions) > 1 else actions[0]}
-    return _object(members | ({"brief": _brief(options)} if options.brief else {}))
+    return object_with(members | ({"brief": _brief(options)} if options.brief else {}))
 
 
 def _answer(options: ReplyOptions) -> Schema:
-    cited = {"evidence": _list(TEXT, MOST_CITED)} if options.evidence else {}
+    # Copying out the sentence or row first keeps a small model from misreading it.
+    cited = {"quote": TEXT, "evidence": list_of(TEXT, MOST_CITED)} if options.evidence else {}
     optional: Schema = {}
     if options.sections:
-        optional["sections"] = _list(_object({"heading": TEXT}, {"covers": TEXT}), options.sections)
+        optional["sections"] = list_of(object_with({"heading": TEXT}, {"covers": TEXT}), options.sections)
     if options.tables:
         kind = {"enum": ["bar", "line", "scatter"]}
-        optional["tables"] = _list(_object({"sql": TEXT}, {"file": TEXT}))
-        optional["charts"] = _list(_object({"sql": TEXT}, {"kind": kind, "title": TEXT, "file": TEXT}))
+        optional["tables"] = list_of(object_with({"sql": TEXT}, {"file": TEXT}))
+        optional["charts"] = list_of(object_with({"sql": TEXT}, {"kind": kind, "title": TEXT, "file": TEXT}))
     if options.files:
-        optional["files"] = _list(_object({"name": TEXT}, {"text": TEXT}))
+        optional["files"] = list_of(object_with({"name": TEXT}, {"text": TEXT}))
     if options.evidence:
-        optional["calculations"] = _list(TEXT, MOST_CALCULATIONS)
-        optional["names"] = {"type": "object", "additionalProperties": TEXT}
+        optional["calculations"] = list_of(TEXT, MOST_CALCULATIONS)
     if options.researched:
-        optional["gaps"] = _list(TEXT, MOST_GAPS)
-    return _object({"action": _only("answer"), **cited, "text": TEXT}, optional)
+        optional["gaps"] = list_of(TEXT, MOST_GAPS)
+    return object_with({"action": _only("answer"), **cited, "text": TEXT}, optional)
+
+
+def _repair(options: ReplyOptions) -> Schema:
+    fixes = list_of(object_with({"problem": NUMBER, "text": TEXT}), options.fixes) | {"minItems": 1}
+    optional = {"calculations": list_of(TEXT, MOST_CALCULATIONS)}
+    return object_with({"action": _only("repair"), "fixes": fixes}, optional)
 
 
 def _research(options: ReplyOptions) -> Schema:
     known_id = {"id": TEXT} if options.open_tasks else {}
     calls = [
-        _object(
+        object_with(
             {"tool": _only(tool.name), "args": json.loads(tool.arguments)},
-            known_id | ({} if tool.read_only else {"after": _list(TEXT), "times": NUMBER}),
+            known_id | ({} if tool.read_only else {"after": list_of(TEXT), "times": NUMBER}),
         )
         for tool in options.tools
     ]
     names = {"enum": [tool.name for tool in options.tools]}
-    deferred = _object({"purpose": TEXT, "tool": names, "after": _list(TEXT)})
-    optional = {"findings": _list(TEXT, MOST_FINDINGS)} if options.evidence else {}
+    deferred = object_with({"purpose": TEXT, "tool": names, "after": list_of(TEXT)})
+    optional = {"findings": list_of(TEXT, MOST_FINDINGS)} if options.evidence else {}
     if options.open_tasks:
-        optional["drop"] = _list(TEXT)
-    tasks = _list({"anyOf": [*calls, deferred]}, MOST_TASKS) | ({} if options.open_tasks else {"minItems": 1})
-    return _object({"action": _only("research"), "reason": TEXT, "tasks": tasks}, optional)
+        optional["drop"] = list_of(TEXT)
+    tasks = list_of({"anyOf": [*calls, deferred]}, MOST_TASKS) | (
+        {} if options.open_tasks else {"minItems": 1}
+    )
+    return object_with({"action": _only("research"), "reason": TEXT, "tasks": tasks}, optional)
 
 
 def _brief(options: ReplyOptions) -> Schema:
-    optional = {"words": NUMBER, "columns": _list(TEXT, 50), "files": _list(TEXT, 20)}
-    return _object(
+    optional = {"words": NUMBER, "columns": list_of(TEXT, 50), "files": list_of(TEXT, 20)}
+    return object_with(
         {"language": TEXT}, optional | ({} if options.researched else {"needs_sources": {"type": "boolean"}})
     )
 
 
-def _object(required: Schema, optional: Schema | None = None) -> Schema:
+def object_with(required: Schema, optional: Schema | None = None) -> Schema:
     return {"type": "object", "properties": required | (optional or {}), "required": list(required)}
 
 
-def _list(item: Schema, most: int = 0) -> Schema:
+def list_of(item: Schema, most: int = 0) -> Schema:
     return {"type": "array", "items": item} | ({"maxItems": most} if most else {})
 
 

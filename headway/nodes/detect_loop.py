@@ -29,7 +29,7 @@ def detect_loop(state: State, ctx: NodeContext) -> Transition:
         return ask_user(Question(kind="rerun", text=text, tasks=cut_off), update)
     if direct := _direct_result(latest, ctx):
         ctx.log(DirectAnswer(evidence=direct))
-        return Command(update=update, goto="finish")
+        return Command(update=update, goto="verify")
     if verdict.state == "exhausted":
         ctx.log_step("detect_loop", f"Exhausted. {verdict.reason}")
         return _give_up(verdict.reason, ctx, update | {"guard": guard.withdraw(counts, verdict)})

@@ -15,7 +15,7 @@ def fallback(state: State, ctx: NodeContext) -> Transition:
     halt = state["halt"]
     assert halt
     if ctx.model is None:
-        return Command(goto="finish")
+        return Command(goto="verify")
     state = state | {"brief": state["brief"] or make_brief(BriefReply(), state["goal"], ctx.settings)}
     result = planner.ask_for_write_up(state, ctx, halt)
     if result.value:
@@ -23,4 +23,4 @@ def fallback(state: State, ctx: NodeContext) -> Transition:
     failure = log_failure(ctx, "fallback", result)
     if failure["kind"] != "budget" or halt["kind"] != "budget":
         halt = failure | {"reason": f"{halt['reason']} The write-up failed too: {failure['reason']}"}
-    return Command(update=State(halt=halt), goto="finish")
+    return Command(update=State(halt=halt), goto="verify")

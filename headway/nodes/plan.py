@@ -1,6 +1,6 @@
-"""plan: choose the first tasks for a goal."""
+"""plan: choose the first tasks for a goal, or find the sources of a text that is to be checked."""
 
-from headway.checkpoints.journal_events import MemoryRecalled
+from headway.checkpoints.journal_events import MemoryRecalled, TextSubmitted
 from headway.research import budget
 from headway.research.decision import adopt, decide
 from headway.research.keyword_planner import plan_document_search
@@ -10,6 +10,10 @@ from headway.state import State
 
 
 def plan(state: State, ctx: NodeContext) -> Transition:
+    if submitted := ctx.journal.last(TextSubmitted):
+        from headway.research.submitted_text import prepare_text
+
+        return prepare_text(submitted, ctx)
     _recall(state["goal"], ctx)
     if _searches_documents_first(state, ctx):
         return adopt(state, ctx, "plan", plan_document_search(state["goal"]))

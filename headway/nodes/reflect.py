@@ -3,7 +3,14 @@
 from langgraph.types import Command
 
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.journal_events import AnswerDeclined, BranchesJoined, Decided, StepLogged, ToolCalled
+from headway.checkpoints.journal_events import (
+    AnswerDeclined,
+    BranchesJoined,
+    Decided,
+    StepLogged,
+    TextSubmitted,
+    ToolCalled,
+)
 from headway.research import budget, planner
 from headway.research.changed_files import plan_rereading
 from headway.research.coverage import newly_shown
@@ -14,6 +21,10 @@ from headway.state import State
 
 
 def reflect(state: State, ctx: NodeContext) -> Transition:
+    if submitted := ctx.journal.last(TextSubmitted):  # The documents have changed since they were searched.
+        from headway.research.submitted_text import prepare_text
+
+        return prepare_text(submitted, ctx)
     if ctx.model and (unwritten := ctx.journal.unwritten_sections):  # An outage or a budget broke it off.
         return write_sections(unwritten, ctx, {})
     if rereading := plan_rereading(ctx):

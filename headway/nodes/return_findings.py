@@ -12,7 +12,7 @@ from headway.state import RESET, ResearchResult, State
 
 def return_findings(state: State, ctx: NodeContext) -> Transition:
     halt = join_sections(state, ctx)
-    text = build_draft(ctx)[0].text if ctx.journal.answer else ""
+    text = build_draft(ctx).text if ctx.journal.answer else ""
     result = ResearchResult(
         draft=text,
         findings=ctx.journal.findings,

@@ -1,14 +1,17 @@
 """Delivers a final answer to the run's folder, to the store, and to the memory if one is named."""
 
+from dataclasses import replace
+
 from headway.answers.answer import Answer
 from headway.checkpoints.journal_events import ToolCalled
+from headway.research.coverage import coverage
 from headway.research.node_context import NodeContext
 from headway.research.write_up import FinalAnswer
 from headway.state import State
 
 
 def deliver(state: State, ctx: NodeContext, final: FinalAnswer) -> State:
-    answer = final.answer
+    answer = replace(final.answer, coverage=coverage(ctx))
     ctx.log_step("finish", f"{answer.status.capitalize()}. {answer.reason}")
     nothing_to_show = answer.status == "failed" and not ctx.journal.last(ToolCalled)
     files = [] if nothing_to_show else _publish(state, ctx, answer, final.files)

@@ -3,7 +3,8 @@
 import re
 
 from headway.answers.draft import Chart, CopiedTable, Draft
-from headway.checkpoints.journal_events import Computed, SectionFailed
+from headway.checkpoints.journal import Journal
+from headway.checkpoints.journal_events import Computed, Decided, DirectAnswer, SectionFailed
 from headway.models.replies import AnswerReply
 from headway.reading.data.sql import QueryError, Selection, query
 from headway.research import budget
@@ -16,8 +17,7 @@ from headway.tools.builtin.sql_query import as_passage
 from headway.tools.tool import Context
 
 KEPT_CHARS = 6000  # of a result, as evidence; the files get all of it
-MOST_QUERIES = 10
-MOST_CALCULATIONS = 30
+SUBMITTED = "submitted"  # the key that marks a stored answer as a text that the user gave to be checked
 
 
 def join_sections(state: State, ctx: NodeContext) -> Halt | None:
@@ -27,17 +27,22 @@ def join_sections(state: State, ctx: NodeContext) -> Halt | None:
     return halt or (budget.out_of("max_calls", ctx) if ctx.journal.unwritten_sections else None)
 
 
-def build_draft(ctx: NodeContext) -> tuple[Draft, list[str]]:
-    """Return the draft, and what went wrong with its queries."""
-    answer = AnswerReply.model_validate(ctx.journal.answer)
-    tables, charts, errors = [], [], []
-    for table in answer.tables[:MOST_QUERIES]:
+def has_draft(journal: Journal) -> bool:
+    """Tell whether the answer is a written one, rather than a tool's result or excerpts."""
+    return journal.answer is not None and not journal.since_last(Decided).last(DirectAnswer)
+
+
+def build_draft(ctx: NodeContext) -> Draft:
+    stored = ctx.journal.answer or {}
+    answer = AnswerReply.model_validate(stored)
+    tables, charts, failures = [], [], []
+    for table in answer.tables:
         try:
             selection, id = _select(table.sql, ctx)
             tables.append(CopiedTable(selection.columns, selection.rows, id, table.file))
         except QueryError as error:
-            errors.append(f"The table's SQL failed: {error}")
-    for chart in answer.charts[:MOST_QUERIES]:
+            failures.append(f"The table's SQL failed: {error}")
+    for chart in answer.charts:
         from headway.answers.export.charts import check_chart
 
         try:
@@ -45,19 +50,19 @@ def build_draft(ctx: NodeContext) -> tuple[Draft, list[str]]:
             check_chart(chart.kind, selection.columns, selection.rows)
             charts.append(Chart(chart.file, chart.title, chart.kind, selection.columns, selection.rows, id))
         except QueryError as error:
-            errors.append(f"The chart could not be drawn: {error}")
-    for expression in answer.calculations[:MOST_CALCULATIONS]:
+            failures.append(f"The chart could not be drawn: {error}")
+    for expression in answer.calculations:
         call = runner.call(CALCULATE, {"expression": expression}, Context(), ctx.settings.tool_timeout)
         if passages := ctx.handle.wait(call).passages:  # otherwise its figure is flagged, as any other is
             ctx.log(Computed(passages=passages))
-    errors = list(dict.fromkeys(errors))
     written = ctx.journal.sections
     parts = [f"## {s.heading}\n\n{written[n]}" for n, s in enumerate(answer.sections) if n in written]
-    unwritten = [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]
+    failures += [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]
     drafts = ctx.journal.file_drafts
     files = drafts | {file.name: file.text or drafts.get(file.name) for file in answer.files}
     text = "\n\n".join([_cited_text(answer), *parts]).strip()
-    return Draft(text, tables, charts, files, answer.gaps + unwritten + errors, answer.names), errors
+    failures = list(dict.fromkeys(failures))
+    return Draft(text, tables, charts, files, answer.gaps, failures, is_models=SUBMITTED not in stored)
 
 
 def _cited_text(answer: AnswerReply) -> str:
@@ -74,9 +79,10 @@ def _cited_text(answer: AnswerReply) -> str:
 
 
 def _select(sql: str, ctx: NodeContext) -> tuple[Selection, str]:
-    seconds = ctx.settings.tool_timeout
+    if (seconds := min(ctx.settings.tool_timeout, budget.for_verifying(ctx).seconds)) <= 0:
+        raise QueryError("the time budget (--max-seconds) is spent.")
     selection = ctx.handle.offload(lambda: query(sql, lambda name: find_table(ctx, name), seconds=seconds))
     if not selection.rows:
         raise QueryError(f"no row matches {sql}")
-    ctx.log(event := Computed(passages=[as_passage(sql, selection, KEPT_CHARS)]))
+    ctx.log(event := Computed(passages=[as_passage(sql, selection, KEPT_CHARS)], caveats=selection.caveats))
     return selection, ctx.journal.evidence_ids(event)[0]

@@ -56,6 +56,11 @@ class NodeContext:
             step = self.journal.steps[-1]
             self.handle.emit(Event("step", step["text"], step, step.get("tasks", []), self.usage))
 
+    def emit_step(self, event: JournalEvent) -> None:
+        """Report the step of a branch's result, which joins the journal later."""
+        assert event.step
+        self.handle.emit(Event("step", event.step["text"], event.step))
+
     def log_step(self, node: str, text: str, usage: Usage | None = None) -> None:
         self.log(StepLogged(step=self.step(node, text, usage)))
 

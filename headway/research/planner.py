@@ -8,7 +8,7 @@ from headway.models.client import ModelResult
 from headway.models.parsing import Malformed, read_reply
 from headway.models.replies import AnswerReply, Reply
 from headway.models.reply_schema import ReplyOptions, ToolOption, reply_type
-from headway.research import budget, task_list
+from headway.research import budget, repair, task_list
 from headway.research.available_tools import all_tools, has_tables, offered_tools
 from headway.research.brief import wants_files
 from headway.research.evidence_selection import evidence_for_planning
@@ -20,7 +20,7 @@ from headway.tools.signature import argument_schema, signature
 
 MOST_QUESTIONS = 3
 MOST_SECTIONS = 12
-PROBLEMS_SHOWN = 20
+PROBLEMS_SHOWN = 40
 NOT_FOUND = "NOT FOUND"  # the reply by which the model declines to give a plain answer
 
 
@@ -31,6 +31,8 @@ def ask_for_decision(state: State, ctx: NodeContext, *, in_sections: bool) -> Mo
     tools = offered_tools(state, ctx)
     open_tasks = [task for task in state["tasks"] if task_list.is_open(task)]
     questions = [reply for reply in journal.all(UserReplied) if reply.kind == "model"]
+    affordable = budget.sections_affordable(ctx, budget.calls_left(ctx) - 1)
+    problems = journal.problems[:PROBLEMS_SHOWN]
     options = replace(
         _answer_options(state, ctx),
         tools=tuple(
@@ -39,7 +41,8 @@ def ask_for_decision(state: State, ctx: NodeContext, *, in_sections: bool) -> Mo
         open_tasks=bool(open_tasks),
         ask=ctx.settings.ask and len(questions) < MOST_QUESTIONS,
         brief=not state["brief"],
-        sections=min(MOST_SECTIONS, budget.calls_left(ctx) - 1) if in_sections else 0,
+        sections=min(MOST_SECTIONS, affordable) if in_sections else 0,
+        fixes=len(problems) if repair.can_be_fixed(problems, repair.texts_of(journal.answer or {})) else 0,
     )
     draft = json.dumps(journal.answer, ensure_ascii=False) if journal.problems else ""
     evidence = evidence_for_planning(
@@ -61,9 +64,9 @@ def ask_for_decision(state: State, ctx: NodeContext, *, in_sections: bool) -> Mo
         open_tasks=[task_list.describe(task) for task in open_tasks],
         next_task=task_list.next_number(state["tasks"]),
         warnings=_warnings(state, ctx),
-        problems=[problem["text"] for problem in journal.problems[:PROBLEMS_SHOWN]],
+        problems=list(map(repair.describe, problems)),
         draft=draft,
-        calls_left=budget.calls_left(ctx),
+        calls_left=budget.for_writing(ctx).calls,
     )
     ctx.announce(f"{'Reflecting' if journal.last(Decided) else 'Planning'} with {model.name}")
     preload(ctx.settings.uses_web)
@@ -131,6 +134,8 @@ def _answer_options(state: State, ctx: NodeContext) -> ReplyOptions:
 
 def _objection(state: State, ctx: NodeContext, reply: Reply, *, may_ask: bool) -> str:
     reply.question = reply.question.strip() if may_ask else ""
+    if reply.repair and (answer := ctx.journal.answer) and (problems := ctx.journal.problems):
+        reply.answer = repair.fixed_answer(answer, problems, reply.repair)
     if reply.question or reply.answer or can_run(state, ctx, reply):
         return ""
     return "Give either an `answer` with `text`, or `tasks` of which one has its `args` and can run now."

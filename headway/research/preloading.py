@@ -18,7 +18,7 @@ def preload(uses_web: bool) -> None:
             http.prepare()
         import_module("headway.answers.export.report")
         import_module("headway.answers.export.file_bytes")
-        import_module("headway.answers.check").Checker({}).claim("Warming up on 1 May.", [])  # its word lists
+        import_module("headway.answers.check").Checker({}).claim("Warming up on 1 May.", [])  # its patterns
 
     timer = threading.Timer(AFTER_S, load)
     timer.daemon = False  # an import that is cut off by the exit can crash it

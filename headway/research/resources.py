@@ -30,6 +30,7 @@ class PythonObjects:
 
     model: "BaseChatModel | None" = None
     fallback_model: "BaseChatModel | None" = None
+    verify_model: "BaseChatModel | None" = None
     tools: Sequence[object] = ()
     embeddings: "Embeddings | None" = None
 
@@ -45,6 +46,7 @@ def split_keywords(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], PythonO
 @dataclass(frozen=True)
 class RunResources:
     model: Model | None
+    verifier: Model | None  # None if verification is off, or there is no model
     corpus: Corpus | None  # the documents given with --docs
     tools: Mapping[str, Tool]
     custom_tools: tuple[str, ...]  # the names of those tools that the user gave
@@ -60,14 +62,15 @@ def open_resources(
     """Connect to the model, index the documents and make the tools. Whatever is missing is an error here."""
     check_paths(settings)
     model = connect(settings, objects.model, objects.fallback_model, notify)
+    verifier = _verifier(settings, objects, model, notify)
     corpus = _corpus(settings, store) if settings.docs else None
     custom = _custom_tools(settings, objects)
     builtin = [*web_tools(settings, corpus), CALCULATE]
     if corpus:
         corpus.refresh(notify, progress)
         builtin[:0] = [search_docs_tool(corpus), list_docs_tool(corpus)]
-        if model:
-            notify(f"Passages of your documents will be shown to {model.name} at {model.where}.")
+        for each in dict.fromkeys(filter(None, [model, verifier])):
+            notify(f"Passages of your documents will be shown to {each.name} at {each.where}.")
     if settings.python:
         from headway.tools.builtin.python_sandbox import python_tool
 
@@ -75,7 +78,24 @@ def open_resources(
     for name in {tool.name for tool in custom} & {tool.name for tool in builtin}:
         notify(f"Your tool '{name}' takes the place of the built-in one.")
     tools = {tool.name: tool for tool in [*builtin, *custom]}
-    return RunResources(model, corpus, tools, tuple(tool.name for tool in custom))
+    return RunResources(model, verifier, corpus, tools, tuple(tool.name for tool in custom))
+
+
+def _verifier(
+    settings: Settings, objects: PythonObjects, model: Model | None, notify: Callable[[str], None]
+) -> Model | None:
+    if not settings.verify:
+        return None
+    if not (objects.verify_model or settings.verify_model):
+        return model
+    # The settings for reasoning and the window were chosen for the writer. No fallback stands in for it.
+    own = dict.fromkeys(["fallback_model", "context_window", "reasoning_effort", "thinking"])
+    verifier = connect(
+        settings.model_copy(update=own | {"model": settings.verify_model}), objects.verify_model, None, notify
+    )
+    if verifier is None:
+        raise UsageError("--verify-model needs a model. To switch verification off, use --no-verify.")
+    return verifier
 
 
 def _corpus(settings: Settings, store: BaseStore) -> Corpus:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from headway.answers.export.output_folder import publish
 from headway.background import Stop, in_thread, wait
-from headway.checkpoints.journal_events import Computed, JournalEvent, ToolCalled
+from headway.checkpoints.journal_events import Computed, JournalEvent, SourcesRead, ToolCalled
 from headway.checkpoints.lock import RunLock
 from headway.checkpoints.published_files import ledger
 from headway.checkpoints.run_store import RunStore
@@ -24,6 +24,7 @@ from headway.settings import Settings, read_settings
 from headway.tools.cool_down import CoolDownWaiter
 
 if TYPE_CHECKING:
+    from headway.answers.judging import Judgement
     from headway.checkpoints.memory import Memory
 
 T = TypeVar("T")
@@ -42,6 +43,8 @@ class RunHandle:
         self.cool_downs = CoolDownWaiter()
         self.emit: Callable[[Event], None] = lambda event: None
         self.guard_calls: dict[str, Call] = {}  # a cache of the guard's view of each call, by journal key
+        # What `verify` hands to `finish`, with the journal's head at that moment.
+        self.judged: tuple[str, Judgement] | None = None
         self.settings_saved = False  # whether the run's record has this handle's settings
         self.files_checked = False  # whether this invocation has compared the evidence with its files
         self._invocation: object = None
@@ -80,7 +83,8 @@ class RunHandle:
 
     def save_event(self, event: JournalEvent) -> None:
         """Store an event, with each passage that it has just read tied to the content of its files."""
-        if isinstance(event, ToolCalled | Computed) and any(map(files_of, passages := event.passages)):
+        if isinstance(event, ToolCalled | Computed | SourcesRead) and any(map(files_of, event.passages)):
+            passages = event.passages
             event = replace(event, passages=self.offload(lambda: [*map(self._versioned, passages)]))
         self.run_store.add(event)
 

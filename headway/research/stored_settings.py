@@ -37,6 +37,7 @@ def with_settings(record: RunRecord, handle: RunHandle) -> RunRecord:
     unstored = [name for name in handle.settings.model_fields_set - settings.keys() if name.endswith("_url")]
     objects = {
         "model": [type(handle.objects.model).__name__] if handle.objects.model else [],
+        "verify_model": [type(handle.objects.verify_model).__name__] if handle.objects.verify_model else [],
         "tools": list(resources.custom_tools) if resources and handle.objects.tools else [],
         "settings": unstored,
     }
@@ -50,6 +51,11 @@ def check_objects_given(handle: RunHandle, record: RunRecord) -> None:
         raise UsageError(
             f"{run} used a model given in Python ({needs['model'][0]}). "
             "Give it again with Agent(model=...), or name another with --model."
+        )
+    if needs.get("verify_model") and not (handle.objects.verify_model or handle.settings.verify_model):
+        raise UsageError(
+            f"{run} used a verifier given in Python ({needs['verify_model'][0]}). "
+            "Give it again with Agent(verify_model=...), or name another with --verify-model."
         )
     if missing := [name for name in needs.get("tools", []) if name not in handle.open().custom_tools]:
         raise UsageError(

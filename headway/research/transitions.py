@@ -10,9 +10,9 @@ Transition = Command[NodeName]
 
 
 def stop_research(halt: Halt, update: State) -> Transition:
-    """Go to the write-up, or straight to `finish` if there is no model that could write one."""
+    """Go to the write-up, or straight to `verify` if there is no model that could write one."""
     has_no_writer = halt["kind"] in ("model_failed", "no_model")
-    return Command(update=update | State(halt=halt), goto="finish" if has_no_writer else "fallback")
+    return Command(update=update | State(halt=halt), goto="verify" if has_no_writer else "fallback")
 
 
 def ask_user(question: Question, update: State) -> Transition:
@@ -29,9 +29,9 @@ def start_round(tasks: list[Task], ctx: NodeContext, update: State, *, approve: 
 
 
 def write_sections(sections: list[int], ctx: NodeContext, update: State) -> Transition:
-    """Write as many of the sections as the budget covers. With none to write, go to `finish`."""
-    sections = sections[: budget.calls_left(ctx)]
-    return Command(update=update | State(sections=sections), goto="write" if sections else "finish")
+    """Write as many of the sections as the budget covers. With none to write, go to `verify`."""
+    sections = sections[: budget.sections_affordable(ctx)]
+    return Command(update=update | State(sections=sections), goto="write" if sections else "verify")
 
 
 def approval(tasks: list[Task], preface: str = "") -> Question:

@@ -1,23 +1,19 @@
 """Turns what a run has into its final answer: the model's draft once checked, or passages if it has none."""
 
 from dataclasses import dataclass, replace
-from datetime import date
-from typing import TYPE_CHECKING
 
-from headway.answers.answer import Answer, Problem
+from headway.answers.answer import Answer
 from headway.answers.excerpts import excerpts, export_excerpts
-from headway.checkpoints.journal_events import ToolCalled, UserReplied
-from headway.research.available_tools import FILE_TOOLS, find_table
+from headway.checkpoints.journal_events import ToolCalled
+from headway.research.available_tools import find_table
+from headway.research.caveats import run_caveats
 from headway.research.coverage import log_quoted
-from headway.research.drafting import build_draft
 from headway.research.evidence_selection import best_evidence
 from headway.research.node_context import NodeContext
 from headway.state import Halt, State
 
-if TYPE_CHECKING:
-    from headway.answers.judging import Judgement
-
 EXCERPT_CHARS = 6000
+VERIFY_IS_OFF = "Verification was switched off (--no-verify)."
 ADD_A_MODEL = (
     "For a written answer, add a model: set OPENAI_API_KEY, or pass --model (such as --model local)."
 )
@@ -30,33 +26,26 @@ class FinalAnswer:
     needs_sources: bool = True
 
 
-def judge_draft(state: State, ctx: NodeContext) -> "Judgement":
-    """Run the queries and sums of the model's latest answer, and check it."""
-    from headway.answers.judging import judge
-
-    assert state["brief"]
-    draft, errors = build_draft(ctx)
-    journal, settings = ctx.journal, ctx.settings
-    brief = state["brief"] | {"needs_sources": _needs_sources(state, ctx)}
-    said = [reply.answer for reply in journal.all(UserReplied)]
-    earlier = [turn["goal"] for turn in journal.earlier_turns]
-    given = "\n".join([*earlier, state["goal"], *said, settings.persona, date.today().isoformat()])
-    knowledge = settings.knowledge and state["knowledge"]
-    judgement = judge(draft, brief, journal.evidence, given=given, knowledge=knowledge)
-    return replace(judgement, problems=(*(Problem(error, "") for error in errors), *judgement.problems))
-
-
-def from_judgement(state: State, ctx: NodeContext, judgement: "Judgement", halt: Halt | None) -> FinalAnswer:
-    """Render and export a checked draft. A run that was stopped by force is never complete."""
+def from_draft(state: State, ctx: NodeContext) -> FinalAnswer:
+    """Render and export the checked draft. A run that was stopped by force is never complete."""
     from headway.answers.export.file_bytes import export
     from headway.answers.rendering import render
+    from headway.research.checking import DraftCheck, assess
 
-    answer = render(judgement, notes=_notes(ctx, halt))
-    if halt and answer.status == "complete":
-        answer = replace(answer, status="partial", reason=halt["reason"])
+    # Only after a crash is the judgement not at hand. Its queries are then run again, but no model call.
+    (head, judgement), ctx.handle.judged = ctx.handle.judged or ("", None), None
+    if judgement is None or head != ctx.head:
+        judgement = DraftCheck(state, ctx).judge()
+    halt, notes = state["halt"], _notes(ctx, state["halt"])
+    assessment = assess(judgement, ctx)
+    if halt and assessment.status == "complete":
+        assessment = replace(assessment, status="partial", reason=halt["reason"])
     elif halt:
-        answer = replace(answer, reason=f"{answer.reason} {halt['reason']}")
-    return FinalAnswer(answer, export(answer, judgement), _needs_sources(state, ctx))
+        assessment = replace(assessment, reason=f"{assessment.reason} {halt['reason']}")
+    elif judgement.pending:
+        assessment = replace(assessment, reason=f"{assessment.reason} {VERIFY_IS_OFF}")
+    answer = render(judgement, assessment, notes=notes, caveats=run_caveats(ctx))
+    return FinalAnswer(answer, export(answer, judgement), judgement.fact_checked)
 
 
 def from_tool_result(ctx: NodeContext, ids: list[str]) -> FinalAnswer:
@@ -64,7 +53,7 @@ def from_tool_result(ctx: NodeContext, ids: list[str]) -> FinalAnswer:
     passages = {id: ctx.journal.evidence[id] for id in ids}
     text = "\n\n".join(passage.text for passage in passages.values())
     log_quoted(ctx, passages)
-    cited = excerpts(passages)
+    cited = excerpts(passages, caveats=run_caveats(ctx))
     answer = replace(cited, text=text, status="complete", reason="A tool's result is the answer.")
     return FinalAnswer(answer, export_excerpts(cited))
 
@@ -78,7 +67,7 @@ def from_excerpts(state: State, ctx: NodeContext, halt: Halt) -> FinalAnswer:
     log_quoted(ctx, best)
     fruitless = [call.summary for call in calls if not journal.found_by(call)]
     notes = [*(fruitless[-5:] if best else []), *_notes(ctx, halt)]
-    answer = excerpts(best, notes=notes, find=lambda name: find_table(ctx, name))
+    answer = excerpts(best, notes=notes, caveats=run_caveats(ctx), find=lambda name: find_table(ctx, name))
     if halt["kind"] != "no_model":
         is_partial = halt["kind"] != "model_failed" and answer.sources
         answer = replace(answer, status="partial" if is_partial else "failed", reason=halt["reason"])
@@ -87,20 +76,15 @@ def from_excerpts(state: State, ctx: NodeContext, halt: Halt) -> FinalAnswer:
     return FinalAnswer(answer, export_excerpts(answer))
 
 
-def _needs_sources(state: State, ctx: NodeContext) -> bool:
-    """A run that went looking for sources cannot then say that it needed none."""
-    assert state["brief"]
-    looked = any(call.tool not in FILE_TOOLS for call in ctx.journal.all(ToolCalled))
-    return state["brief"]["needs_sources"] or looked
-
-
 def _notes(ctx: NodeContext, halt: Halt | None) -> list[str]:
     calls = ctx.journal.all(ToolCalled)
     failed = {provider: kind for call in calls for provider, kind in call.failed if kind != "not_found"}
     down = ", ".join(f"{name} ({kind.replace('_', ' ')})" for name, kind in list(failed.items())[:8])
     notes = [f"Failed during the run: {down}."] if down else []
     if halt:
-        notes.append(ADD_A_MODEL if halt["kind"] == "no_model" else halt["reason"])
+        notes.append(
+            ADD_A_MODEL if halt["kind"] == "no_model" and "verifying" not in halt else halt["reason"]
+        )
     return notes
 
 

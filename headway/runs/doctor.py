@@ -72,6 +72,8 @@ def _models(settings: Settings) -> Iterator[Check]:
     yield _model("model", settings.model_copy(update={"fallback_model": None}))
     if spec := settings.fallback_model:
         yield _model("fallback", settings.model_copy(update={"model": spec, "fallback_model": None}))
+    if spec := settings.verify_model:
+        yield _model("verifier", settings.model_copy(update={"model": spec, "fallback_model": None}))
 
 
 def _model(name: str, settings: Settings) -> Check:

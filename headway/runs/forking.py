@@ -80,7 +80,9 @@ def _state_after(runner: GraphRunner, parent: RunRecord, source: RunStore, step:
     else:
         raise UsageError(f"Run {label(parent)} has steps 1 to {count}. `headway show` lists them.")
     values = {name: value for name, value in point.values.items() if name in State.__annotations__}
-    state = cast(State, values | {"next": point.next[0]})
+    state = cast(State, values | {"next": "verify" if point.next[0] == "finish" else point.next[0]})
+    if state["halt"] and "verifying" in state["halt"]:
+        state["halt"] = None
     journal = source.journal(state["head"])
     has_answer = journal.answer is not None and not journal.problems
     if not state["halt"] or has_answer:

@@ -28,7 +28,7 @@ def lines_of(event: Event) -> list[tuple[str, str]]:
         return []
     label = LABELS.get(event.step["node"], event.step["node"])
     texts = [event.text.rpartition("\n")[2] if label == "you" else " ".join(event.text.split())]
-    if label == "finish" and not event.text.startswith("Sent back"):  # the reason follows with the result
+    if label == "finish":  # the reason follows with the result
         texts = [event.text.partition(" ")[0]]
     texts += [f"  ! {failure}" for failure in event.step.get("failures", []) if failure not in event.text]
     texts += [f"  {task_line(task)}" for task in event.tasks]

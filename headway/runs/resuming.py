@@ -112,13 +112,18 @@ def _may_go_on(state: Any, handle: RunHandle, record: RunRecord) -> bool:
 def _reopen(graph: Graph, handle: RunHandle, record: RunRecord, state: Any) -> Any:
     if handle.open().model is None and state["status"] == "excerpts":
         return _as_it_is(handle)
+    is_verifying = "verifying" in (state["halt"] or {})
+    if is_verifying and handle.open().verifier is None:
+        return _as_it_is(handle)
     ctx = NodeContext(handle, state["head"], state["usage"])
     update = State(
         halt=None, repaired=False, status="running", health={}, guard=second_chance(state["guard"])
     )
     text = "Resumed later: whatever failed before may be tried again."
     ctx.log(Resumed(step=ctx.step("change_strategy", text)))
-    if handle.open().model is None:
+    if is_verifying:
+        update |= State(repaired=state["repaired"] or ctx.model is None, next="verify")
+    elif handle.open().model is None:
         update |= State(tasks=marked(state["tasks"], ["failed"], "ready"), next="act")
     else:
         update |= State(tasks=marked(state["tasks"], ["ready"], "open"), next="reflect")

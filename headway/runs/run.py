@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from headway.answers.answer import Answer, AnswerTable
+from headway.answers.claims import ClaimRecord
+from headway.caveats import Caveat
 from headway.checkpoints.database import Database
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import decode
@@ -84,6 +86,21 @@ class Run:
     def tables(self) -> list[AnswerTable]:
         return self.result.tables if self.result else []
 
+    @property
+    def claims(self) -> list[ClaimRecord]:
+        """Each claim of the answer and its files, with its verdict and the sentences that it rests on."""
+        return self.result.claims if self.result else []
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """What was left out or assumed."""
+        return self.result.caveats if self.result else []
+
+    @property
+    def coverage(self) -> dict[str, float]:
+        """Each source's address, with the share of it that the model was shown."""
+        return self.result.coverage if self.result else {}
+
     @cached_property
     def steps(self) -> list[Step]:
         return self.journal.steps
@@ -105,6 +122,9 @@ class Run:
             "reason": self.reason,
             "answer": self.answer,
             "sources": self.sources,
+            "claims": self.claims,
+            "caveats": self.caveats,
+            "coverage": self.coverage,
             "files": [str(path) for path in self.files],
             "usage": self.usage,
             "question": self.question,

@@ -14,7 +14,11 @@ from headway.state import plain_json
 
 class Mask:
     def __init__(self, settings: Settings) -> None:
-        models = [name.removeprefix("local:") for name in (settings.model, settings.fallback_model) if name]
+        models = [
+            name.removeprefix("local:")
+            for name in (settings.model, settings.fallback_model, settings.verify_model)
+            if name
+        ]
         paths = [*settings.docs, settings.home, settings.mcp, settings.browser, *map(Path, models)]
         self._short = {
             spell(str(path)): spell(f"/{path.name}")

@@ -68,6 +68,9 @@ _ENGLISH_ABBREVIATIONS = frozenset(
 )
 _NAME_BEFORE = r"\b(?!(?:In|On|By|For|From|Since|Until|Only|Last|Every) )[A-Z]\w+[ -]$|\b(?:the|del?) $"
 _NAME_AFTER = r"[ -](?:del? |van )?[A-Z][a-z]"
+_DECADE = r"'?s\b| ?年代|년대|er\b|-?[хе]\b| के दशक"
+_DECADE_BEFORE = r"(?:años|années|anos|anni|década de|ยุค|ทศวรรษ(?:ที่)?) ?$"
+_CENTURY = r"(?:st|nd|rd|th)[ -](?i:century)| ?(?:世纪|世紀|세기)"
 
 
 class Date(NamedTuple):
@@ -80,12 +83,6 @@ class Date(NamedTuple):
     may_be_season: bool = False  # "2010-11"
 
 
-class Weekday(NamedTuple):
-    start: int
-    end: int
-    day: int  # Monday is 0
-
-
 def find_dates(text: str) -> list[Date]:
     """The dates in normalised text. A month needs no day or year, unless its name may be another word."""
     if text.istitle() and (month := _month_abbreviations().get(text.lower().rstrip("."))):
@@ -94,12 +91,18 @@ def find_dates(text: str) -> list[Date]:
     return found + _valid(_named_dates(blank_out(text, found)))
 
 
-def find_weekdays(text: str) -> list[Weekday]:
-    return [
-        Weekday(*match.span(), _weekdays()[match[0]])
-        for match in _weekday_pattern().finditer(text)
-        if not _is_part_of_name(text, *match.span())
-    ]
+def years_meant(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """The spans of years that the digits here may stand for, as in "1980s", "'80s" or "19th century"."""
+    if not text[start:end].isdecimal() or end - start not in (2, 4):
+        return []
+    number = int(text[start:end])
+    if compiled(_CENTURY).match(text, end):
+        return [(number * 100 - 100, number * 100)]
+    before = text[max(0, start - 12) : start]
+    if number % 10 or not (compiled(_DECADE).match(text, end) or compiled(_DECADE_BEFORE).search(before)):
+        return []
+    firsts = [number] if number > 99 else [number, 1800 + number, 1900 + number, 2000 + number]
+    return [(first, first + (9 if first % 100 else 99)) for first in firsts]
 
 
 def _valid(dates: Iterator[Date]) -> list[Date]:
@@ -198,17 +201,3 @@ def _month_abbreviations() -> dict[str, int]:
     """Those of every language. Many are also words ("ago", "set"), so they count only as a whole text."""
     names = (locale.months["format"]["abbreviated"] for locale in reversed(locales()))
     return {normalize(name).lower().rstrip("."): number for each in names for number, name in each.items()}
-
-
-@cache
-def _weekdays() -> dict[str, int]:
-    """The days of the week, as written inside a sentence or at its start, to 0 to 6."""
-    names = [locale.days["format"]["wide"] for locale in locales()]
-    names.append(locales()[0].days["format"]["abbreviated"])
-    found = {form: day for each in names for day, name in each.items() for form in (name, name.capitalize())}
-    return found | {"Tues": 1, "Thur": 3, "Thurs": 3}
-
-
-@cache
-def _weekday_pattern() -> re.Pattern[str]:
-    return re.compile(rf"(?<!{LETTER})(?:{any_of(_weekdays())})(?!{LETTER})")

@@ -90,7 +90,7 @@ def detect_language(text: str, *, quick: bool = False) -> str:
 
 @cache
 def locales() -> list["Locale"]:
-    """The locales whose names for months, weekdays and places are recognised. English is the first."""
+    """The locales whose names for months are recognised. English is the first."""
     from babel import Locale
 
     return [Locale.parse(name) for name in _LOCALES.split()]

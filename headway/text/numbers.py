@@ -7,7 +7,7 @@ the syntax that `re` and RE2 share, and apply to lower-case text.
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from headway.text.language import language_of
@@ -65,6 +65,7 @@ _WITH_PLACES = (
 _WORD = rf"{LETTER}+(?:-{LETTER}+){{0,4}}"
 _RANGE_END = rf" ?(?:-|~|to|and|a|y|bis|до|至|到) ?[$€£]?{_AMOUNT}"
 _MINUS = r"(?:^|[ (|:=,、ぁ-ゖ为是温約约은는])-[$€£]?$|minus $|零下|영하 ?$|氷点下"
+_PERCENT = r"(?i) ?(?:%|per ?cent|por ciento|prozent|pour cent|процент|퍼센트|パーセント)"
 _DECIMAL_POINT_LANGUAGES = frozenset(["en", "zh", "ja", "ko", "th", "hi"])
 _SPELLED_OUT_LANGUAGES = frozenset(["en", "de", "es", "fr", "it", "pt", "nl", "ru", "uk", "pl", "ar", "hi"])
 
@@ -154,12 +155,22 @@ def scale_power(word: str) -> int:
     return next((power for words, power in SCALE_WORDS.items() if compiled(words).fullmatch(word)), 0)
 
 
+def is_percentage(text: str, end: int) -> bool:
+    """Whether the number that ends at this position is a percentage."""
+    return bool(compiled(_PERCENT).match(text, end))
+
+
 def scales_in(heading: str) -> list[int]:
     """The multipliers that a heading such as "Sales (millions)" gives to the figures below it."""
     found = [1000] if re.search(r"(?<![\d,])000s?\b", heading) else []
     for word in compiled(rf"(?<=[$€£(]){LETTER}\b|{LETTER}{{2,}}").findall(heading):
-        found += _multipliers(word, 0)[0][:1]
+        found += _scale_of(word)
     return found + [int(read_places(unit).value) for unit in re.findall(rf"{PLACE}{{1,2}}(?=.?\))", heading)]
+
+
+@lru_cache(maxsize=1 << 16)
+def _scale_of(word: str) -> tuple[int, ...]:
+    return _multipliers(word, 0)[0][:1]
 
 
 def _multipliers(text: str, at: int) -> tuple[tuple[int, ...], int]:

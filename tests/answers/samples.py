@@ -7,8 +7,12 @@ from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.answers.export.file_bytes import export
 from headway.answers.judging import judge
 from headway.answers.rendering import render
+from headway.answers.status import Review, assess_answer
 from headway.evidence import Passage
+from headway.research.verifier.groups import GroupSize, make_groups
+from headway.research.verifier.request import VerifierRequest
 from headway.state import Brief
+from tests.standins.verifier import by_words
 
 READ = "2026-03-04T05:06:07+00:00"
 CUP = "https://sport.example/wiki/World_Cup_(men)"
@@ -46,22 +50,38 @@ CHART = Chart("c.png", "Finals", "bar", ["Winner", "Year"], [[row[1], row[0]] fo
 WON = "Brazil won the 1994 final [E1]."
 
 
-def judged(draft, *, evidence=EVIDENCE, knowledge=True, given="Who won?", **wishes):
+def judged(draft, *, evidence=EVIDENCE, knowledge=True, given="Who won?", verifier=by_words, **wishes):
     brief = Brief(
         **{"language": "en", "words": None, "columns": [], "files": [], "needs_sources": True} | wishes
     )
     draft = Draft(draft) if isinstance(draft, str) else draft
-    return judge(draft, brief, evidence, given=given, knowledge=knowledge)
+    options = {"given": given, "knowledge": knowledge}
+    unverified = judge(draft, brief, evidence, verdicts={}, **options)
+    return judge(draft, brief, evidence, verdicts=verdicts(unverified, verifier), **options)
+
+
+def verdicts(judgement, verifier):
+    """What a stand-in verifier says of the judgement's claims."""
+    if not (verifier and judgement.pending):
+        return {}
+    (group,) = make_groups(judgement, judgement.pending, GroupSize(10**6, 10**9))
+    request = VerifierRequest(group, judgement.evidence, goal="", caveats=[], coverage={})
+    return request.read(request.reply_type.model_validate(verifier(request(10**9)[1])), "").verdicts
+
+
+def assessed(judgement):
+    return assess_answer(judgement, Review())
 
 
 def answered(draft, *, notes=(), **options):
-    return render(judged(draft, **options), notes=notes)
+    judgement = judged(draft, **options)
+    return render(judgement, assessed(judgement), notes=notes)
 
 
 def exported(draft, **options):
     """The answer and its files."""
     judgement = judged(draft, **options)
-    answer = render(judgement)
+    answer = render(judgement, assessed(judgement))
     return answer, export(answer, judgement)
 
 

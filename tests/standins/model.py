@@ -4,6 +4,7 @@ import json
 import threading
 import time
 
+from tests.standins import verifier as stand_in_verifier
 from tests.standins.server import Reply, Server
 
 KEY = "sk-stand-in-0123456789"
@@ -80,11 +81,15 @@ class ModelServer(Server):
 
     Replies are used in order and the last repeats. With a `window`, a longer prompt is refused as
     OpenAI refuses it. A reply longer than the request's output cap is cut.
+
+    The verifier's requests are outside the script: `verifier` answers them, and `verified` keeps them.
     """
 
-    def __init__(self, *replies, latency=0.0, window=None):
+    def __init__(self, *replies, latency=0.0, window=None, verifier=stand_in_verifier.by_words):
         self.replies = list(replies)
         self.prompts = []
+        self.verifier = verifier
+        self.verified = []
         self.latency = latency
         self.window = window
         self.used = 0
@@ -101,13 +106,14 @@ class ModelServer(Server):
         if request.path != "/v1/chat/completions":
             return error(404, f"Unknown request URL: {request.path}", code="unknown_url")
         body, prompt = request.json, prompt_of(request)
-        self.prompts.append(prompt)
+        verifies = stand_in_verifier.is_request(prompt)
+        (self.verified if verifies else self.prompts).append(prompt)
         size = tokens(prompt + json.dumps(body.get("response_format", "")))
         if objection := self.objection(body, size):
             return objection
         with self.lock:
-            reply = self.replies[min(self.used, len(self.replies) - 1)]
-            self.used += 1
+            reply = self.verifier if verifies else self.replies[min(self.used, len(self.replies) - 1)]
+            self.used += not verifies
         time.sleep(self.latency)
         reply = reply(prompt) if callable(reply) else reply
         if isinstance(reply, Reply):

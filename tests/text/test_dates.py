@@ -1,6 +1,6 @@
 import pytest
 
-from headway.text.dates import find_dates, find_weekdays, months
+from headway.text.dates import find_dates, months, years_meant
 from headway.text.language import locales
 from headway.text.normalize import normalize
 from headway.text.times import find_times
@@ -22,8 +22,12 @@ def test_a_date_has_each_reading_that_is_possible(text: str, readings: list[tupl
     assert [reading for date in find_dates(text) for reading in date.readings] == readings
 
 
-def test_a_weekday_inside_a_name_is_not_a_day() -> None:
-    assert [found.day for found in find_weekdays("On Monday they flew to Santo Domingo.")] == [0]
+@pytest.mark.parametrize(
+    ("text", "digits", "spans"),
+    [("the 1980s", 4, [(1980, 1989)]), ("the 19th century", 2, [(1800, 1900)]), ("the 1980 final", 4, [])],
+)
+def test_a_decade_or_a_century_stands_for_its_years(text, digits, spans):
+    assert years_meant(text, 4, 4 + digits) == spans
 
 
 @pytest.mark.parametrize("text", ["2:06:51", "2時間6分51秒", "2 hours, 6 minutes and 51 seconds"])

@@ -1,7 +1,5 @@
 import pytest
 
-from headway.answers.check.evidence_index import EvidenceIndex
-from headway.evidence import Passage
 from headway.text.language import detect_language, language_code, language_of, other_language
 
 
@@ -88,8 +86,8 @@ def test_another_language_is_named(text, wanted, found):
         ("The team won the final at home.", "en"),
     ],
 )
-def test_the_check_finds_the_same_language_as_the_rest_of_a_run(text, code):
-    assert EvidenceIndex({"E1": Passage(text, "", "")}).languages["E1"] == language_of(text) == code
+def test_quick_detection_finds_the_same_language_in_prose(text, code):
+    assert detect_language(text, quick=True) == language_of(text) == code
 
 
 def test_quick_detection_does_not_guess_at_a_list_of_names():

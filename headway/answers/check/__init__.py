@@ -1,4 +1,4 @@
-"""Decides by code whether a sentence, a table row or a computation is backed by evidence."""
+"""Vetoes a sentence, a table row or a computation for what code can know. A model judges the meaning."""
 
 from headway.answers.check.checker import Checker, Support
 

@@ -1,68 +1,81 @@
-"""Turns a text's dates, times, scores and numbers into facts, with the source values that back each."""
+"""Reads a text's numbers, dates and times, each with the values in a source that would back it."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from headway.answers.check.facts import Fact, Key
-from headway.text.dates import Date, find_dates, find_weekdays
-from headway.text.numbers import DIGITS_END, DIGITS_START, Number, find_numbers
+from headway.text.dates import Date, find_dates, years_meant
+from headway.text.numbers import Number, find_numbers, is_percentage
 from headway.text.patterns import blank_out
 from headway.text.times import Time, find_times
 
-_PAIR = re.compile(
-    rf"{DIGITS_START}(?<!\d-)(\d{{1,3}})(?: ?[-대対比] ?|:| : )(\d{{1,3}}){DIGITS_END}(?!-\d| \d{{3}}\b)"
-)
-_UNIT_OF_RANGE = re.compile(r" ?(?:%|°|[万億亿만억]|(?:thousand|[mb]illion|percent|млн|млрд|тыс)\b)")
-_SHORT_YEAR = re.compile(r"(?=\d)(?<=\b[12]\d{3}[-/])\d\d(?![\d-])")
-_HEDGE = re.compile(
-    r"(?:\b(?:about|around|roughly|approx\w*|nearly|almost|some|over|under|than|least|close to|estimated"
-    r"|rund|etwa|fast|knapp|über|als|circa|ca|unos|unas|casi|aproximadamente|(?:cerca|más|mais|menos|alrededor"
-    r"|plus|près) de|environ|presque|quasi|oltre|около|почти|более|свыше|менее|примерно|порядка|약|거의)"
-    r"|[~≈约約近]|超过|およそ|ประมาณ|กว่า|लगभग|حوالي|نحو)\.? ?(?:US)?[$€£¥]?$",
-    re.IGNORECASE,
-)
-_HEDGE_AFTER = re.compile(r"[多余여+]|.{0,3}?(?:以上|左右|近く|前後|ほど|超|이상|가량|정도|넘)")
-_PERCENT = re.compile(
-    r" ?(?:%|per ?cent|por ciento|prozent|pour cent|процент|퍼센트|パーセント)", re.IGNORECASE
-)
-_DECADE = re.compile(r"'?s\b| ?年代|년대|er\b|-?[хе]\b| के दशक")
-_DECADE_BEFORE = re.compile(r"(?:años|années|anos|anni|década de|ยุค|ทศวรรษ(?:ที่)?) ?$")
-_CENTURY = re.compile(r"(?:st|nd|rd|th)[ -]century| ?(?:世纪|世紀|세기)")
+Key = tuple[str | int, ...]
+"""A date or time in a form that does not depend on how it was written."""
+
+Range = tuple[float, float]
+
+_SHORT_YEAR = re.compile(r"(?=\d)(?<=[12]\d{3}[-/])(?<!\d{5}.)\d\d(?![\d-])")
+_IDIOMS = {*range(20), *range(20, 101, 10)}  # in words, these seldom come from a source: "two reasons"
 
 
-def figures(text: str, language: str) -> list[Fact]:
+@dataclass(frozen=True)
+class Figure:
+    kind: Literal["number", "year", "date", "time"]
+    text: str
+    start: int
+    end: int
+
+    # What it backs when a source has it. Signs are left to the verifier.
+    values: tuple[float, ...] = ()
+    implies: tuple[Key, ...] = ()
+
+    # What backs it when a claim has it.
+    ranges: tuple[Range, ...] = ()  # the values that round to it
+    keys: tuple[Key, ...] = ()
+    near: tuple[Range, ...] = ()  # the values for which it is a fair bound, as in "over 200"
+
+    optional: bool = False  # it may be an ordinary word, so it needs no source
+
+    @property
+    def count(self) -> int | None:
+        """Its value, if it is a plain whole number."""
+        is_whole = self.text.isdigit() or not any(map(str.isdigit, self.text))
+        return int(self.values[0]) if self.kind == "number" and is_whole else None
+
+    def scaled(self, scales: list[float]) -> "Figure":
+        """The figure as it stands, or times any of the scales that a heading gives it."""
+        if self.kind != "number":
+            return self
+        more = tuple((low * scale, high * scale) for low, high in self.ranges for scale in scales)
+        return replace(self, ranges=self.ranges + more)
+
+
+def figures_in(text: str, language: str) -> list[Figure]:
     """Every figure in normalised text. Each part of the text is read once, as the first kind that fits."""
-    found = [_date(date) for date in find_dates(text)]
+    found = [_date(date) for date in find_dates(text) if not date.may_be_season]
     if re.search(r"\d", text):
         found += [_time(text, time) for time in find_times(blank_out(text, found))]
-        found += list(_pairs(blank_out(text, found)))
-        found += list(_short_years(blank_out(text, found)))
-    for start, end, day in find_weekdays(blank_out(text, found)):
-        # A writer may work out the day from a date, so the source need not state it.
-        keys = (("weekday", day),)
-        found.append(Fact("date", text[start:end], start, end, keys=keys, implies=keys, optional=True))
+        found += [_short_year(text, match) for match in _SHORT_YEAR.finditer(blank_out(text, found))]
     rest = blank_out(text, found)
-    return found + [_number(rest, number) for number in find_numbers(rest, language)]
+    found += [_number(rest, number) for number in find_numbers(rest, language)]
+    return sorted(found, key=lambda figure: figure.start)
 
 
-def _date(date: Date) -> Fact:
+def _date(date: Date) -> Figure:
     keys: list[Key] = []
     implies: list[Key] = []
-    if date.may_be_season:
-        keys = implies = [("date", *date.readings[0])]
-    else:
-        for year, month, day in date.readings:
-            # A source may give the year once and then only days, so a date without a year backs any year.
-            keys += [("date", year, month, day), ("yearless", month, day)]
-            implies += [("date", y, month, d) for y in (year, 0) for d in (day, 0)]
-            implies += [] if year else [("yearless", month, day), ("yearless", month, 0)]
+    for year, month, day in date.readings:
+        # A source may give the year once and then only days, so a date without a year backs any year.
+        keys += [("date", year, month, day), ("yearless", month, day)]
+        implies += [("date", y, month, d) for y in (year, 0) for d in (day, 0)]
+        implies += [] if year else [("yearless", month, day), ("yearless", month, 0)]
+    years = tuple(year for year, _, _ in date.readings if year)
+    is_word = date.text.isalpha()  # "May" and "Jan" may be names
     span = date.start, date.end
-    return Fact(
-        "date", date.text, *span, keys=tuple(keys), implies=tuple(implies), optional=date.may_be_season
-    )
+    return Figure("date", date.text, *span, years, tuple(implies), keys=tuple(keys), optional=is_word)
 
 
-def _time(text: str, time: Time) -> Fact:
+def _time(text: str, time: Time) -> Figure:
     start, end, parts, fraction, meridiem = time
     readings = [parts]
     if meridiem:
@@ -71,74 +84,63 @@ def _time(text: str, time: Time) -> Fact:
         readings.append(parts[1:])
     if len(parts) == 3 and parts[2] == 0:
         readings.append(parts[:2])
-    # A time of two parts has the same key as a score, since "21:15" may be either.
-    whole: list[Key] = [("pair", *reading) for reading in readings]
+    whole: list[Key] = [("time", *reading) for reading in readings]
     keys = [(*key, fraction.rstrip("0")) for key in whole] if fraction.strip("0") else whole
-    implies = whole + [key[:3] for key in whole]
-    hours = tuple(float(reading[0]) for reading in readings if not any(reading[1:]))
-    return Fact("time", text[start:end], start, end, values=hours, keys=tuple(keys), implies=tuple(implies))
+    implies = (*keys, *whole, *(key[:3] for key in whole), ("time", parts[0] % 12 or 12, parts[1]))
+    hours = tuple((reading[0], reading[0]) for reading in readings if not any(reading[1:]))
+    values = () if any(parts[1:]) else (parts[0], parts[0] % 12 or 12)
+    return Figure("time", text[start:end], start, end, values, implies, keys=tuple(keys), near=hours)
 
 
-def _pairs(text: str) -> Iterator[Fact]:
-    """Scores, and ranges of small whole numbers, which look the same."""
-    for match in _PAIR.finditer(text):
-        if not _UNIT_OF_RANGE.match(text, match.end()):
-            values = int(match[1]), int(match[2])
-            yield Fact("pair", match[0], *match.span(), values=values, keys=(("pair", *values),))
+def _short_year(text: str, match: re.Match[str]) -> Figure:
+    """The second year of a span such as "1998-99". In "2010-11" it may be a month."""
+    first, last = int(text[match.start() - 5 : match.start() - 1]), int(match[0])
+    year = first + (last - first) % 100
+    month: tuple[Key, ...] = (("date", first, last, 0), ("date", 0, last, 0)) if last <= 12 else ()
+    shown = text[match.start() - 5 : match.end()]
+    return Figure("year", shown, *match.span(), (year,), month, ((year, year),), month[:1])
 
 
-def _short_years(text: str) -> Iterator[Fact]:
-    """The second year of each span such as "1998-99"."""
-    for match in _SHORT_YEAR.finditer(text):
-        first = int(text[match.start() - 5 : match.start() - 1])
-        year = first + (int(match[0]) - first) % 100
-        shown = text[match.start() - 5 : match.end()]
-        yield Fact("year", shown, *match.span(), values=(year,), ranges=((year, year),))
-
-
-def _number(text: str, number: Number) -> Fact:
-    start, end = number.start, number.end
-    if re.fullmatch(r"-?(?:1\d{3}|20\d\d|2100)", text[start:end]):
-        return _year(text, end - 4, end)
-    values = tuple(float(reading.value) for reading in number.readings)
-    hedged = _is_hedged(text, start, end)
-    ranges = [_rounded_from(float(value), float(precision), hedged) for value, precision in number.readings]
-    if _PERCENT.match(text, end):  # the source may give a share as a fraction, but a "1" does not back 100%
+def _number(text: str, number: Number) -> Figure:
+    start, end = number.start + (text[number.start] == "-"), number.end
+    written = text[start:end]
+    readings = [(abs(float(value)), float(precision)) for value, precision in number.readings]
+    values = [value for value, _ in readings]
+    periods = years_meant(text, start, end)
+    if re.fullmatch(r"1\d{3}|20\d\d|2100", written):
+        near = [_bounded(values[0], 1)] if written.endswith("00") and values[0] < 1900 else []
+        ranges = [(values[0] - 0.5, values[0] + 0.5), *periods]
+        return Figure("year", written, start, end, tuple(values), ranges=tuple(ranges), near=tuple(near))
+    ranges = [_rounded(*reading) for reading in readings]
+    near = [_bounded(*reading) for reading in readings]
+    if is_percentage(text, end):  # a share may be given as a fraction, but a "1" does not back 100%
         ranges += [(low / 100, high / 100) for low, high in ranges if not low <= 100 <= high]
-        ranges += [(-high, -low) for low, high in ranges if high < 0]  # "fell by 5%" backs "-5%"
-    elif values[0] in range(10, 100, 10) and _is_decade(text, start, end):
-        ranges += [(century + values[0], century + values[0] + 9) for century in (1800, 1900, 2000)]
-    elif values[0] > 10 and _CENTURY.match(text, end):
-        ranges.append((values[0] * 100 - 100, values[0] * 100))
-    return Fact("number", text[start:end], start, end, values, tuple(ranges), spelled_out=number.spelled_out)
+        values += [value / 100 for value in values if value % 100]
+    is_idiom = values[0] in _IDIOMS or len(written) < 3 or written.lower().startswith("a ")
+    return Figure(
+        "number",
+        written,
+        start,
+        end,
+        tuple(values),
+        ranges=(*ranges, *periods),
+        near=tuple(near),
+        optional=number.spelled_out and is_idiom,
+    )
 
 
-def _year(text: str, start: int, end: int) -> Fact:
-    year = int(text[start:end])
-    ranges = [(year - 0.5, year + 0.5)]
-    if year % 10 == 0 and _is_decade(text, start, end):
-        ranges.append((year, year + (99 if year % 100 == 0 else 9)))
-    elif year % 100 == 0 and _is_hedged(text, start, end):
-        ranges.append((year - 99, year + 99))
-    return Fact("year", text[start:end], start, end, values=(year,), ranges=tuple(ranges))
+def _step(value: float, precision: float) -> float:
+    """What the last digit that is not a final zero is worth: 10 in 1,250."""
+    while precision >= 1 and value and value % (precision * 10) == 0:
+        precision *= 10
+    return precision
 
 
-def _is_decade(text: str, start: int, end: int) -> bool:
-    return bool(_DECADE.match(text, end) or _DECADE_BEFORE.search(text, max(0, start - 12), start))
+def _rounded(value: float, precision: float) -> Range:
+    slack = max(precision / 2, min(_step(value, precision) / 2, value * 0.05) if value >= 100 else 0)
+    return value - slack * 1.000001, value + slack * 1.000001
 
 
-def _is_hedged(text: str, start: int, end: int) -> bool:
-    return bool(_HEDGE.search(text, max(0, start - 24), start) or _HEDGE_AFTER.match(text, end))
-
-
-def _rounded_from(value: float, precision: float, hedged: bool) -> tuple[float, float]:
-    """The range of values that round to this one. Final zeros widen it, and more so after "about"."""
-    size, coarse = abs(value), precision
-    while precision >= 1 and size and size % (coarse * 10) == 0:
-        coarse *= 10
-    if hedged:
-        slack = max(precision / 2, min(coarse, size * 0.1), min(coarse / 2, size * 0.2))
-    else:
-        slack = max(precision / 2, min(coarse / 2, size * 0.05) if size >= 1000 else 0)
-    slack *= 1.000001
+def _bounded(value: float, precision: float) -> Range:
+    slack = min(_step(value, precision) * 0.999, value * 0.15)
     return value - slack, value + slack

@@ -1,120 +1,217 @@
-"""Looks up a text's facts in the passages that may support it."""
+"""Looks up a text's figures, quotations and names, and decides whether a missing one is a veto or a hint."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 
-from headway.answers.check.evidence_index import EvidenceIndex
-from headway.answers.check.fact_extraction import facts_in
-from headway.answers.check.facts import Fact
-from headway.answers.check.findings import Located
-from headway.answers.check.lines import Location
-from headway.answers.check.proper_names import Names
-from headway.answers.check.words import FUNCTION_WORDS, WORD
+from headway.answers.check.figures import Figure, figures_in
+from headway.answers.check.index import LABEL, Index, Numbers, Place
+from headway.answers.check.wording import capitalised_in, quotations_in, stem
 from headway.evidence import Evidence, Passage
 from headway.text.language import detect_language
-from headway.text.urls import page_key, url_pattern
+from headway.text.numbers import scales_in
+from headway.text.patterns import blank_out
+from headway.text.urls import url_pattern
+
+SCALES = (1e3, 1e6, 1e9)
+_LARGEST_COUNT = 100  # that a writer reaches without a computation
+_FIGURES_COMPARED = 12  # of one text, to find a sum or a difference
+_NEARBY = 40  # characters between a count and its list
+_NAMES_SHOWN = 4
+_PASSAGES_NAMED = 3
+# File names, list numbers and evidence ids.
+_NO_FACT = re.compile(
+    r"(?<![\w.-])[\w-]{1,80}\.(?:csv|tsv|txt|md|png|pdf|xlsx|docx|json|html)\b"
+    r"|^\W{0,3}\d{1,2}[.)](?: |$)|(?<= )\(\d\)|\bE\d+\b",
+    re.ASCII,
+)
+_LIST_ITEM = re.compile(r"^ *(?:[^\w\s]|\w{1,2}[.)]) ", re.MULTILINE)
+_SEPARATOR = re.compile(r"[,;] |、")
+_SERIES = re.compile(r"(?:: | \()[^:()]+|(?:(?:[,;] |、)[^,;、]{1,25}(?=[,;、]))+[,;、] ?")
+_NAME_BEFORE = re.compile(r"[A-Z][A-Za-z]*-$")  # "COVID-19"
+_NAME_WITH_DIGITS = re.compile(r"(?<![$€£¥])\b\d+-?[A-Z]")  # "3M", "10-K"
 
 
-@dataclass(frozen=True)
-class Scope:
-    """The passages in which to look for a text's facts."""
+@dataclass
+class Findings:
+    """What was learnt about one claim or row."""
 
-    ids: Collection[str]
+    ids: set[str]  # the passages in which to look
     cited: list[str]  # empty if any evidence will do
-    problems: list[str]  # with the citations themselves
+    problems: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    facts: list[set[str]] = field(default_factory=list)  # for each fact, the passages that have it
+    calculations: list[str] = field(default_factory=list)  # not cited, but the source of a figure
+    names: list[str] = field(default_factory=list)  # those that were not found
+
+    @property
+    def where(self) -> str:
+        return ", ".join(self.cited) or "the evidence"
+
+    def all_hints(self) -> list[str]:
+        names = [f'"{name}"' for name in dict.fromkeys(self.names)][:_NAMES_SHOWN]
+        missing = (
+            f"{', '.join(names)} {'are' if names[1:] else 'is'} in no {'cited ' * bool(self.cited)}passage"
+        )
+        return list(dict.fromkeys(self.hints + [missing] * bool(names)))
 
 
 class Lookup:
-    def __init__(self, evidence: Evidence, given: str, names: Mapping[str, str]) -> None:
-        self.index = EvidenceIndex(evidence)
-        # The passages that may support a claim. A computation is added once it has passed its own check.
+    def __init__(self, evidence: Evidence, given: str) -> None:
+        self.index = Index(evidence)
+        self.given = Index({"given": Passage(given, "", "")})
+        # A computation joins these once it has passed its own check.
         self.valid = {id for id, passage in evidence.items() if passage.form != "computation"}
-        self.anywhere = Scope(self.valid, [], [])
-        self._results = {
-            id: figures[-1].values[0]
-            for id, passage in evidence.items()
-            if passage.url == "tool:calculate"
-            and (figures := sorted(self.index.lines[id][-1].figures, key=lambda fact: fact.start))
-            and figures[-1].values
-            and figures[-1].text not in passage.typed  # "500 * 1" only repeats its input
-        }
-        self._addresses = {id: page_key(passage.url) for id, passage in evidence.items()}
-        self._given = EvidenceIndex({"given": Passage(given, "", "")})
-        self._names = Names(self.index, names)
-        goal_language = self._given.languages["given"]
-        self._usual_language = goal_language if goal_language in FUNCTION_WORDS else "en"
+        self.calculations: set[str] = set()
+        self._results = Numbers()  # of calculations; one that only repeats an input has none
+        for id, passage in evidence.items():
+            if passage.url == "tool:calculate":
+                for figure in figures_in(passage.text, "en")[-1:]:
+                    for value in figure.values if figure.text not in passage.typed else ():
+                        self._results.places[value].add(Place(id))
+        self._items = {id: _items_in(passage) for id, passage in evidence.items()}
 
-    def facts(self, text: str, scope: Scope) -> list[Fact]:
-        sources = {self.index.languages[id] for id in scope.ids}
-        return facts_in(text, detect_language(text, quick=True) or self._usual_language, self._names, sources)
+    def text(self, text: str, findings: Findings, heading: str = "") -> list[tuple[Figure, set[Place]]]:
+        """Looks up the quotations and names of normalised text. Returns its figures, with their places."""
+        text = _NO_FACT.sub(lambda match: " " * len(match[0]), url_pattern().sub(" ", text))
+        language = detect_language(text, quick=True)
+        for quotation in quotations_in(text):
+            self._quotation(quotation, language, findings)
+        figures = figures_in(text, language)
+        rest = blank_out(text, figures)
+        self.names(rest, findings)
+        scales: list[float] = [*scales_in(f"{heading} {rest}"), *[0.01] * ("%" in heading)]
+        if not any(map(str.isalnum, rest)) and not re.search("[<>~≈≤≥+]", rest):
+            figures = [replace(figure, near=()) for figure in figures]  # nothing can mark it as a bound
+        figures = [figure.scaled(scales) for figure in figures if not self._is_a_name(text, figure)]
+        return [(figure, self.places(figure, findings)) for figure in figures]
 
-    def is_given(self, fact: Fact) -> bool:
-        return bool(self._given.find(fact) or (fact.kind == "name" and self._given.name(fact.text)))
+    def places(self, figure: Figure, findings: Findings) -> set[Place]:
+        """Where the figure is in the passages in scope, and the calculations that yield it."""
+        results = _within(self._results.between(figure.ranges), self.calculations)
+        return _within(self.index.find(figure), findings.ids) | results
 
-    def results(self, fact: Fact) -> list[str]:
-        """The valid calculations that yield this figure."""
-        return [
-            id
-            for id, value in self._results.items()
-            if id in self.valid and any(low <= abs(value) <= high for low, high in fact.ranges)
+    def names(self, text: str, findings: Findings) -> None:
+        for word, opens in capitalised_in(text):
+            if stem(word) in self.given.stems:
+                continue
+            ids = self.index.stems.get(stem(word), set()) & findings.ids
+            if not opens or (ids and word.lower() not in self.index.written):
+                findings.facts.append(ids)
+                findings.names += [] if ids else [word]
+
+    def figure(self, figure: Figure, places: set[Place], findings: Findings, doubt: str = "") -> None:
+        """Records a figure. One that has no place is vetoed, unless there is a doubt or the user gave it."""
+        shown = f'"{figure.text[:80]}"'
+        if self.given.find(figure):
+            if findings.cited and not places and not figure.optional:
+                findings.hints.append(f"{shown} is in the question, but not in {findings.where}")
+            return
+        if figure.optional:
+            return
+        findings.calculations += _in_order(place for place in places if place.id not in findings.ids)[:1]
+        findings.facts.append({place.id for place in places})
+        if places:
+            return
+        problem, everywhere = f"{shown} is not in {findings.where}", self.index.find(figure)
+        if doubt := self._doubt(figure, everywhere, findings) or doubt:
+            findings.hints.append(f"{problem}; {doubt}")
+        elif elsewhere := _in_order(_within(everywhere, self.valid))[:_PASSAGES_NAMED]:
+            findings.problems.append(f"{problem}; it is in {', '.join(elsewhere)}")
+        else:
+            findings.problems.append(f"{problem}; correct it, or cite a computation of it")
+
+    def own_work(self, figure: Figure, text: str, figures: Sequence[Figure], findings: Findings) -> str:
+        """How the writer may have got a figure from what is shown, or "" if in no simple way."""
+        if (count := figure.count) is not None:
+            shown = sum(self._items[id] for id in findings.ids)
+            if (shown > 1 and count <= min(shown, _LARGEST_COUNT)) or count in self.row_counts(findings.ids):
+                return "it may be a count of the rows or items shown"
+            for series in _SERIES.finditer(text):
+                commas = len(_SEPARATOR.findall(series[0]))  # the last two items may have none between them
+                is_beside = series.start() - _NEARBY < figure.start < series.end() + _NEARBY
+                if is_beside and commas and count - commas in (1, 2):
+                    return "it may be a count of the items listed"
+        others = [each for each in figures[:_FIGURES_COMPARED] if each.ranges and not each.optional]
+        others = [
+            each for each in others if each is not figure and (each.kind == "year" or figure.kind != "year")
         ]
+        for one, other in combinations(others, 2):
+            results = (abs(one.values[0] - other.values[0]), one.values[0] + other.values[0])
+            if any(low <= result <= high for result in results for low, high in figure.ranges[:1]):
+                return f'it may be worked out from "{one.text}" and "{other.text}"'
+        return ""
 
-    def find(self, fact: Fact, scope: Scope) -> Located:
-        locations = self.index.find(fact)
-        if fact.kind == "pair":
-            locations |= _pair_in_parts(self.index, fact)
-        elif fact.kind == "time":  # "15時" backs "3 pm"
-            locations = locations.union(*(self.index.between(hour, hour) for hour in fact.values))
-        elif fact.kind == "address":
-            locations = self._url_locations(fact.text)
-        elif fact.kind == "name" and not any(line.id in scope.ids for line, _ in locations):
-            locations |= self._rest_of_name(fact.spelling)
-        # A computation's header and query are the model's words, and count only if a source has them too.
-        if not any(line.role != "label" and line.id in self.valid for line, _ in locations):
-            locations = set()
-        return Located(fact, {location for location in locations if location[0].id in scope.ids})
+    def row_counts(self, ids: Iterable[str]) -> set[int]:
+        """How many rows each passage shows, and each table in all of its passages."""
+        tables = [self.index.tables[id] for id in ids if id in self.index.tables]
+        totals: Counter[tuple[str, ...]] = Counter()
+        for table in tables:
+            totals[table.key] += len(table.rows)
+        return {*totals.values(), *(len(table.rows) for table in tables)}
 
-    def _rest_of_name(self, name: str) -> set[Location]:
-        """Where the words of a name occur that the goal lacks. A source may have only the surname."""
-        words = WORD.findall(name)
-        rest = [word for word in words if not self._given.word(word)]
-        return self.index.name(" ".join(rest)) if 0 < len(rest) < len(words) else set()
+    def _doubt(self, figure: Figure, everywhere: set[Place], findings: Findings) -> str:
+        """Why a figure that was not found may still be right, or "" if code sees no reason."""
+        if labelled := _in_order(p for p in everywhere if p.row == LABEL and p.id in findings.cited):
+            return f"it is only in the query or the description of {labelled[0]}"
+        if near := _in_order(_within(self.index.numbers.between(figure.near), findings.ids)):
+            return f"{near[0]} has a figure close to it"
+        if figure.kind == "year":  # a table's column headings may be in the passage before
+            page = {other for id in findings.ids if findings.cited for other in self.index.same_page(id)}
+            beside = _in_order(_within(everywhere, page & self.valid))
+            return f"it is in {beside[0]}, from the same page" if beside else ""
+        is_large = not figure.text[-1].isdigit() or figure.text.replace(",", "").endswith("00000")
+        return self._scale_elsewhere(figure, findings) if figure.kind == "number" and is_large else ""
 
-    def _url_locations(self, url: str) -> set[Location]:
-        """Where a text mentions the address, and the passages that were read there."""
-        key = page_key(url)
-        bare = re.compile(re.escape(key) + r"(?![\w-])", re.IGNORECASE)
-        fetched = {(self.index.lines[id][0], 0) for id, own in self._addresses.items() if own == key}
-        return fetched | {
-            (line, column)
-            for lines in self.index.lines.values()
-            for line in lines
-            for column, cell in enumerate(line.cells)
-            if bare.search(cell) or key in map(page_key, url_pattern().findall(cell))
-        }
+    def _scale_elsewhere(self, figure: Figure, findings: Findings) -> str:
+        """Explains a figure that matches at some scale, in a passage that is cut off from its heading."""
+        scales = self.index.scales
+        for scale in SCALES:
+            unscaled = self.index.bare.between((low / scale, high / scale) for low, high in figure.ranges)
+            for id in _in_order(_within(unscaled, findings.ids))[:_PASSAGES_NAMED]:
+                headed = [other for other in self.index.same_page(id) if scales[other]]
+                if source := next((other for other in headed if scale in scales[other]), ""):
+                    return f"it matches {id} in units of {scale:,.0f}, which {source} gives for the same page"
+                if not headed:
+                    return f"it matches {id} only in units of {scale:,.0f}, which {id} does not state"
+        return ""
 
-    def missing(self, fact: Fact, scope: Scope) -> str:
-        """Tells the model how to repair a fact that was not found."""
-        shown = f'"{fact.text[:80]}"'
-        if fact.kind == "name" and fact.spelling != fact.text:
-            shown += f' (as "{fact.spelling[:80]}")'
-        where = ", ".join(scope.cited) or ("what you cited" if scope.problems else "the evidence")
-        problem = f"{shown} is not in {where}"
-        if elsewhere := self.find(fact, self.anywhere).ids:
-            return f"{problem}; it is in {', '.join(sorted(elsewhere, key=lambda id: (len(id), id))[:3])}"
-        return f"{problem}; {_REMEDIES.get(fact.kind, 'correct it, or cite a computation of it')}"
+    def _quotation(self, words: str, language: str, findings: Findings) -> None:
+        if self.given.quoting(words, ["given"]):
+            return
+        findings.facts.append(ids := self.index.quoting(words, findings.ids))
+        if ids:
+            return
+        problem = f'"{words[:80]}" is not in {findings.where}'
+        languages = {self.index.languages[id] for id in findings.ids}
+        if elsewhere := _in_order(map(Place, self.index.quoting(words, self.valid)))[:_PASSAGES_NAMED]:
+            findings.problems.append(f"{problem}; it is in {', '.join(elsewhere)}")
+        elif languages - {language or "en", ""}:
+            findings.hints.append(f"{problem}; it may be a translation")
+        else:
+            findings.problems.append(
+                f"{problem}; copy the source's words exactly, or drop the quotation marks"
+            )
+
+    @staticmethod
+    def _is_a_name(text: str, figure: Figure) -> bool:
+        return figure.kind == "number" and bool(
+            _NAME_BEFORE.search(text, max(0, figure.start - 20), figure.start)
+            or (text[figure.start - 1 : figure.start] != "." and _NAME_WITH_DIGITS.match(text, figure.start))
+        )
 
 
-_REMEDIES = {
-    "name": "remove it, or give the source's spelling in names",
-    "phrase": "copy the source's words exactly",
-    "address": "cite evidence ids, and write no address that was not read",
-}
+def _within(places: set[Place], ids: set[str]) -> set[Place]:
+    return {place for place in places if place.id in ids and place.row != LABEL}
 
 
-def _pair_in_parts(index: EvidenceIndex, pair: Fact) -> set[Location]:
-    """Where both numbers are in a line that has no score: "3 to 5", or two columns of goals."""
-    first, second = (index.between(value, value) for value in pair.values)
-    lines = {line for line, _ in second if not line.has("pair")}
-    return {(line, column) for line, column in first if line in lines}
+def _in_order(places: Iterable[Place]) -> list[str]:
+    return sorted({place.id for place in places}, key=lambda id: (len(id), id))
+
+
+def _items_in(passage: Passage) -> int:
+    """How many things a writer could count in a passage: its rows, its list's items, or itself."""
+    is_prose = passage.form in ("passage", "snippet")
+    return max(1, len(_LIST_ITEM.findall(passage.text)) if is_prose else passage.text.strip().count("\n"))

@@ -24,7 +24,7 @@ from headway.answers.labels import Labels, labels_for
 from headway.answers.markdown.inline import as_text, code_span
 from headway.answers.markdown.parser import parse
 from headway.answers.markdown.writer import write_blocks
-from headway.answers.rendering import render_file
+from headway.answers.rendering import is_unbacked, render_file
 from headway.evidence import Evidence
 from headway.state import no_usage
 
@@ -40,9 +40,9 @@ _COMMENTS = {
 
 def export(answer: Answer, judgement: Judgement) -> dict[str, bytes]:
     """The content of answer.md and of each file that the draft delivers, by file name."""
-    if judgement.status == "failed":
+    if answer.status == "failed":
         return {ANSWER: answer.text.encode()}
-    deliverables, unbacked = judgement.deliverables, judgement.unbacked
+    deliverables, unbacked = judgement.deliverables, is_unbacked(answer, judgement)
     labels = labels_for(answer.language)
     charts = {chart.file: _png(chart) for chart in deliverables.charts}
 

@@ -17,10 +17,11 @@ from headway.answers.markdown.citation_markers import replace_tags
 from headway.answers.markdown.inline import link_target
 from headway.answers.markdown.parser import parser
 from headway.answers.markdown.source_list import SourceList, details
-from headway.evidence import Evidence
+from headway.evidence import Evidence, Passage, Span
 from headway.reading.render import passage_cells
 from headway.state import Step, Usage
 from headway.text.sanitize import plain
+from headway.verdicts import FAILED
 
 _RIGHT_TO_LEFT = {"ar", "fa", "he", "ur"}
 
@@ -43,13 +44,13 @@ def report(
     sources = SourceList(evidence, answer.sources)
     # A notebook may show several answers, and their ids must differ.
     scope = "hw" + hashlib.sha256(plain(goal + answer.text).encode()).hexdigest()[:8]
-    cards: dict[tuple[int, tuple[str, ...]], str] = {}
+    cards: dict[tuple[int, tuple[Span, ...]], str] = {}
 
-    def cite(ids: list[str]) -> str:
+    def cite(spans: list[Span]) -> str:
         buttons = []
-        for citation in sources.cite(ids):
-            shown = citation.evidence or tuple(
-                each for each in ids if each in evidence and evidence[each].inputs
+        for citation in sources.cite(spans):
+            shown = citation.spans or tuple(
+                each for each in spans if each.id in evidence and evidence[each.id].inputs
             )
             card = cards.setdefault((citation.n, shown), f"{scope}-{len(cards)}")
             buttons.append(
@@ -57,8 +58,9 @@ def report(
             )
         return f'<span class="hw-cites">&nbsp;{"".join(buttons)}</span>'
 
-    def flag(name: str) -> str:
-        return Markup('<span class="hw-flag">{}</span>').format(getattr(labels, name))
+    def flag(verdict: str) -> str:
+        style = "hw-inferred" if verdict == "inferred" else "hw-flag"
+        return Markup('<span class="{}">{}</span>').format(style, getattr(labels, verdict))
 
     html = _html(answer.body or plain(answer.text), charts)
     if not page:  # A notebook is in another folder, so relative links to the files would not work.
@@ -73,6 +75,7 @@ def report(
         direction="rtl" if answer.language in _RIGHT_TO_LEFT else "ltr",
         sources=sources,
         cards=cards,
+        failed=[each for each in answer.claims if each["verdict"] in FAILED],
         evidence=evidence,
         steps=steps,
         usage=usage,
@@ -99,6 +102,21 @@ def _embedded(token: Token, charts: Mapping[str, bytes]) -> Token:
     return token
 
 
+def _highlighted(passage: Passage, spans: Sequence[Span]) -> list[tuple[str, bool]]:
+    """Split a passage into pieces, each with whether a span covers it."""
+    pieces, at = [], 0
+    for start, end in sorted((span.start, span.end) for span in spans if span.end is not None):
+        pieces += [(passage.text[at:start], False), (passage.text[max(at, start) : end], True)]
+        at = max(at, end)
+    return [piece for piece in [*pieces, (passage.text[at:], False)] if piece[0]]
+
+
+def _highlighted_rows(passage: Passage, spans: Sequence[Span]) -> set[int]:
+    """The positions, among the passage's header and rows, of those in which a span starts."""
+    before = (passage.text[: span.start].split("\n")[:-1] for span in spans if span.end is not None)
+    return {sum(bool(plain(line).strip()) for line in lines) for lines in before}
+
+
 def _money(cost: float | None) -> str:
     return "unknown" if cost is None else f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
 
@@ -118,4 +136,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(money=_money, link=link_target, cells=passage_cells, details=details)
+    environment.filters.update(highlighted=_highlighted, highlighted_rows=_highlighted_rows)
     return environment

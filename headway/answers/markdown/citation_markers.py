@@ -14,7 +14,7 @@ from itertools import pairwise
 from headway.answers.labels import translations
 from headway.answers.markdown.inline import mask
 from headway.answers.markdown.parser import Block
-from headway.evidence import Evidence
+from headway.evidence import Evidence, Span
 from headway.text.sentences import split_sentences
 from headway.text.urls import url_pattern
 
@@ -27,6 +27,7 @@ _MARKER = re.compile(
     r"(?:[,;，、](?= ?[\[【]E\d))?|(?P<code>`[^`\n]++`)",
     re.I,
 )
+_NUMBERED_LINK = re.compile(r"\[{1,2}\^?\d{1,3}\]{1,2}\((?:[^\s()]|\([^\s()]*+\))*+\)")
 _EMPTIED = re.compile(r" ?[(（](?:see|see also|cf\.|sources?|evidence|出典|来源|출처)[:：]? ?[)）]", re.I)
 _RANGE = re.compile(r"E ?(\d+)(?: ?[-–~] ?E?(\d+))?", re.I)
 _LONGEST_RANGE = 50
@@ -34,7 +35,7 @@ _LONGEST_RANGE = 50
 
 # A tag lies between two Unicode noncharacters. Sanitising removes those from all outside text, so that
 # neither a page nor the model can forge a tag.
-_TAG = re.compile("\ufdd0([^\ufdd1]*)\ufdd1")
+_TAG = re.compile("( ?)\ufdd0([^\ufdd1]*)\ufdd1")
 
 _BIBLIOGRAPHY_TITLES = (
     "source|references?|citations?|bibliography|works cited|footnotes|further reading|sources (?:used|cited)|"
@@ -90,21 +91,23 @@ def sentences(markdown: str) -> list[str]:
 
     A marker after a full stop stays with the sentence before it.
     """
-    masked = mask(_MARKER.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown))
-    return split_sentences(markdown, masked)
+    masked = _MARKER.sub(lambda match: match["code"] or "\0" * len(match[0]), markdown)
+    masked = _NUMBERED_LINK.sub(lambda match: "\0" * len(match[0]), masked)
+    return split_sentences(markdown, mask(masked))
 
 
-def make_tag(flag: str, evidence: Sequence[str]) -> str:
-    """A tag that holds the flag or, without one, the evidence ids. It is empty if there is neither."""
-    inside = flag or ",".join(evidence)
-    return f"\ufdd0{inside}\ufdd1" if inside else ""
+def make_tag(content: str) -> str:
+    """A tag that holds a verdict's name, or spans joined by commas. It is empty if the content is."""
+    return f"\ufdd0{content}\ufdd1" if content else ""
 
 
-def replace_tags(text: str, cite: Callable[[list[str]], str], flag: Callable[[str], str]) -> str:
-    """Replace each tag with `cite(evidence_ids)` or `flag(name)`."""
+def replace_tags(text: str, cite: Callable[[list[Span]], str], mark: Callable[[str], str]) -> str:
+    """Replace each tag with `cite(spans)` or `mark(verdict)`. An empty result takes its space with it."""
 
     def one(match: re.Match[str]) -> str:
-        return flag(match[1]) if match[1] in ("memory", "unsupported") else cite(match[1].split(","))
+        space, content = match.groups()
+        shown = mark(content) if content.islower() else cite([*map(Span.parse, content.split(","))])
+        return shown and space + shown
 
     return _TAG.sub(one, text.replace("\ufdd1(", "\ufdd1 ("))  # "](" would make a link
 

@@ -10,7 +10,7 @@ from headway.answers.labels import Labels
 from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import replace_tags
 from headway.answers.markdown.inline import code_span, escape, link_target
-from headway.evidence import Evidence, Passage
+from headway.evidence import Evidence, Passage, Span
 from headway.state import Source
 from headway.text.sanitize import one_line
 
@@ -20,7 +20,7 @@ class Citation:
     n: int
     label: str  # "2", or "2, p. 14"
     url: str  # "" for what has no address, such as a computation
-    evidence: tuple[str, ...] = ()
+    spans: tuple[Span, ...] = ()
 
 
 class SourceList:
@@ -35,15 +35,15 @@ class SourceList:
                 self._read.setdefault(passage.url, passage)
         self._by_key = {self._key(source): source for source in self.sources}
 
-    def cite(self, ids: Sequence[str]) -> list[Citation]:
+    def cite(self, spans: Sequence[Span]) -> list[Citation]:
         """The citations for one claim. Citing a computation also cites the sources that it read."""
         found: dict[str, Citation] = {}
-        for each in (each for each in ids if each in self.evidence):
-            passage = self.evidence[each]
+        for each in (each for each in spans if each.id in self.evidence):
+            passage = self.evidence[each.id]
             for citation in (*self.inputs(passage), self._cite(each, passage)):
-                earlier = found[citation.label].evidence if citation.label in found else ()
+                earlier = found[citation.label].spans if citation.label in found else ()
                 found[citation.label] = Citation(
-                    citation.n, citation.label, citation.url, earlier + citation.evidence
+                    citation.n, citation.label, citation.url, earlier + citation.spans
                 )
         return sorted(found.values(), key=lambda citation: citation.n)
 
@@ -58,8 +58,8 @@ class SourceList:
         passage = self.evidence.get(source["evidence"][0]) if source["evidence"] else None
         return passage if passage and passage.form == "computation" else None
 
-    def _cite(self, id_: str, passage: Passage) -> Citation:
-        computed = passage.form == "computation"
+    def _cite(self, span: Span, passage: Passage) -> Citation:
+        id_, computed = span.id, passage.form == "computation"
         snippet = passage.form == "snippet" and passage.url not in self._read
         key = (passage.url, id_ if computed else "")
         source = self._source(key, passage.title, passage.url, passage.read_at, snippet=snippet)
@@ -67,10 +67,10 @@ class SourceList:
             source["evidence"].append(id_)
         n, url = source["n"], "" if computed else link_target(passage.url)
         if passage.page is None:
-            return Citation(n, str(n), url, (id_,))
+            return Citation(n, str(n), url, (span,))
         source["pages"] = sorted({*source["pages"], passage.page})
         return Citation(
-            n, f"{n}, p. {passage.page}", url and f"{url.split('#')[0]}#page={passage.page}", (id_,)
+            n, f"{n}, p. {passage.page}", url and f"{url.split('#')[0]}#page={passage.page}", (span,)
         )
 
     def _key(self, source: Source) -> tuple[str, str]:
@@ -103,10 +103,11 @@ def with_sources(body: str, sources: SourceList, labels: Labels, also: Sequence[
         targets.update({each.label: each.url for each in citations if each.url})
         return "".join(f"[[{each.label}]]" if each.url else f"[{each.label}]" for each in citations)
 
-    text = replace_tags(
-        body, lambda ids: links(sources.cite(ids)), lambda flag: f"[⚠ {getattr(labels, flag)}]"
-    )
-    sources.cite(also)
+    def warning(verdict: str) -> str:
+        return "" if verdict == "inferred" else f"[⚠ {getattr(labels, verdict)}]"
+
+    text = replace_tags(body, lambda spans: links(sources.cite(spans)), warning)
+    sources.cite([Span(id_) for id_ in also])
     lines = []
     for source in sources.sources:
         n, title = source["n"], inline.label(source["title"])

@@ -5,9 +5,11 @@ from urllib.parse import quote
 
 from headway.answers.deliverables import CheckedTable, Part
 from headway.answers.labels import Labels
-from headway.answers.markdown.inline import code_span, escape
+from headway.answers.markdown.inline import code_span, escape, escape_line
 from headway.answers.markdown.parser import Block, Container, backticks
+from headway.caveats import Caveat
 
+_CAVEATS_SHOWN = 30
 _MOST_ROWS_SHOWN_WHOLE = 60
 _ROWS_SHOWN_OF_LONGER = 25
 
@@ -26,6 +28,15 @@ def write_parts(parts: Sequence[Part], labels: Labels) -> str:
 def write_notes(notes: Sequence[str], labels: Labels) -> str:
     """A block quotation of remarks about the run, such as which sources were down."""
     return "\n>\n".join(f"> **{labels.note}:** {escape(note)}" for note in dict.fromkeys(notes) if note)
+
+
+def write_caveats(caveats: Sequence[Caveat], labels: Labels) -> str:
+    """A section that lists what was left out or assumed."""
+    texts = list(dict.fromkeys(caveat["text"] for caveat in caveats))
+    if len(texts) > _CAVEATS_SHOWN:
+        texts[_CAVEATS_SHOWN:] = [f"{len(texts) - _CAVEATS_SHOWN:,} more are in run.caveats and --json."]
+    listed = "\n".join(f"- {escape_line(text)}" for text in texts)
+    return listed and f"## {labels.caveats}\n\n{listed}"
 
 
 def write_blocks(blocks: Sequence[Block]) -> str:

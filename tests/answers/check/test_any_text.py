@@ -23,7 +23,7 @@ texts = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".
 @given(texts, texts, st.sampled_from(["passage", "table", "computation"]))
 def test_any_text_gets_a_verdict(source, text, form):
     passage = Passage(source, "", "", form, computation="SELECT", typed=[text])
-    checker = Checker({"E1": passage}, given=text[:3], names={text[:2]: source[:2]})
+    checker = Checker({"E1": passage}, given=text[:3])
     for support in (checker.claim(text, ["E1"]), checker.row(text.split("|"), [], source.split("|"))):
         assert set(support.evidence) <= {"E1"}
 
@@ -36,12 +36,12 @@ def test_a_number_is_found_whatever_its_separators(number, separator):
 
 
 @pytest.mark.parametrize(
-    "piece", ["1", "1,", "1 ", "A", "Ab ", "two ", "万", "一", '"', "May ", "a-", "ア", "1:"]
+    "piece", ["1", "1,", "1 ", "A", "Ab ", "two ", "万", "一", '"', "May ", "a-", "ア", "1:", ", a", ": a"]
 )
 def test_a_long_run_of_one_thing_is_read_to_its_end(piece):
     text = piece * 4000
     checker = Checker({"E1": Passage(text, "", "")})
-    assert '"Portugal"' in checker.claim(f"{text}; then Portugal won", ["E1"]).problems[-1]
+    assert '"7,654"' in checker.claim(f"{text}; then came 7,654 more", ["E1"]).problems[-1]
 
 
 def test_a_stray_accent_is_no_word():

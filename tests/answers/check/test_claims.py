@@ -6,21 +6,6 @@ from headway.answers.check import Checker
 from headway.evidence import Passage
 
 GIVEN = "Who won the finals in the 30 years to 2022, and in 2020? Today is 2027-01-02."
-NAMES = {
-    "川内优辉": "Yuki Kawauchi",
-    "切贝特": "Evans Chebet",
-    "タランティーノ": "Tarantino",
-    "Тарантино": "Tarantino",
-    "Канны": "Cannes",
-    "Криминальное чтиво": "Pulp Fiction",
-    "서울": "Seoul",
-    "Copa Mundial": "World Cup",
-    "Volga": "Волга",
-    "Kazan": "Казань",
-    "低俗小说": "Pulp Fiction",
-    "函館": "函館",
-    "札幌": "札幌",
-}
 
 RIGHT = {
     "E1": """
@@ -130,9 +115,6 @@ RIGHT = {
         Note: Figures are rounded.
         1. Background
         I saved the table as finals_2022.csv in CSV format.
-        I could not find the attendance for the 1930 final in Uruguay.
-        The sources do not say who won in 2026.
-        2026년 우승국은 자료에서 찾을 수 없었습니다.
         Zusammenfassend zeigen die Ergebnisse einen deutlichen Aufwärtstrend.
         Según los datos, la tendencia es clara.
         Согласно источникам, картина неоднозначна.
@@ -146,42 +128,19 @@ WRONG = {
         Brazil won in 2010.
         In 2010, Brazil won.
         Spain won in 2022.
-        Portugal won the final.
-        Zidane scored twice in 1998.
-        Einstein attended the final.
-        Brazil won in 1994, 2002, and 2010.
-        Brazil won in 2010 and Spain in 2002.
-        In 2002 Brazil won 3–0.
-        Since 1994, Brazil has won only in 2010.
-        Spain beat Italy in 2010.
-        France beat Croatia 4–1 in 2018.
-        France beat Croatia 2–4 in 2018.
-        The 2010 final drew 74,738 spectators.
-        The 2010 final drew about 95,000 spectators.
-        The table has 77 rows.
-        North Korea hosted in 2002.
-        Austria won in 2014.
-        2010년에는 브라질이 우승했습니다.
-        2022年はスペインが優勝しました。
-        2018年,葡萄牙夺冠。
-        В 2010 году победила Бразилия.
-        Italien gewann das Endspiel 2014.
+        Spain drew 74,738 spectators.
+        The 2010 final drew about 120,000 spectators.
+        Portugal won in 1966.
         """,
     "E2": """
         Evans Chebet won in 2:06:15.
-        Evans Kipruto won the race.
-        Eliud Kipchoge won in 2022.
-        2019年的冠军是切贝特。
-        2022年の優勝タイムは2時間7分57秒でした。
+        2022年の優勝タイムは2時間7分17秒でした。
         """,
     "E3": """
         Tarantino was born on March 28, 1963.
         Tarantino was born in April 1963.
-        Pulp Fiction won at Venice in 1994.
-        Pulp Fiction grossed $213.9 billion.
-        He has won three Academy Awards.
         He said: "I never went to film school, I went to the movies."
-        Scorsese praised the film.
+        Its budget was $8.5 billion.
         票房约为3.14亿美元。
         """,
     "E4": """
@@ -190,27 +149,14 @@ WRONG = {
         Revenue rose 14%.
         Deliveries take 3–6 weeks.
         It was founded on 5 April 1987.
-        See https://nordvik.example/annual for the accounts.
-        The firm is Swedish.
+        No record was found of its 2,600 ships.
         """,
-    "E5": "It was 3.4°C in Seoul.",
-    "E6": "На реке стоит Саратов.",
-    "E7": """
-        人口は約622万人です。
-        函館ではスープカレーが有名です。
-        1876年にジョン・スミスが赴任しました。
-        """,
-    "E8": "August 2023 had revenue of 4.27 million.",
-    "E9": "Cherono won the race in 2021.",
-    "E10": "2022년에는 김민수가 우승했습니다.",
+    "E7": "人口は約622万人です。",
+    "E8": "Revenue reached 4.27 billion.",
     "": """
         Spain won in 2002.
         The stadium holds 123,456 people.
         I could not find the score, but Uruguay won in 1930.
-        Why Portugal Won
-        Spain won in 2002, and no data is available for 2026.
-        우승국은 중국입니다.
-        William scored the winner.
         """,
 }
 
@@ -221,7 +167,7 @@ def each(sentences):
 
 @pytest.fixture
 def checker(evidence):
-    return Checker(evidence, given=GIVEN, names=NAMES)
+    return Checker(evidence, given=GIVEN)
 
 
 @pytest.mark.parametrize(("id", "sentence"), each(RIGHT))
@@ -230,7 +176,7 @@ def test_a_right_sentence_passes(checker, id, sentence):
 
 
 @pytest.mark.parametrize(("id", "sentence"), each(WRONG))
-def test_a_wrong_sentence_is_caught(checker, id, sentence):
+def test_a_wrong_sentence_is_vetoed(checker, id, sentence):
     assert checker.claim(sentence, id.split()).problems
 
 
@@ -260,92 +206,60 @@ def test_connectives_and_the_goals_terms_are_not_counted_as_facts(checker):
     assert checker.claim("Argentina won in 2022.", ["E1"]).facts == 1
 
 
-def test_the_list_of_names_cannot_turn_one_country_into_another(evidence):
-    assert Checker(evidence, names={"브라질": "Spain"}).claim("2010년 우승은 브라질", ["E1"]).problems
+def test_with_no_evidence_a_figure_is_vetoed_and_has_no_candidates():
+    support = Checker({}).claim("Brazil won in 2002.", [])
+    assert (len(support.problems), support.evidence) == (1, [])
 
 
-def test_with_no_evidence_a_confident_answer_is_caught():
-    assert len(Checker({}).claim("Brazil won in 2002.", []).problems) == 2
-
-
-def test_a_name_in_another_passages_title_still_needs_its_own_row(evidence):
-    team = Passage("The team plays in yellow.", "Brazil national team", "https://en.example/brazil")
-    assert Checker(evidence | {"E11": team}).claim("Brazil won in 2010.", ["E1", "E11"]).problems
+def test_prose_that_has_both_values_lifts_the_veto_on_their_rows(evidence):
+    news = Passage("Brazil lost a quarter-final in 2010.", "News", "https://en.example/news")
+    assert Checker(evidence | {"E11": news}).claim("Brazil lost in 2010.", ["E1", "E11"]).problems == []
 
 
 @pytest.mark.parametrize(
-    ("claim", "holds"),
+    ("claim", "cited", "hint"),
     [
-        ("Croatia lost the 2020 final.", False),
-        ("There was no 2020 final for Croatia to lose.", True),
-        ("As of 2020, Croatia had lost one final.", True),
-        ("4 finals were played before Spain won in South Africa.", True),
+        ("It was bought by Microsoft.", "E4", '"Microsoft" is in no cited passage'),
+        ("Brazil did not win in 2010.", "E1", "not in the same row"),
+        ("The 2010 final drew a crowd of 74,738.", "E1", "not in the same row"),
+        ("The film grossed over $200 million.", "E3", "close to it"),
+        ("The table has 77 rows.", "E1", "description of E1"),
+        ("It lists 8 finals.", "E1", "count of the rows"),
+        (
+            "It names 4 places: Bergen, Norway, the European Union and the United States.",
+            "E4",
+            "items listed",
+        ),
+        ("It was 36 years from 1987 to 2023.", "E4", 'worked out from "1987" and "2023"'),
+        ("Croatia lost the 2020 final.", "E1", '"2020" is in the question, but not in E1'),
+        ("Он сказал: «Я не ходил в киношколу, я ходил в кино».", "E3", "translation"),
     ],
 )
-def test_a_year_that_only_the_goal_has_is_not_lent_to_a_row(evidence, claim, holds):
-    problems = Checker(evidence, given="Who lost the 2020 final?").claim(claim, ["E1"]).problems
-    assert (problems == []) == holds
-
-
-def test_a_name_that_is_also_a_month_or_a_weekday_stays_a_name():
-    checker = Checker({"E1": Passage("Jan Novak flew to Santo Domingo.", "Trip", "https://en.example/trip")})
-    assert checker.claim("Jan went to Santo Domingo.", ["E1"]).problems == []
-    assert checker.claim("Jan Kowalski went there.", ["E1"]).problems
-
-
-def test_a_country_is_not_found_in_a_longer_name_that_ends_like_its_nickname():
-    races = Passage(
-        "Track | Winner\nLaguna Verde | Ana Ruiz\nCircuit America | Tom Berg", "Races", "", "table"
-    )
-    note = Passage("Every winner drove for the United States.", "Teams", "")
-    assert Checker({"E1": races, "E2": note}).claim("U.S. driver Ana Ruiz won.", ["E1", "E2"]).problems == []
+def test_what_code_cannot_know_is_a_hint_and_no_veto(checker, claim, cited, hint):
+    support = checker.claim(claim, [cited])
+    assert support.problems == []
+    assert any(hint in each for each in support.hints)
 
 
 @pytest.mark.parametrize(
-    "opening",
-    ["Puso", "Propuso", "Obtuvo", "Hicieron", "Dijo", "Condujo", "Quiso", "Murió", "Pidió", "Tendrá"],
+    "claim", ["Revenue fell 12.4%.", "It is safe in pregnancy.", "Ingrid Sørlie employs 1,247 people."]
 )
-def test_an_irregular_verb_that_opens_a_sentence_is_no_name(checker, opening):
-    assert checker.claim(f"{opening} una nota en la puerta de la empresa.", ["E4"]).problems == []
+def test_meaning_is_left_to_the_verifier_without_remark(checker, claim):
+    support = checker.claim(claim, ["E4"])
+    assert (support.problems, support.hints) == ([], [])
 
 
-@pytest.mark.parametrize(
-    ("sum_", "claim", "holds"),
-    [
-        ("23 - 17 = 6", "6 more games: Avon lost 23 and Brent lost 17.", True),
-        ("23 - 17 = 6", "6 more games: Avon lost 17 and Brent lost 23.", False),
-        ("17 * 1 = 17", "Avon lost 17.", False),
-    ],
-)
-def test_a_figure_that_a_calculation_yields_needs_no_row_but_its_inputs_do(sum_, claim, holds):
-    table = Passage("Club | Lost\nAvon | 23\nBrent | 17\nColne | 6", "League", "", "table")
-    expression = sum_.partition(" =")[0]
-    typed = expression.split()[::2]
-    worked = Passage(
-        sum_, "Calculation", "tool:calculate", "computation", computation=expression, typed=typed
-    )
-    support = Checker({"E1": table, "E2": worked}).claim(claim, ["E1"])
-    assert (support.problems == []) == holds
-    assert not holds or support.evidence == ["E1", "E2"]
+def test_among_passages_with_the_same_figure_the_one_on_the_claims_subject_is_the_candidate():
+    texts = ["The ferry carries 340 cars.", "The plant employs 340 people.", "The hall has 340 seats."]
+    checker = Checker({f"E{n}": Passage(text, "", "") for n, text in enumerate(texts, 1)})
+    assert checker.claim("About 340 people work at the plant.", []).evidence == ["E2"]
 
 
-@pytest.mark.parametrize(
-    ("claim", "holds"),
-    [
-        ("Falcon's sales rose.", False),
-        ("Today's figures are higher.", True),
-        ("Tomorrow's are too.", True),
-        ("Women's wages rose.", True),
-        ("Уилкинс основал компанию в этом городе.", False),
-        ("Kenny fue el jefe de la empresa.", False),
-    ],
-)
-def test_a_possessive_or_a_foreign_spelling_gives_away_a_name_that_opens(checker, claim, holds):
-    assert (checker.claim(claim, ["E4"]).problems == []) == holds
+def test_the_rows_of_one_table_are_counted_across_its_passages():
+    def rows(start):
+        text = "\n".join(["Ship | Port", *(f"Hull {chr(0x4E00 + start + n)} | Oslo" for n in range(70))])
+        return Passage(text, "Fleet", "file:///fleet.csv", "table", table="fleet")
 
-
-def test_a_word_that_stands_where_the_source_has_a_name_is_a_name():
-    checker = Checker({"E1": Passage("That year Okafor designed the new harbour wall.", "Port", "")})
-    assert checker.claim("Sparrow designed the new wall.", ["E1"]).problems
-    assert checker.claim("She designed the new wall.", ["E1"]).problems == []
-    assert checker.claim("Storms led to the new wall.", ["E1"]).problems == []
+    checker = Checker({"E1": rows(1000), "E2": rows(2000)})
+    assert checker.claim("The fleet has 140 ships.", ["E1", "E2"]).problems == []
+    assert checker.claim("The fleet has 141 ships.", ["E1", "E2"]).problems

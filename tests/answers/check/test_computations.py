@@ -18,16 +18,9 @@ def computed(code, output, typed=(), inputs=()):
     ("passage", "claim"),
     [
         (computed("SELECT 4100+1", "n\n4101", ["4100", "1"]), "There were 4,101."),
-        (computed("SELECT 'Portugal'", "c\nPortugal", ["Portugal"]), "Portugal won."),
-        (computed("SELECT upper('portugal') FROM t", "c\nPORTUGAL", ["portugal"], CUP), "Portugal won."),
         (computed("SELECT 1966 AS year", "year\n1966", ["1966"]), "It was in 1966."),
-        (computed("SELECT 60*7+100", "n\n520", ["60", "7", "100"]), "There were 520."),
         (computed("SELECT 365 AS goals FROM t", "goals\n365", ["365"], CUP), "There were 365 goals."),
-        (
-            computed("SELECT 2010, 'Brazil'", "y | c\n2010 | Brazil", ["2010", "Brazil"]),
-            "Brazil won in 2010.",
-        ),
-        (computed('SELECT count(*) AS "Portugal" FROM t', "Portugal\n8", [], CUP), "Portugal played 8."),
+        (computed("SELECT 'won 4100 games' FROM t", "c\nwon 4100 games", ["won 4100 games"], CUP), "4,100."),
     ],
 )
 def test_a_guess_passed_through_a_computation_backs_nothing(evidence, passage, claim):
@@ -78,10 +71,10 @@ def calculated(expression, result):
 
 
 @pytest.mark.parametrize("cited", [["E1"], ["E90"]])
-def test_a_calculated_figure_is_cited_to_its_calculation_and_to_what_that_read(evidence, cited):
+def test_a_calculated_figure_is_cited_to_its_calculation(evidence, cited):
     checker = Checker(evidence | {"E90": calculated("88966 - 84490", 4476)})
-    support = checker.claim("Qatar drew 4,476 more.", cited)
-    assert (support.problems, sorted(support.evidence)) == ([], ["E1", "E90"])
+    support = checker.claim("Qatar drew 4,476 more in 2022.", cited)
+    assert (support.problems, sorted(support.evidence)) == ([], sorted({*cited, "E90"}))
 
 
 def test_a_calculation_on_a_guess_backs_no_figure(evidence):
@@ -94,3 +87,38 @@ def test_a_constant_that_only_sorts_the_rows_is_no_guess(evidence):
         "SELECT Champion FROM (SELECT *, 9 AS g FROM t) ORDER BY g", "Champion\nSpain", ["9"], CUP
     )
     assert Checker(evidence | {"E90": query}).computation("E90").problems == []
+
+
+@pytest.mark.parametrize(
+    ("passage", "hint"),
+    [
+        (
+            computed("SELECT CASE WHEN a THEN 'bankrupt' END FROM t", "s\nbankrupt", ["bankrupt"], CUP),
+            "bankrupt",
+        ),
+        (computed("SELECT a * 365 AS a FROM t", "a\n730", ["365"], CUP), "the constant 365"),
+    ],
+)
+def test_typed_words_and_constants_are_hints_on_every_claim_that_cites_them(evidence, passage, hint):
+    checker = Checker(evidence | {"E20": passage})
+    for support in (checker.computation("E20"), checker.claim("So it is.", ["E20"])):
+        assert support.problems == []
+        assert hint in support.hints[0]
+
+
+def test_a_figure_in_an_alias_is_pointed_out_and_is_no_source_for_another_computation(evidence):
+    first = computed('SELECT count(*) AS "4100" FROM t', "4100\n8", [], CUP)
+    checker = Checker(evidence | {"E20": first, "E21": calculated("4100 * 2", 8200)})
+    assert "only in the query" in checker.claim("There were 4,100.", ["E20"]).hints[0]
+    assert checker.computation("E21").problems
+
+
+def test_the_rows_of_a_query_over_a_file_may_not_be_mixed():
+    rows = Passage(
+        "region | total\nNorth | 310\nSouth | 455", "", "file:///s.csv", "computation", computation="SELECT"
+    )
+    assert Checker({"E1": rows}).row(["North", "455"], ["E1"], ["Region", "Sum"]).problems
+
+
+def test_a_computation_that_does_not_exist_is_vetoed():
+    assert Checker({}).computation("E3").problems == ["E3 does not exist"]

@@ -1,0 +1,42 @@
+"""verify: check each claim with code and a model, and send the answer back once if any fails."""
+
+from collections.abc import Sequence
+
+from langgraph.types import Command
+
+from headway.answers.answer import Problem
+from headway.checkpoints.journal_events import RepairRequest, RepairRequested
+from headway.research import budget
+from headway.research.drafting import has_draft, join_sections
+from headway.research.node_context import NodeContext
+from headway.research.transitions import Transition, write_sections
+from headway.state import RESET, State
+
+
+def verify(state: State, ctx: NodeContext) -> Transition:
+    halt = join_sections(state, ctx)
+    update = State(sections=[], finished=[RESET], halt=halt)
+    if not has_draft(ctx.journal):
+        return Command(update=update, goto="finish")
+    # This is slow to import, and a run that gives excerpts does not need it.
+    from headway.research.checking import DraftCheck, assess
+
+    ctx.announce("Checking the answer")
+    judgement, failure = DraftCheck(state, ctx).verify()
+    problems = assess(judgement, ctx).problems if judgement.is_models else ()
+    # After an outage the repair would fail too. It is made when the run is resumed.
+    is_outage = failure and not ctx.journal.verifier_failed_control
+    if problems and not (halt or is_outage or state["repaired"] or budget.spent(state, ctx)):
+        return _send_back(problems, ctx, update | {"repaired": True})
+    ctx.handle.judged = ctx.head, judgement
+    return Command(update=update | State(halt=halt or failure), goto="finish")
+
+
+def _send_back(problems: Sequence[Problem], ctx: NodeContext, update: State) -> Transition:
+    """Have the faulty sections of a report repaired, or else the answer."""
+    text = "Sent back for repair: " + " ".join(problem.text for problem in problems[:5])
+    requests = [RepairRequest(text=problem.text, claim=problem.claim) for problem in problems]
+    ctx.log(RepairRequested(step=ctx.step("verify", text[:1500]), problems=requests))
+    sections = ctx.journal.sections
+    faulty = [n for n, section in sections.items() if any(problem.claim in section for problem in problems)]
+    return write_sections(faulty, ctx, update) if faulty else Command(update=update, goto="reflect")
