@@ -4,8 +4,8 @@
     python -m benchmarks.verifier --totals results...
 
 FILE is JSON lines, gzipped: `id`, `source`, `evidence` (passages) and `sentences` (`text`, `supported`, and
-perhaps `cites`). A hash of the id puts each answer in the half for tuning or the half for scoring. The model is
-whichever the environment configures, and it is shown no label.
+perhaps `cites`). A hash of the id puts each answer in the half for tuning or the half for scoring. The model
+is whichever the environment configures, and it is shown no label.
 """
 
 import argparse

@@ -85,6 +85,8 @@ def _status(judgement: Judgement, review: Review) -> tuple[AnswerStatus, str, st
         return "failed", "The model's answer was empty.", "The answer is empty. Write it, or name the gaps."
     if empty or (judgement.fact_checked and not cited and not judgement.knowledge):
         return "failed", "No source backs an answer, and the model's memory is not allowed.", uncited
+    if judgement.fact_checked and alone and verdicts and all(each.name == "no_claim" for each in verdicts):
+        return "failed", "The model's answer states nothing.", _OFF_GOAL
     shortfall = [problem.text.rstrip(".") for problem in judgement.unmet[:1]]
     if not judgement.fact_checked:
         return (

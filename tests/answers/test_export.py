@@ -19,12 +19,14 @@ from tests.answers.samples import (
     FINALS,
     WON,
     answered,
+    assessed,
     complaints,
     exported,
     judged,
     read_csv,
     typed,
 )
+from tests.standins.verifier import judging
 
 AS_CSV = "\n".join(",".join(row) for row in [COLUMNS, *FINALS])
 
@@ -88,7 +90,8 @@ def test_bare_values_stay_clean_unless_one_is_invented():
 
 def test_json_stays_json_with_the_failing_record_marked():
     records = [{"year": 1998, "winner": "France [E2]"}, {"year": 1998, "winner": "Brazil"}]
-    _, files = exported(Draft(WON, files={"a.json": json.dumps({"finals": records, "crowd": 77777})}))
+    draft = Draft(WON, files={"a.json": json.dumps({"finals": records, "crowd": 77777})})
+    _, files = exported(draft, verifier=judging({"winner: Brazil": "contradicted"}))
     saved = json.loads(files["a.json"])
     assert saved["finals"][0] == {"year": 1998, "winner": "France"}
     assert "unverified" in saved["finals"][1] and "unverified" in saved["crowd"]
@@ -140,6 +143,6 @@ def test_a_word_document_has_the_table_and_working_links_and_the_same_bytes_each
 
 def test_a_page_shows_the_status_of_the_answer_that_is_exported():
     judgement = judged(WON, files=["cup.html"])
-    stopped = replace(render(judgement), status="partial", reason="The budget ran out.")
+    stopped = replace(render(judgement, assessed(judgement)), status="partial", reason="The budget ran out.")
     page = export(stopped, judgement)["cup.html"].decode()
-    assert judgement.status == "complete" and "partial</span> The budget ran out." in page
+    assert assessed(judgement).status == "complete" and "partial</span> The budget ran out." in page

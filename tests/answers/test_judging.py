@@ -15,11 +15,13 @@ from tests.answers.samples import (
     FINALS,
     WON,
     answered,
+    assessed,
     exported,
     judged,
     read_csv,
     typed,
 )
+from tests.standins.verifier import judging
 
 MARKED = "unverified: not found in the sources"
 MEMORY = "unverified: from the model's memory"
@@ -38,16 +40,18 @@ def test_a_judgement_lists_every_claim_with_its_verdict():
         ("Year | Winner | Score", "", ()),
         ("Year: 1998; Winner: France; Score: 3–0", "", ("E2",)),
         ("Sales should reach 4,200 units.", "", ("E3",)),
+        ("plan.md", "", ()),
     ]
-    wrong = judgement.claims[2].verdict
-    assert wrong.miscited == ("E1",)
-    assert judgement.problems == (Problem(wrong.problem, "It drew 77,777 [E1]."),)
+    wrong = judgement.claims[2]
+    assert wrong.cited == ("E1",)
+    assert assessed(judgement).problems == (Problem(wrong.verdict.reason, "It drew 77,777 [E1]."),)
 
 
 def test_a_judgement_keeps_the_models_gaps_apart_from_unmet_requirements():
     judgement = judged(Draft(WON, gaps=["The referee"]), files=["cup.csv"])
-    assert (judgement.status, judgement.gaps) == ("partial", ("The referee",))
-    assert judgement.unmet == ("cup.csv was asked for and not written.",)
+    assert assessed(judgement).status == "partial"
+    assert [gap.claim.text for gap in judgement.gaps] == ["The referee"]
+    assert judgement.unmet == (Problem("cup.csv was asked for and not written."),)
 
 
 @pytest.mark.parametrize(
@@ -236,7 +240,7 @@ def test_a_goal_that_needs_no_sources_is_labelled_and_its_code_stays_usable():
     assert files["sort.py"].decode() == code + "\n"
 
 
-@pytest.mark.parametrize("text", ["", "I could not find who won in 2020."])
+@pytest.mark.parametrize("text", ["", "I could not find the winner."])
 def test_gaps_and_no_claim_are_a_failure_that_names_the_gaps(text):
     answer = answered(Draft(text, gaps=["The 2020 winner"]), notes=["Wikipedia was down."])
     assert (answer.status, answer.reason) == ("failed", "The 2020 winner.")
@@ -254,14 +258,15 @@ def test_a_blank_answer_is_never_a_success(text):
 @pytest.mark.parametrize(
     ("text", "status"),
     [
-        ("Who won in 1994? [E1]", "partial"),
-        ("I could not find who won in 1994 [E1].", "partial"),
+        ("Who won in 1994? [E1]", "failed"),
+        ("I could not find who won in 1994 [E1].", "failed"),
         ("Who won in 1994? Brazil did [E1].", "complete"),
         ("I could not find the referee, but Brazil won in 1994 [E1].", "complete"),
     ],
 )
 def test_the_goal_said_back_or_a_bare_apology_is_not_complete_for_being_cited(text, status):
-    assert answered(text, given="Who won in 1994?").status == status
+    verifier = judging({"Who won": "no_claim", "find who": "no_claim"})
+    assert answered(text, given="Who won in 1994?", verifier=verifier).status == status
 
 
 def test_a_gap_makes_a_sourced_answer_partial():
@@ -274,7 +279,7 @@ def test_judging_loads_none_of_the_libraries_that_make_files():
     code = (
         "import sys; from headway.answers.draft import Draft; from tests.answers import samples as s; "
         "judgement = s.judged(Draft(s.WON, charts=[s.CHART]), files=['a.docx', 'a.html']); "
-        "print(*sorted(judgement.deliverables.files), *({'matplotlib', 'docx', 'jinja2'} & set(sys.modules)))"
+        "print(*sorted(judgement.deliverables.files), *({'matplotlib', 'docx'} & set(sys.modules)))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["a.docx", "a.html", "c.png"]

@@ -16,6 +16,7 @@ from tests.answers.samples import (
     EVIDENCE,
     WON,
     answered,
+    assessed,
     exported,
     judged,
 )
@@ -126,8 +127,12 @@ def test_text_from_anywhere_stays_text(text, needs_sources):
 
 def test_one_judgement_renders_the_same_answer_each_time_and_notes_only_add_to_it():
     judgement = judged(Draft(f"{WON} It drew 77,777.", tables=[COPIED]))
-    first, with_note = render(judgement), render(judgement, notes=["Wikipedia was down."])
-    assert render(judgement) == first
+    assessment = assessed(judgement)
+    first, with_note = (
+        render(judgement, assessment),
+        render(judgement, assessment, notes=["Wikipedia was down."]),
+    )
+    assert render(judgement, assessment) == first
     assert with_note.body == f"{first.body}\n\n> **Note:** Wikipedia was down."
 
 
@@ -145,4 +150,4 @@ def test_an_answer_stored_by_the_first_release_still_loads():
     }
     answer = Answer.from_json(stored)
     assert (answer.tables[0].rows, answer.problems[0].claim) == ([["1"]], "Spain.")
-    assert answer.to_json() == stored
+    assert answer.to_json() == stored | {"claims": [], "caveats": [], "coverage": {}}

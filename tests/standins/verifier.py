@@ -47,10 +47,10 @@ def _words(text):
 def _entry(claim, shown):
     if claim.text.startswith(DENIAL):
         return {"verdict": "contradicted", "fault": "The source says so."}
-    if claim.hints:
-        return {"verdict": "unsupported", "fault": claim.hints.replace("Hint from code:", "").strip()}
     if claim.about in LABELS:
         return {"verdict": "no_claim"}
+    if claim.hints:
+        return {"verdict": "unsupported", "fault": claim.hints.replace("Hint from code:", "").strip()}
     words = _words(claim.text)
 
     def best(passages):
