@@ -174,7 +174,16 @@ class ClaimChecker:
         elif not self._is_models and (claim.unread or not self.evidence) and verdict.name == "unsupported":
             # What could not be read may support it.
             verdict, key = ClaimVerdict("unchecked", reason="Its source could not be read."), ""
-        return JudgedClaim(claim, kind, verdict, key, (*cited,), (*support.evidence,), (*support.hints,))
+        return JudgedClaim(claim, kind, verdict, key, (*cited,), self._related(support), (*support.hints,))
+
+    def _related(self, support: Support) -> tuple[str, ...]:
+        """The passages that hold the claim's figures, the inputs of its computations, and those in hints."""
+        checker = self.fact_checker
+        inputs = [id_ for each in support.evidence if checker for id_ in checker.computation(each).evidence]
+        hinted = re.findall(r"\bE\d+\b", " ".join(support.hints))
+        return tuple(
+            id_ for id_ in dict.fromkeys([*support.evidence, *inputs, *hinted]) if id_ in self.evidence
+        )
 
     def _key(self, claim: Claim, kind: ClaimKind, cited: list[str]) -> str:
         """A sentence's meaning can depend on the claim before it, so it is verified again if that changes."""
