@@ -50,9 +50,12 @@ def check_row(lookup: Lookup, cells: Sequence[str], header: Sequence[str], findi
         if value.places and not is_own:
             kept.append(value)
             findings.facts += [] if figures else [{place.id for place in value.places}]
-    for mixed in _mixed(index, kept):
+    # A cell that prose has too may come from there, so its row in a table is only grounds for a hint.
+    copies = [Value(cell, frozenset(_copies(index, spelling(cell), findings))) for cell in cells]
+    certain = _mixed(index, kept)
+    for mixed in certain or _mixed(index, [each for each in copies if each.places and len(each.text) > 3]):
         if not set.intersection(*(value.columns for value in mixed)):  # else the table is turned on its side
-            _record(index, mixed, findings, certain=not _may_gather_rows(mixed))
+            _record(index, mixed, findings, certain=bool(certain) and not _may_gather_rows(mixed))
 
 
 def check_sentence(

@@ -110,3 +110,10 @@ def test_a_figure_that_a_calculation_yields_needs_no_row(expression, holds):
     support = Checker({"E1": LEAGUE, "E2": worked}).row(["Brent", "6"], ["E1"], ["Club", "Gap"])
     assert (support.problems == []) == holds
     assert support.evidence == (["E1", "E2"] if holds else ["E1"])
+
+
+def test_a_mixed_row_is_only_a_hint_if_prose_may_be_the_source_of_a_cell(evidence):
+    news = Passage("Brazil lost a quarter-final.", "News", "https://en.example/news")
+    support = Checker(evidence | {"E11": news}).row(["2010", "Brazil"], ["E1", "E11"], ["Year", "Team"])
+    assert support.problems == []
+    assert "not in the same row" in support.hints[0]
