@@ -108,10 +108,16 @@ def _event(job: ToolJob, ctx: NodeContext, outcome: Outcome, *, called: bool = F
         write=cast(FileDraft, asdict(write)) if write else None,
         passages=outcome.passages,
         documents=_save_pages(outcome, ctx),
-        tables={passage.table: passage.url for passage in outcome.passages if passage.table},
+        tables=_table_urls(outcome),
         sizes={page.url: source_size(page) for page in outcome.documents},
         caveats=distinct([*outcome.caveats, *(each for page in outcome.documents for each in page.caveats)]),
     )
+
+
+def _table_urls(outcome: Outcome) -> dict[str, str]:
+    """Map each table that was shown to its document's URL. A custom tool's passages have the tool's URL."""
+    held_in = {table.name: page.url for page in outcome.documents for table in page.tables}
+    return {each.table: held_in.get(each.table, each.url) for each in outcome.passages if each.table}
 
 
 def _save_pages(outcome: Outcome, ctx: NodeContext) -> list[str]:

@@ -6,7 +6,7 @@ from headway.nodes.detect_loop import detect_loop
 from headway.nodes.observe import observe
 from headway.nodes.plan import plan
 from headway.nodes.reflect import reflect
-from tests.standins.script import search, task, tasks
+from tests.standins.script import search, table_with, task, tasks
 
 
 @pytest.fixture
@@ -73,6 +73,20 @@ def test_a_repeated_lookup_gets_the_earlier_result_for_free(start):
     run.round(reflect)
     assert (asked, run.state["usage"]["tool_calls"]) == (["A-1"], 1)
     assert run.journal.evidence_ids(run.calls[0]) == ["E1"]
+
+
+def test_sql_reaches_every_row_of_the_records_that_a_users_tool_returned(start):
+    def orders() -> list[dict[str, int]]:
+        """List the orders."""
+        return [{"id": n, "units": 2} for n in range(5000)]
+
+    def total(prompt):
+        return tasks(task("sql", query=f"SELECT sum(units) AS sold FROM {table_with(prompt, 'units')}"))
+
+    run = start(tasks(task("orders")), total, tools=[orders])
+    run.round(plan)
+    run.round(reflect)
+    assert [passage.text for passage in run.calls[0].passages] == ["sold\n10000"]
 
 
 def test_a_call_with_effects_that_was_cut_off_is_put_to_the_user_and_not_repeated(start, pay, payments):
