@@ -180,6 +180,20 @@ def test_a_question_is_answered(studio):
     assert "and said: 2010" in model.prompts[-1]
 
 
+def test_a_paused_run_shows_its_evidence_and_draft_and_takes_an_edited_task_and_finding(studio):
+    model, thread = studio.script(tasks(search("Boston Marathon winners")), ANSWER), studio.new_thread()
+    studio.run(thread, {"goal": GOAL}, interrupt_before=["act"])
+    [planned] = studio.client.threads.get_state(thread)["values"]["tasks"]
+    edit = {"tasks": [planned | {"args": {"query": "World Cup finals"}}], "findings": ["It is football."]}
+    studio.client.threads.update_state(thread, edit)
+    studio.run(thread, interrupt_after=["reflect"])
+    state = studio.client.threads.get_state(thread)["values"]
+    assert state["draft"].startswith("Spain won in 2010")
+    assert "World Cup finals" in [passage["source"] for passage in state["evidence"]]
+    assert ("It is football." in model.prompts[1], "Boston" in model.prompts[1]) == (True, False)
+    assert studio.run(thread)["status"] == "complete"
+
+
 def test_a_cli_run_is_inspected_and_resumed_citing_what_it_had_gathered(studio):
     model = studio.script(PLAN, QUESTION, ANSWER)
     studio.listed()
@@ -254,7 +268,8 @@ def test_a_model_that_never_finishes_is_ended_by_the_budget_and_can_be_given_mor
         return answer("Spain won in 2010.") if is_write_up(prompt) else more
 
     model, thread = studio.script(endless), studio.new_thread()
-    state = studio.run(thread, {"goal": GOAL}, context={"max_calls": 10})
+    studio.run(thread, {"goal": GOAL}, context={"max_calls": 10})
+    state = studio.client.threads.get_state(thread)["values"]
     assert (state["halt"]["kind"], len(model.prompts)) == ("budget", 10)
 
     studio.script(PLAN, ANSWER)
