@@ -6,7 +6,6 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -74,9 +73,8 @@ class _TooManyRequests(BaseHTTPRequestHandler):
         pass
 
 
-@cache
 def throttled_search() -> Reply:
-    """Settings whose only search engine is a server on this machine that refuses every request."""
+    """Settings whose only search engine is a new server on this machine that refuses every request."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), _TooManyRequests)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return {"sources": ["searxng"], "searxng_url": f"http://127.0.0.1:{server.server_port}"}
