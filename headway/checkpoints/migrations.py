@@ -8,6 +8,9 @@ from typing import Any
 
 from headway.state import NodeName, State
 
+# Keys that only the state of format 1 had. LangGraph warns of a pending write to a key that it does not know.
+REMOVED_STATE_KEYS = {"drafted"}
+
 # A format 1 event had no tag. The first of these keys that it has tells its type.
 _FORMAT_1_TYPES = {
     "call": "call",

@@ -11,6 +11,7 @@ from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMet
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from headway.checkpoints.database import Database
+from headway.checkpoints.migrations import REMOVED_STATE_KEYS
 from headway.checkpoints.serializer import CompressingSerializer
 
 # LangGraph's own table, but without row ids: its long key would otherwise be stored twice.
@@ -59,6 +60,14 @@ class Saver(SqliteSaver):
             with self.cursor() as cursor:
                 cursor.execute(PRUNE, {"thread": saved["configurable"]["thread_id"], "kept": WRITES_KEPT})
         return saved
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        saved = super().get_tuple(config)
+        return saved and saved._replace(
+            pending_writes=[
+                write for write in saved.pending_writes or [] if write[1] not in REMOVED_STATE_KEYS
+            ]
+        )
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """Leave out the usual random suffix, which does not compress and which this saver never uses."""
