@@ -6,7 +6,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 CaveatKind = Literal[
-    "skipped_file",  # a file that could not be read at all
+    "skipped_file",  # a file or page that could not be read at all
     "unread",  # part of a source that could not be read, such as a scanned page
     "hidden",  # content that its author hid, such as a hidden sheet
     "cut",  # a result, text or list that is longer than what was kept or shown

@@ -30,6 +30,8 @@ class Passage:
     typed: list[str] = field(default_factory=list)  # literals that the model put into it
     inputs: list[tuple[str, str]] = field(default_factory=list)  # (title, url) of each table it read
 
+    part_of: str = ""  # the address of the stored document that it is from, if that is not `url`
+
 
 Evidence = Mapping[str, Passage]
 """A run's passages by id ("E1", "E2", ...), in the order found."""

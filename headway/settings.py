@@ -101,7 +101,9 @@ class Settings(BaseSettings):
     since: date | None = _setting(None, "Leave out results dated before this day (YYYY-MM-DD).")
     until: date | None = _setting(None, "Leave out results dated after this day (YYYY-MM-DD).")
     allow_hosts: Names = _setting([], "Private hosts, addresses or CIDR ranges that may be read.")
-    evidence_chars: int = _setting(24_000, "The most characters of evidence and history in a prompt.", ge=500)
+    evidence_chars: int = _setting(
+        24_000, "The characters of evidence that a round of tool calls may bring.", ge=500
+    )
     memory: str | None = _setting(None, "Recall and keep findings under this name, across runs.")
     semantic: bool = _setting(False, "Recall from memory by meaning as well as by keyword.")
 

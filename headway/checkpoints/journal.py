@@ -212,6 +212,11 @@ class Journal:
         return {url: size for event in self.all(EvidenceEvent) for url, size in event.sizes.items()}
 
     @cached_property
+    def returned(self) -> list[str]:
+        """The ids of the passages that this run's tool calls returned."""
+        return list(dict.fromkeys(id for call in self.all(ToolCalled) for id in self.evidence_ids(call)))
+
+    @cached_property
     def shown(self) -> dict[str, int]:
         """The most characters of each passage that any prompt has shown, by the passage's id."""
         shown: dict[str, int] = {}

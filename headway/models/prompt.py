@@ -15,7 +15,7 @@ from headway.models.tokens import estimate_tokens
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note|claims)\b)", re.IGNORECASE)
 _OUR_IDS = re.compile(r"\[(E\d+)\]")
 LEAST_USEFUL_CHARS = 200
-_LABEL_CHARS = 70  # about what its id, section and source add to a passage
+LABEL_CHARS = 70  # about what its id, section and source add to a passage
 
 
 def quoted(text: str) -> str:
@@ -86,11 +86,11 @@ def _best(evidence: Evidence, chars: int) -> Evidence:
             taken[id] = _cut(passage, chars)
         else:
             continue
-        chars -= len(taken[id].text) + _LABEL_CHARS
+        chars -= len(taken[id].text) + LABEL_CHARS
     return taken
 
 
-@dataclass(frozen=True)
+@dataclass
 class Prompt:
     """Called with a size in tokens, it returns the system and user messages that fit in it."""
 
@@ -99,7 +99,11 @@ class Prompt:
     values: dict[str, Any]
     evidence: Evidence = field(default_factory=dict)  # most wanted first
     evidence_chars: int = 0
-    shown: dict[str, Passage] = field(default_factory=dict, init=False)  # what the latest call had room for
+    unseen: Callable[[Evidence], list[str]] = lambda shown: []  # says what showing these leaves unseen
+
+    # What the latest call had room for.
+    shown: Evidence = field(default_factory=dict, init=False)
+    shown_values: dict[str, Any] = field(default_factory=dict, init=False)
 
     def __call__(self, tokens: int) -> tuple[str, str]:
         system = _templates().get_template("system.jinja").render(self._system_values()).strip()
@@ -116,8 +120,7 @@ class Prompt:
             chars = max(0, int(0.97 * shown * (room - frame) / max(size - frame, 1)))
         if not _best(self.evidence, chars) and _best(self.evidence, self.evidence_chars):
             raise NoRoomForEvidence
-        self.shown.clear()
-        self.shown.update(_best(self.evidence, chars))
+        self.shown, self.shown_values = _best(self.evidence, chars), values
         return system, user
 
     def _system_values(self) -> dict[str, Any]:
@@ -129,25 +132,46 @@ class Prompt:
         evidence = _best(self.evidence, chars)
         tables = any(passage.table for passage in evidence.values()) or values["has_data"]
         template = _templates().get_template(f"{self.template}.jinja")
-        return template.render(values, evidence=lay_out(evidence), tables=tables).strip()
+        unseen = self.unseen(evidence)
+        return template.render(values, evidence=lay_out(evidence), tables=tables, unseen=unseen).strip()
 
 
-def _clipped(texts: Sequence[str], chars: int) -> list[str]:
-    return [text if len(text) <= chars else text[:chars] + "…" for text in texts]
+def shortened(text: str, chars: int) -> str:
+    """The text's start and end, since a question or a conclusion often comes last."""
+    if len(text) <= chars + 40:
+        return text
+    head, tail = text[: chars // 2], text[-(chars // 2) :]
+    head, tail = head.rpartition(" ")[0] or head, tail.partition(" ")[2] or tail
+    return f"{head} (… {len(text) - len(head) - len(tail):,} characters left out …) {tail}"
+
+
+def _first(texts: Sequence[str], count: int, chars: int) -> list[str]:
+    rest = [f"(and {len(texts) - count:,} more)"] if len(texts) > count else []
+    return [*(shortened(text, chars) for text in texts[:count]), *rest]
+
+
+def _last(texts: Sequence[str], count: int, chars: int) -> list[str]:
+    rest = ["(Earlier ones are left out.)"] if len(texts) > count else []
+    return [*rest, *(shortened(text, chars) for text in texts[-count:])]
 
 
 # The cuts made, in turn, when a small window leaves too little room for evidence. None cuts the goal.
 _REDUCTIONS: Sequence[Callable[[dict[str, Any]], dict[str, Any]]] = (
     lambda values: {"draft": ""},
     lambda values: {
-        "calls": _clipped(values["calls"][-4:], 160),
-        "notes": _clipped(values["notes"][-2:], 600),
-        "earlier": [turn | {"answer": turn["answer"][:400]} for turn in values["earlier"][-1:]],
+        "calls": _last(values["calls"], 4, 160),
+        "notes": _last(values["notes"], 2, 600),
+        "earlier": [
+            turn | {"goal": shortened(turn["goal"], 800), "answer": shortened(turn["answer"], 400)}
+            for turn in values["earlier"][-1:]
+        ],
     },
     lambda values: {
-        "findings": _clipped(values["findings"][-5:], 200),
-        "documents": values["documents"][:500],
-        "problems": _clipped(values["problems"][:4], 200),
-        "tools": _clipped(values["tools"], 160),
+        "findings": _last(values["findings"], 5, 200),
+        "documents": shortened(values["documents"], 500),
+        "problems": _first(values["problems"], 4, 200),
+        "tools": [text if len(text) <= 160 else f"{text[:160]}…" for text in values["tools"]],
+        "caveat_lines": [shortened(text, 160) for text in values["caveat_lines"][:2]],
+        "more_caveats": values["more_caveats"] + max(0, len(values["caveat_lines"]) - 2),
     },
 )

@@ -20,6 +20,8 @@ from headway.tools.tool import Context, Outcome, Tool
 EXCERPT_CHARS = 3000  # the size of a result that a person reads, in a run with no model
 SMALLEST_SHARE = 2000
 LONG_ANSWER_WORDS = 200
+FRAME_TOKENS = 2500  # about what a prompt and its reply's schema take without evidence
+CHARS_PER_TOKEN = 3
 
 
 def act(job: ToolJob, ctx: NodeContext) -> ToolCalled:
@@ -65,12 +67,16 @@ def _same_call(task: Task, ctx: NodeContext) -> ToolCalled | None:
 def _run(tool: Tool, job: ToolJob, ctx: NodeContext) -> Outcome:
     task, settings = job["task"], ctx.settings
     chars = settings.evidence_chars
-    share = max(min(SMALLEST_SHARE, chars), chars // max(job["share"], 2))
+    share = chars // max(job["share"], 2)
+    if ctx.model:  # What a tool returns should all fit in the next prompt.
+        share = min(share, (ctx.model.prompt_tokens - FRAME_TOKENS) * CHARS_PER_TOKEN // job["share"])
+    share = max(share, min(SMALLEST_SHARE, chars))
     context = Context(
         goal=job["goal"],
         purpose=task["purpose"],
         language=language_of(job["goal"]),
         budget=share if ctx.model else min(EXCERPT_CHARS, chars),
+        has_model=ctx.model is not None,
         focused=job["words"] < LONG_ANSWER_WORDS,
         document=lambda url: find_document(ctx, url),
         notify=ctx.notify,

@@ -25,6 +25,9 @@ def ask_human(state: State, ctx: NodeContext) -> Transition:
     assert question
     # LangGraph runs the node again from its start on resuming, so nothing may be done before this.
     answer = _as_text(interrupt(question))
+    if len(answer) > LONGEST_ANSWER:
+        why = f"That answer has {len(answer):,} characters, and the limit is {LONGEST_ANSWER:,}. Shorten it."
+        return ask_user(question | {"text": f"{why}\n{question['text']}"}, {})
     word = answer.lower().rstrip(".!")
     edited = question["kind"] == "approve" and answer.startswith(("[", "{"))
     accepted = question["kind"] == "approve" and (word in YES or not word)
@@ -58,7 +61,7 @@ def _as_text(given: Any) -> str:
     if isinstance(given, dict) and given.keys() == {"answer"}:
         given = given["answer"]
     text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-    return str(plain_json(text.strip()[:LONGEST_ANSWER]))
+    return str(plain_json(text.strip()))
 
 
 def _without_instructions(question: Question) -> str:

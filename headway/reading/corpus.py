@@ -125,6 +125,11 @@ class Corpus:
         return list(self._snapshot().skipped)
 
     @property
+    def tables(self) -> list[Table]:
+        """The tables of the data files."""
+        return [table for document in self._snapshot().data.values() for table in document.tables]
+
+    @property
     def has_data_files(self) -> bool:
         return bool(self._snapshot().data)
 

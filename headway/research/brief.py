@@ -19,7 +19,7 @@ def make_brief(proposed: BriefReply, goal: str, settings: Settings) -> Brief:
         language=settings.language or proposed.language[:40] or language_of(goal),
         words=settings.words or _stated_length(proposed.words, goal),
         columns=settings.columns or _stated_columns(proposed.columns, goal),
-        files=[name[:200] for name in proposed.files[:20] if _is_stated_file(name, goal)],
+        files=[name[:200] for name in proposed.files if _is_stated_file(name, goal)],
         needs_sources=proposed.needs_sources or not settings.knowledge,
     )
 
@@ -47,7 +47,7 @@ def _stated_columns(columns: list[str], goal: str) -> list[str]:
     stated = set(terms(goal))
     if len(columns) < 2 or any(stated.isdisjoint(terms(column)) for column in columns):
         return []
-    return [column[:100] for column in columns[:50]]
+    return [column[:100] for column in columns]
 
 
 def _is_stated_file(name: str, goal: str) -> bool:

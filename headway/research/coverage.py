@@ -16,6 +16,7 @@ from headway.reading.table import Table
 from headway.research.node_context import NodeContext
 
 MOST_UNOPENED_LISTED = 50
+SOURCES_DESCRIBED = 6
 
 
 def coverage(ctx: NodeContext) -> dict[str, float]:
@@ -44,16 +45,46 @@ def shares_shown(journal: Journal, shown: Mapping[str, int]) -> dict[str, float]
     for id, passage in journal.evidence.items():
         if passage.form == "computation":  # Its text is not the source's.
             continue
-        lines = seen.setdefault(passage.url, set())
-        if passage.url.startswith("tool:") and passage.url not in sizes:  # The result is the whole source.
-            found.setdefault(passage.url, set()).update(_lines(passage, len(passage.text)))
-        elif passage.form == "snippet" or passage.url not in sizes:
+        url = passage.part_of or passage.url
+        lines = seen.setdefault(url, set())
+        if url.startswith("tool:") and url not in sizes:  # The result is the whole source.
+            found.setdefault(url, set()).update(_lines(passage, len(passage.text)))
+        elif url not in sizes or not (passage.part_of or passage.form in ("passage", "table")):
             continue
         lines.update(_lines(passage, shown.get(id, 0)))
     return {
         url: _share(_size(lines), sizes.get(url) or _size(found[url])) if url in found else 0.0
         for url, lines in seen.items()
     }
+
+
+def describe_unseen(journal: Journal, passages: Evidence) -> list[str]:
+    """Tell the model what it has still not seen once a prompt shows it these passages."""
+    shown = journal.shown | _beyond(journal, passages)
+    sizes, shares = journal.sizes, shares_shown(journal, shown)
+    # The sources in this prompt come first. One that gave no passage was found to be off the subject.
+    titles = {
+        each.part_of or each.url: each.title for each in [*passages.values(), *journal.evidence.values()]
+    }
+    parts = [
+        f"{max(math.floor(shares[url] * 100), 1)}% of {(title or url)[:80]}"
+        for url, title in titles.items()
+        if url in sizes and 0 < shares[url] < 1
+    ]
+    lines = []
+    if parts:
+        rest = len(parts[SOURCES_DESCRIBED:])
+        listed = "; ".join(parts[:SOURCES_DESCRIBED] + [f"part of {rest} more"] * bool(rest))
+        lines.append(f"You have seen only {listed}.")
+    if missed := len(not_shown(journal, shown)):
+        lines.append(f"Passages that were returned and did not fit here: {missed}. Later prompts show more.")
+    return lines
+
+
+def not_shown(journal: Journal, shown: Mapping[str, int]) -> list[Passage]:
+    """Return the passages that tools returned and that are not among those shown whole."""
+    evidence = journal.evidence
+    return [evidence[id] for id in journal.returned if shown.get(id, 0) < len(evidence[id].text)]
 
 
 def source_size(document: Document) -> int:

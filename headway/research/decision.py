@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from headway.caveats import Caveat
 from headway.checkpoints.journal_events import Decided, ToolCalled
 from headway.models.client import ModelResult
 from headway.models.replies import Reply
 from headway.research import budget, planner, task_list
 from headway.research.available_tools import all_tools
 from headway.research.brief import make_brief
+from headway.research.caveats import prompt_caveats
 from headway.research.coverage import newly_shown
 from headway.research.keyword_planner import plan_by_keywords
 from headway.research.node_context import NodeContext
@@ -72,10 +74,16 @@ def adopt(state: State, ctx: NodeContext, node: str, reply: Reply, usage: Usage 
     shown = newly_shown(ctx) if usage else {}
     # An answer that comes along with a question, or with tasks that can run, was written too early.
     if reply.answer and not (reply.question or (reply.tasks and planner.can_run(state, ctx, reply))):
+        caveats = prompt_caveats(ctx)
+        for section in reply.answer.sections[planner.MOST_SECTIONS :]:
+            why = (
+                f"'{section.heading}' was not written: a report has at most {planner.MOST_SECTIONS} sections."
+            )
+            caveats.append(Caveat(kind="cut", source="", text=why))
         del reply.answer.sections[planner.MOST_SECTIONS :]
         step = ctx.step(node, text or "The answer is written.", usage) | {"tasks": []}
         answer = reply.answer.model_dump(exclude_defaults=True)
-        ctx.log(Decided(step=step, findings=findings, answer=answer, shown=shown))
+        ctx.log(Decided(step=step, findings=findings, answer=answer, shown=shown, caveats=caveats))
         update["tasks"] = task_list.prune(task_list.marked(state["tasks"], ("open", "ready"), "dropped"))
         return write_sections(list(range(len(reply.answer.sections))), ctx, update)
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import Computed, Decided, EvidenceEvent, ToolCalled
-from headway.evidence import Evidence
+from headway.evidence import Evidence, text_size
+from headway.models.prompt import LABEL_CHARS
 from headway.reading import rank
 
-FINDINGS_SHOWN = 24
+FINDINGS_CHARS = 6000
+CITED_SHARE = 1 / 6  # of the budget, for what findings cite when new results fill all of it
 OLDER_RANKED = 500  # Passages older than this many come back only if a finding cites them.
 _ID = re.compile(r"\bE\d+\b")
 
@@ -21,29 +23,53 @@ def unseen_events(journal: Journal) -> Journal:
     return journal.after(next((each for each in reversed(by_model) if not each.question), None))
 
 
+def shown_findings(journal: Journal) -> list[str]:
+    """Return the latest findings that fit, after a count of the others."""
+    findings = journal.findings
+    fitting = sum(size <= FINDINGS_CHARS for size in accumulate(map(len, reversed(findings))))
+    older = max(0, len(findings) - max(fitting, 1))
+    return [f"({older} earlier findings are left out.)"] * bool(older) + findings[older:]
+
+
+def room_for_results(journal: Journal, budget: int) -> int:
+    """Return the characters that a prompt needs to show whole the results that the model has yet to see.
+
+    A round's calls share all of `budget`, so the history and the labels must not come out of it too.
+    """
+    ids = {id for call in unseen_events(journal).all(ToolCalled) for id in journal.evidence_ids(call)}
+    ids |= set(journal.returned) - journal.shown.keys()
+    size = min(text_size(journal.evidence[id] for id in ids), budget)
+    labels = min(LABEL_CHARS * len(ids), max(budget // 2, 1000))
+    return size + labels + int(budget * CITED_SHARE * bool(journal.findings or journal.problems))
+
+
 def evidence_for_planning(
     journal: Journal, about: str, budget: int, *, citing: str = "", everything: bool = False
 ) -> Evidence:
-    """Return what findings cite, then each new result's best passages in turn, then the best of the rest.
+    """Return each new result's best passages in turn, what findings cite, and then the best of the rest.
 
+    Of the rest, what earlier prompts had no room for comes first.
     `everything` gives older passages the whole budget, for a prompt from which the answer must be written.
     """
     evidence = journal.evidence
-    cited = _cited(evidence, " ".join([citing, *reversed(journal.findings[-FINDINGS_SHOWN:])]))
+    cited = _cited(evidence, " ".join([citing, *reversed(shown_findings(journal))]))
     results = [
         _ranked(evidence, journal.evidence_ids(event), f"{about} {_arguments(event)}")
         for event in unseen_events(journal).all(EvidenceEvent)
         if not isinstance(event, Computed)
     ]
     new = [id for ids in zip_longest(*results) for id in ids if id]
-    placed = {*cited, *new}
+    new.sort(key=lambda id: id in journal.shown)  # A repeated call shows what did not fit the first time.
+    # One that was cut short is too long for any prompt, and would keep out the others.
+    waiting = [id for id in journal.returned if id not in journal.shown]
+    placed = {*cited, *new, *waiting}
     rest = [id for id in reversed([*evidence]) if id not in placed][:OLDER_RANKED]
     # Computed and tool results are small and were asked for by name, so their words need not match.
     asked = [id for id in rest if evidence[id].form in ("result", "computation")]
     ranked = _ranked(evidence, rest, about, relevant_only=not everything and bool(new))
     room = budget if everything else budget / 6 if journal.problems else budget / 3 if new else budget / 2
     older = _within(evidence, list(dict.fromkeys(asked + ranked)), room)
-    return _without_repeated_text(evidence, [*_within(evidence, cited, budget / 2), *new, *cited, *older])
+    return _without_repeated_text(evidence, [*new, *cited, *waiting, *older])
 
 
 def best_evidence(

@@ -2,19 +2,27 @@
 
 import json
 from datetime import date
+from functools import partial
 from typing import Any
 
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.journal_events import FilesChanged, ToolCalled, UserReplied
+from headway.checkpoints.journal_events import EarlierTurn, FilesChanged, ToolCalled, UserReplied
 from headway.evidence import Evidence
-from headway.models.prompt import Prompt
+from headway.models.prompt import Prompt, shortened
 from headway.reading.data.sql import SQL_HINT
-from headway.research.evidence_selection import FINDINGS_SHOWN, unseen_events
+from headway.research.caveats import recorded_caveats
+from headway.research.coverage import describe_unseen
+from headway.research.evidence_selection import room_for_results, shown_findings, unseen_events
 from headway.research.node_context import NodeContext
 from headway.state import Brief
 
 TASKS_SHOWN = 14
 OVERVIEW_CHARS = 2000
+CAVEATS_SHOWN = 8
+CAVEAT_CHARS = 300
+TURNS_SHOWN = 3
+OLDER_TURN_CHARS = 2000
+EXCHANGES_SHOWN = 5
 
 
 def build_prompt(
@@ -22,20 +30,23 @@ def build_prompt(
 ) -> Prompt:
     """Fill a template with the run's situation. `values` add to that, or replace parts of it."""
     journal, corpus = ctx.journal, ctx.resources.corpus
+    caveats = recorded_caveats(ctx)[::-1]  # The latest are the likeliest to bear on the next step.
     situation = {
         "today": f"{date.today():%A %Y-%m-%d}",
         "goal": goal,
         "brief": brief and json.dumps(_requirements(brief), ensure_ascii=False),
-        "earlier": [turn | {"answer": turn["answer"][:2000]} for turn in journal.earlier_turns[-3:]],
-        "exchanges": journal.all(UserReplied)[-5:],
+        "earlier": _earlier_turns(journal, ctx.settings.evidence_chars),
+        "exchanges": journal.all(UserReplied)[-EXCHANGES_SHOWN:],
         "documents": corpus.overview(OVERVIEW_CHARS) if corpus else "",
         "has_data": bool(corpus and corpus.has_data_files),
         "calls": _task_history(journal),
-        "findings": [finding[:400] for finding in journal.findings[-FINDINGS_SHOWN:]],
+        "findings": shown_findings(journal),
         "notes": [
             *(change.step["text"] for change in journal.all(FilesChanged)[-3:] if change.step),
             *(call.note for call in unseen_events(journal).all(ToolCalled) if call.note),
         ],
+        "caveat_lines": [shortened(caveat["text"], CAVEAT_CHARS) for caveat in caveats[:CAVEATS_SHOWN]],
+        "more_caveats": len(caveats[CAVEATS_SHOWN:]),
         "knowledge": ctx.settings.knowledge,
         "sql_hint": SQL_HINT,
         "tools": [],
@@ -45,9 +56,21 @@ def build_prompt(
     values = situation | values
     # The history comes out of the evidence's budget, so that prompts do not grow as a run goes on.
     history = sum(map(len, [*values["calls"], *values["findings"]]))
-    chars = max(ctx.settings.evidence_chars - history, ctx.settings.evidence_chars // 2)
-    ctx.prompt = Prompt(template, ctx.settings.persona, values, evidence, chars)
+    budget = ctx.settings.evidence_chars
+    chars = max(budget - history, budget // 2, room_for_results(journal, budget))
+    unseen = partial(describe_unseen, journal)
+    ctx.prompt = Prompt(template, ctx.settings.persona, values, evidence, chars, unseen)
     return ctx.prompt
+
+
+def _earlier_turns(journal: Journal, chars: int) -> list[EarlierTurn]:
+    """The latest turn is the one that a follow-up refers to, so it may be as long as the evidence."""
+    turns = journal.earlier_turns[-TURNS_SHOWN:]
+    limits = [OLDER_TURN_CHARS] * (len(turns) - 1) + [max(chars, OLDER_TURN_CHARS)]
+    return [
+        EarlierTurn(goal=shortened(turn["goal"], limit), answer=shortened(turn["answer"], limit))
+        for turn, limit in zip(turns, limits, strict=False)
+    ]
 
 
 def _requirements(brief: Brief) -> dict[str, object]:
@@ -65,6 +88,6 @@ def _task_history(journal: Journal) -> list[str]:
         shown = next((call for call in calls if call.kind != "ok"), calls[-1])
         found = f" → {ids[0]}…{ids[-1]}" if len(ids) > 3 else f" → {', '.join(ids)}" if ids else ""
         times = f" ({len(calls)} calls)" if len(calls) > 1 else ""
-        lines.append(shown.summary[:700] + times + found)
+        lines.append(shortened(shown.summary, 700) + times + found)
     older = len(by_task) - len(lines)
     return [f"({older} earlier tasks)", *lines] if older else lines

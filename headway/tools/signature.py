@@ -33,7 +33,7 @@ def _members(schema: dict[str, Any], kinds: dict[str, Any], depth: int) -> str:
         member = member if isinstance(member, dict) else {}
         shape = _shape(member, kinds, depth)
         optional = "" if name in schema.get("required", []) else "?"
-        about = f" /* {member['description'][:160]} */" if member.get("description") else ""
+        about = f" /* {_shortened(member['description'], 160)} */" if member.get("description") else ""
         members.append(name + optional + ("" if shape == "string" else f": {shape}") + about)
     return ", ".join(members)
 
@@ -73,7 +73,11 @@ def _types(schema: object, kinds: dict[str, Any], depth: int) -> dict[str, Any]:
     return kept
 
 
+def _shortened(text: str, chars: int) -> str:
+    return text if len(text) <= chars else f"{text[: chars - 1]}…"
+
+
 def signature(tool: Tool) -> str:
     arguments = _members(tool.schema, tool.schema.get("$defs", {}), 0)
-    description = " ".join(tool.description.split())[:LONGEST_DESCRIPTION]
+    description = _shortened(" ".join(tool.description.split()), LONGEST_DESCRIPTION)
     return f"{tool.name}({arguments}): {description}".removesuffix(": ")

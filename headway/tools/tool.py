@@ -49,6 +49,7 @@ class Context:
     purpose: str = ""  # of the task; with the query, it says which passages matter
     language: str = "en"  # the goal's, as a Wikipedia language code
     budget: int = 12_000  # the most characters of passages to return
+    has_model: bool = True  # without one, nothing follows a search up with SQL
     focused: bool = False  # the answer is short, so passages that only touch the subject are left out
     document: Callable[[str], Document | None] = lambda url: None  # one that the run has read already
     notify: Callable[[str], None] = lambda line: None  # a line of live progress

@@ -33,15 +33,20 @@ SQL_HINT = (
 class Selection:
     columns: list[str]
     rows: list[list[str]]
-    truncated: bool
+    truncated: bool  # it had more than `most_rows`
     tables: list[Table]  # that were read
     typed: list[str]  # the query's literals that can appear in the rows
     notes: list[str]  # about the columns and tables used, in short, to stand beside the result
-    caveats: list[Caveat]  # the same as statements that name their source, and any cut of the rows
+    caveats: list[Caveat]  # the same as statements that name their source
 
 
-def query(sql: str, find: Callable[[str], Table | None], *, seconds: float = 30) -> Selection:
-    """Runs one SELECT. `find` gives a table by its lower-case name. Raises `QueryError` for a bad query."""
+def query(
+    sql: str, find: Callable[[str], Table | None], *, seconds: float = 30, most_rows: int | None = None
+) -> Selection:
+    """Runs one SELECT. `find` gives a table by its lower-case name. Raises `QueryError` for a bad query.
+
+    The result has all its rows, unless `most_rows` is given.
+    """
     import duckdb
 
     catalog = Catalog(find)
@@ -60,7 +65,7 @@ def query(sql: str, find: Callable[[str], Table | None], *, seconds: float = 30)
     macros = {name: conversion(column) for column, name in rewrite.expressions.conversions.items()}
     seconds += sum(entry.file.stat().st_size for entry in entries if entry.file) / 1e9 * SECONDS_PER_GB
     with tempfile.TemporaryDirectory(prefix="headway-") as spill:
-        result = workers.run(Job(rewritten, entries, macros, constants, seconds, spill))
+        result = workers.run(Job(rewritten, entries, macros, constants, seconds, spill, most_rows))
     sourceless = [] if entries else [cell for row in result.rows for cell in row if cell]
     typed = list(dict.fromkeys(literals.typed + result.constants + sourceless))
     tables = list({entry.table.name: entry.table for entry in entries}.values())
@@ -70,9 +75,6 @@ def query(sql: str, find: Callable[[str], Table | None], *, seconds: float = 30)
         Caveat(kind=kind, source=table.url, text=f"In a query of {table.title or table.name}, {note}")
         for kind, table, note in found
     ]
-    if result.truncated:
-        text = f"Only the first {len(result.rows):,} rows of this query's result were kept: {sql}"
-        stated.append(Caveat(kind="cut", source=tables[0].url if tables else "tool:sql", text=text))
     return Selection(result.columns, result.rows, result.truncated, tables, typed, notes, distinct(stated))
 
 

@@ -50,13 +50,17 @@ def arxiv_tool(settings: Settings) -> Tool:
             return service.outcome(error)
         passages: list[Passage] = []
         room = context.budget
-        for passage in map(_passage, papers):
+        for passage in map(_passage, papers[:PAPERS_KEPT]):
             if (room := room - len(passage.text)) >= 0 or not passages:
                 passages.append(passage)
         if not passages:
             detail = "arxiv has no paper about that."
             return Outcome("empty", detail, attempts=[Attempt(NAME, "empty", detail)])
-        return Outcome("ok", attempts=[Attempt(NAME, "ok", f"arxiv found {len(papers)}.")], passages=passages)
+        detail = f"These are the best {len(passages)} of {len(papers)} or more." * (
+            len(passages) < len(papers)
+        )
+        attempt = Attempt(NAME, "ok", f"arxiv found {len(papers)}.")
+        return Outcome("ok", detail, attempts=[attempt], passages=passages)
 
     return Tool(
         NAME, "Find scientific papers' abstracts.", ArxivArguments.terse_schema(), run, providers=(NAME,)
@@ -74,10 +78,9 @@ async def find(query: Query, service: ServiceClient) -> list["Result"]:
     papers = await service.request(
         request, seconds=2 * request_timeout(settings), wait=settings.tool_timeout / 2
     )
-    relevant = [
+    return [
         p for p in papers if query.admits(p.published.date()) and (ids or _is_about(p, terms, query.text))
     ]
-    return relevant[:PAPERS_KEPT]
 
 
 def _expression(terms: list[str], query: Query) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from headway.background import in_thread
+from headway.caveats import Caveat
 from headway.errors import require
 from headway.evidence import Passage
 from headway.tools.custom.values import TooLarge, text_of
@@ -72,7 +73,8 @@ def _outcome(code: str, output: str, budget: int) -> Outcome:
         computation=code,
         typed=_typed(code, output),
     )
-    return Outcome("ok", passages=[passage])
+    cut = Caveat(kind="cut", source=passage.url, text=f"The output of Python code was cut. {about}")
+    return Outcome("ok", passages=[passage], caveats=[cut] if about else [])
 
 
 def _typed(code: str, output: str) -> list[str]:

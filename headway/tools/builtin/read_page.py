@@ -12,6 +12,7 @@ from headway.reading.unreadable import Unreadable
 from headway.settings import Settings
 from headway.text.urls import host_of
 from headway.tools.arguments import Arguments
+from headway.tools.builtin.find_term import find_term
 from headway.tools.providers import wikipedia
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt
 from headway.tools.tool import Attempt, Context, Outcome, Tool
@@ -27,7 +28,7 @@ BARE_URL = re.compile(r"www\.|[\w-]+(\.[\w-]+)+/")
 class ReadArguments(Arguments):
     url: str = Field(min_length=1, max_length=8000)
     question: str = ""
-    find: str = Field("", description="an exact term")
+    find: str = Field("", description="an exact term; all matches are counted")
     start: int | None = Field(None, ge=0, description="read in order from here")
 
 
@@ -71,7 +72,9 @@ class Reader:
             document = await self._remote(canonical(url), self.fetcher, context)
         except RequestError as error:
             attempt = failed_attempt(host_of(url) or "That address", error, self.settings)
-            return Outcome(error.kind, attempt.detail, host_of(url), attempts=[attempt])
+            is_there = error.kind not in ("not_found", "bad_arguments")
+            caveats = [pages.unopened_page(canonical(url), attempt.detail)] if is_there else []
+            return Outcome(error.kind, attempt.detail, host_of(url), attempts=[attempt], caveats=caveats)
         outcome = await in_thread(_excerpt, document, given, context)
         attempt = Attempt(host_of(url), "ok", f"{host_of(url)} answered.")
         return replace(outcome, attempts=[attempt], passages=with_read_times(outcome.passages, [document]))
@@ -125,11 +128,8 @@ class Reader:
 def _excerpt(document: Document, given: ReadArguments, context: Context) -> Outcome:
     size = f"The document has {document.length:,} characters"
     if given.find:
-        if passages := document.find(given.find, context.budget):
-            return Outcome(
-                "ok", f"{size}; start=0 reads it in order.", passages=passages, documents=[document]
-            )
-        return Outcome("empty", f"{size}, and {given.find!r} is not among them.", documents=[document])
+        found = find_term(document, given.find, context.budget)
+        return replace(found, detail=found.detail or f"{size}; start=0 reads it in order.")
 
     question = given.question or context.purpose or context.goal
     if given.start is None and question and document.length > context.budget:
@@ -142,4 +142,6 @@ def _excerpt(document: Document, given: ReadArguments, context: Context) -> Outc
             "empty", f"{size}, and nothing from start={given.start or 0} on.", documents=[document]
         )
     onward = "this is the end of it" if following is None else f"read on with start={following}"
+    if following is None and (in_file := sum(table.row_count - len(table.rows) for table in document.tables)):
+        onward = f"its other {in_file:,} rows can be reached only by sql or find"
     return Outcome("ok", f"{size}; {onward}.", passages=passages, documents=[document])

@@ -54,6 +54,9 @@ def search_tool(
             return Outcome("bad_arguments", f"{given.site} {error}.")
         search = Search(query, context, settings, pages, names)
         outcome = await search.run(providers)
+        if len(query.text) == QUERY_CHARS < len(given.query):
+            cut = f"Only the query's first {QUERY_CHARS} characters were searched for."
+            outcome = replace(outcome, detail=f"{outcome.detail} {cut}".lstrip())
         return replace(outcome, tool_down=cool_downs(settings).keys() >= set(names))
 
     description = (
@@ -174,10 +177,13 @@ class Search:
         async with self.opening[url]:
             if url in self.results.documents:
                 return
+            self.results.unread[url] = "it had not arrived when the search's time ran out."
             try:
                 self.results.documents[url] = await self._document(url, article, wait)
+                del self.results.unread[url]
             except RequestError as error:
-                self.results.unopened.append(failed_attempt(host_of(url), error, self.settings))
+                self.results.unopened.append(attempt := failed_attempt(host_of(url), error, self.settings))
+                self.results.unread[url] = attempt.detail
 
     async def _document(self, url: str, article: Article | None, wait: float) -> Document:
         if isinstance(known := await in_thread(self.context.document, url), WebPage):

@@ -8,6 +8,7 @@ from headway.background import in_thread
 from headway.reading.corpus import Corpus
 from headway.reading.unreadable import Unreadable
 from headway.tools.arguments import Arguments
+from headway.tools.builtin.large_tables import with_large_tables
 from headway.tools.tool import Context, Outcome, Tool
 
 
@@ -23,11 +24,12 @@ def search_docs_tool(corpus: Corpus) -> Tool:
             passages, documents = await in_thread(corpus.search, given.query, context.budget, given.document)
         except Unreadable as error:
             return Outcome(error.kind, str(error))
+        caveats = [caveat for document in documents for caveat in document.caveats]
+        outcome = Outcome("ok", passages=passages, documents=documents, caveats=caveats)
         if not passages:
             which = "No such document" if given.document else "No document"
-            return Outcome("empty", f"{which} has these words. Try others, in the documents' language.")
-        caveats = [caveat for document in documents for caveat in document.caveats]
-        return Outcome("ok", passages=passages, documents=documents, caveats=caveats)
+            outcome = Outcome("empty", f"{which} has these words. Try others, in the documents' language.")
+        return await in_thread(with_large_tables, outcome, corpus, given.query, given.document, context)
 
     description = "The best passages and tables in the user's documents, by keyword."
     return Tool("search_docs", description, SearchArguments.terse_schema(), search_docs)

@@ -1,6 +1,6 @@
 """Collects one search's hits and pages, and selects the passages that the search returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from headway.evidence import Passage, text_size
 from headway.reading import rank, select
@@ -9,7 +9,7 @@ from headway.reading.document import Document
 from headway.state import Kind
 from headway.tools.providers.provider import Hit
 from headway.tools.tool import Attempt, Outcome
-from headway.tools.web.pages import with_read_times
+from headway.tools.web.pages import unopened_page, with_read_times
 
 SNIPPET_CHARS = 600
 ANSWER_CHARS = 1500
@@ -24,6 +24,7 @@ class SearchResults:
     documents: dict[str, Document] = field(default_factory=dict)  # by the hit's URL
     providers: dict[str, Attempt] = field(default_factory=dict)
     unopened: list[Attempt] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)  # why a top hit's page is missing, by its URL
     answered: bool = False  # a provider gave a reliable answer, which may have had no hits
 
     @property
@@ -59,16 +60,18 @@ class SearchResults:
 
         attempts = [*self.providers.values(), *self.unopened]
         problems = [attempt.detail for attempt in self.providers.values() if attempt.kind != "ok"]
+        caveats = [unopened_page(url, why) for url, why in sorted(self.unread.items())]
         if passages:
             problems = [each.detail for each in self.providers.values() if each.kind not in ("ok", "empty")]
-            return Outcome(
-                "ok", " ".join(problems), attempts=attempts, passages=passages, documents=documents
-            )
+            found = Outcome("ok", " ".join(problems), attempts=attempts, passages=passages, caveats=caveats)
+            return replace(found, documents=documents)
         lead = "Nothing relevant was found." if self.answered else "No source could be searched."
         # A page in another language may be relevant although it shares no word with the query.
         links = [f"{_cut(hit.title, 100)}: {hit.url}" for hit in self.hits[:3] if not hit.is_answer]
         note = "\n".join(["Results that share no word with the query:", *links]) if links else ""
-        return Outcome(self._kind(), " ".join([lead, *problems]), attempts=attempts, note=note)
+        return Outcome(
+            self._kind(), " ".join([lead, *problems]), attempts=attempts, note=note, caveats=caveats
+        )
 
     def _kind(self) -> Kind:
         if self.answered:

@@ -54,8 +54,10 @@ def file_tools(folder: Path, drafts: Callable[[], dict[str, str]]) -> list[Tool]
         if refusal := _check_name(wanted.name):
             return refusal
         # Appending to a file of the user's starts a draft from it; the original stays as it is.
-        start = (content(wanted.name) or "") if wanted.append and wanted.name not in drafts() else ""
-        write = FileWrite(wanted.name, wanted.text, wanted.append, start)
+        start = content(wanted.name) if wanted.append and wanted.name not in drafts() else ""
+        if start is None and (folder / wanted.name).is_file() and not (folder / wanted.name).is_symlink():
+            return Outcome("bad_arguments", f"{wanted.name} is too large to append to. Write another file.")
+        write = FileWrite(wanted.name, wanted.text, wanted.append, start or "")
         return Outcome("ok", f"{len(wanted.text)} characters written", write=write)
 
     return [

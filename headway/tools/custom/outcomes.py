@@ -118,6 +118,7 @@ def _select(source: Passage, body: str, content_type: str, call: Call, context: 
             url=source.url,
             form="table" if passage.form == "table" else "result",
             page=source.page,
+            part_of=url,
             about=f"{source.about}. {passage.about}".strip(),
         )
         for passage in document.select(call.question(context), context.budget)

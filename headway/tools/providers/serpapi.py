@@ -64,7 +64,7 @@ def _dates(query: Query) -> str | None:
 def _as_text(value: object) -> str:
     """An answer box as text. Boxes have dozens of shapes, so each field is listed by name, scalars first."""
     if isinstance(value, list):
-        return "[" + "; ".join(map(_as_text, value[:8])) + "]"
+        return "[" + "; ".join([*map(_as_text, value[:8]), *["…"] * (len(value) > 8)]) + "]"
     if not isinstance(value, dict):
         return str(value)
     fields = sorted(value.items(), key=lambda field: isinstance(field[1], list | dict))

@@ -29,6 +29,8 @@ class PageRenderer:
         self.url = start.url  # the current page's URL, which a script may change
         self.requests = self.bytes = 0
         self.fetched_at = start.fetched_at  # the earliest among the page and the data that it loads
+        self.is_copy = start.is_copy
+        self.is_unfinished = False
         self.refusal: RequestError | None = None  # why a navigation failed
         self.loads: list[asyncio.Task[Response]] = []
 
@@ -42,10 +44,11 @@ class PageRenderer:
             await page.goto(self.start.url, wait_until="commit")
             with suppress(TimeoutError):  # A page that never stops loading is read as it is.
                 await asyncio.wait_for(self._settle(page), SETTLE_SECONDS)
+            self.is_unfinished |= not all(load.done() for load in self.loads)
             if self.refusal:
                 raise self.refusal
             html = (await page.content()).encode(errors="replace")
-            return Response(self.url, 200, HTML, html, self.fetched_at)
+            return Response(self.url, 200, HTML, html, self.fetched_at, self.is_copy, self.is_unfinished)
         finally:
             for load in self.loads:
                 load.cancel()
@@ -90,6 +93,7 @@ class PageRenderer:
         if self.requests == 1:
             return self.start
         if self.requests > MAX_REQUESTS or self.bytes > MAX_BYTES:
+            self.is_unfinished = True
             raise RequestError("broken", "loads too much")
         # A permitted site may keep its scripts and data on other hosts, so --sites limits only pages.
         is_navigation = request.is_navigation_request()
@@ -114,4 +118,5 @@ class PageRenderer:
         self.bytes += len(task.result().body)
         if request.resource_type in DATA:
             self.fetched_at = min(self.fetched_at, task.result().fetched_at)
+            self.is_copy |= task.result().is_copy
         return task.result()

@@ -65,9 +65,11 @@ class _Origin(httpx.AsyncBaseTransport):
 
     def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
         self.transport = transport
+        self.was_asked = False
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         response = await self.transport.handle_async_request(request)
+        self.was_asked = True
         headers = response.headers
         headers[FETCHED_AT] = timestamp()
         is_reusable = _has_lifetime(headers) or "etag" in headers or "last-modified" in headers
@@ -79,10 +81,15 @@ class _Origin(httpx.AsyncBaseTransport):
 
 
 class _CacheTransport(AsyncCacheTransport):
-    """Reports when the server last sent or confirmed each response, in the `fetched_at` extension."""
+    """Serves one request. Extensions say when the server last confirmed the response, and if it did now."""
+
+    def __init__(self, origin: _Origin, storage: AsyncSqliteStorage) -> None:
+        super().__init__(origin, storage, rfc=CacheOptions(shared=False))
+        self._origin = origin
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         response = await super().handle_async_request(request)
+        response.extensions["is_copy"] = not self._origin.was_asked
         # Entries stored by version 0.1.0 have only the Date header, which hishel always sets.
         response.extensions["fetched_at"] = response.headers.get(FETCHED_AT) or timestamp(
             parsedate_to_datetime(response.headers["date"])
@@ -98,7 +105,7 @@ async def wrap(transport: httpx.AsyncBaseTransport, home: Path) -> httpx.AsyncBa
     storage = await in_thread(_storage, home)
     if storage is None:
         return transport
-    return _CacheTransport(_Origin(transport), storage, rfc=CacheOptions(shared=False))
+    return _CacheTransport(_Origin(transport), storage)
 
 
 def clear(home: Path) -> None:

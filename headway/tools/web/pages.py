@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 from headway.background import in_thread
+from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading import parse
 from headway.reading.document import Document
@@ -41,6 +42,15 @@ def with_read_times(passages: Iterable[Passage], documents: Iterable[Document]) 
     """The passages, each with the time at which its page was fetched as `read_at`."""
     times = {page.url: page.fetched_at for page in documents if isinstance(page, WebPage)}
     return [replace(passage, read_at=times.get(passage.url, passage.read_at)) for passage in passages]
+
+
+def stale_copy(url: str, fetched_at: str) -> Caveat:
+    when = f"{fetched_at[:10]} at {fetched_at[11:16]} UTC"
+    return Caveat(kind="stale", source=url, text=f"{url} is a copy from {when}, and may have changed since.")
+
+
+def unopened_page(url: str, why: str) -> Caveat:
+    return Caveat(kind="skipped_file", source=url, text=f"{url} could not be read: {why}")
 
 
 class NeedsScripts(RequestError):
@@ -118,4 +128,8 @@ async def read(response: Response, title: str = "") -> WebPage:
         raise RequestError(unreadable.kind, f"sent nothing to read: {unreadable}") from None
     except Exception as error:  # noqa: BLE001 - a parser's bug on one page must not fail a whole search
         raise RequestError("broken", f"sent a page that could not be parsed ({error!r})") from None
-    return WebPage.of(document, response.fetched_at)
+    caveats = [stale_copy(document.url, response.fetched_at)] if response.is_copy else []
+    if response.is_unfinished:
+        text = f"{document.url} had not finished loading in the browser, so part of it may be missing."
+        caveats.append(Caveat(kind="unread", source=document.url, text=text))
+    return WebPage.of(replace(document, caveats=document.caveats + caveats), response.fetched_at)

@@ -42,6 +42,8 @@ class Response:
     headers: Mapping[str, str]  # looked up in lower case
     body: bytes
     fetched_at: str = field(default_factory=timestamp)  # when the server last sent or confirmed the body
+    is_copy: bool = False  # it comes from the cache, and the server was not asked
+    is_unfinished: bool = False  # a browser gave it up before the page had finished loading
 
     @property
     def retry_after(self) -> float | None:

@@ -129,7 +129,8 @@ async def exchange(
     response.request = request
     cookies.extract_cookies(response)
     fetched_at = response.extensions.get("fetched_at") or timestamp()  # The cache sets the extension.
-    return Response(str(request.url), response.status_code, response.headers, body, fetched_at)
+    is_copy = response.extensions.get("is_copy", False)
+    return Response(str(request.url), response.status_code, response.headers, body, fetched_at, is_copy)
 
 
 async def _decompressed(response: httpx.Response) -> AsyncIterator[bytes]:

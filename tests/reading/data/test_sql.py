@@ -260,9 +260,12 @@ def test_a_greedy_query_is_stopped(sql):
     assert first_column("SELECT count(*) FROM races") == ["4"]
 
 
-def test_a_long_result_is_cut_and_says_so():
-    selection = run("SELECT Year FROM races, range(30000)")
-    assert (len(selection.rows), selection.truncated) == (MAX_ROWS, True)
+def test_a_long_result_is_whole_or_refused_unless_a_cut_is_asked_for():
+    sql = "SELECT Year FROM races, range(30000)"
+    whole, cut = run(sql), query(sql, {"races": RACES}.get, most_rows=10)
+    assert [(len(each.rows), each.truncated) for each in (whole, cut)] == [(120_000, False), (10, True)]
+    with pytest.raises(QueryError, match="over 1,000,000 rows"):
+        run(f"SELECT Year FROM races, range({MAX_ROWS // 4 + 1})")
 
 
 def test_awkward_names_and_cells_stay_text():

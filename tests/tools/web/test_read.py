@@ -48,6 +48,14 @@ def test_the_question_term_purpose_or_goal_chooses_the_passages(web, args, known
 def test_a_term_that_is_absent_is_empty_and_not_the_sites_fault(web):
     outcome = Kit(web).read(web.page_url("Basalt"), find="granite")
     assert (outcome.kind, outcome.host) == ("empty", "")
+    assert text_of(outcome) == "Searched the whole text of Basalt for 'granite', ignoring case: 0 matches."
+
+
+def test_every_match_is_counted_though_only_the_first_fit(web):
+    web.pages["/log"] = LONG
+    outcome = Kit(web).read(web.page_url("/log"), Context(budget=1500), find="entry")
+    assert "200 matches" in outcome.passages[0].text and "Entry 199" not in text_of(outcome)
+    assert [caveat["kind"] for caveat in outcome.caveats] == ["cut"]
 
 
 def test_json_is_read(web):
@@ -160,6 +168,8 @@ def test_the_cache_obeys_the_server_across_runs(web, control, requests):
     web.pages["/kept"] = Reply(TERN, headers={"Cache-Control": control})
     assert all("70,900" in text_of(Kit(web).read(web.page_url("/kept"))) for _ in range(2))
     assert len(web.asked("pages")) == requests
+    [document] = Kit(web).read(web.page_url("/kept")).documents
+    assert [caveat["kind"] for caveat in document.caveats] == ["stale"] * (requests == 1)
 
 
 def test_a_stale_page_is_revalidated(web):

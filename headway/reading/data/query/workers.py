@@ -31,8 +31,8 @@ _idle: "list[subprocess.Popen[bytes]]" = []
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MAX_ROWS = 100_000
-MAX_CHARACTERS = 50_000_000
+MAX_ROWS = 1_000_000
+MAX_CHARACTERS = 100_000_000
 MIDNIGHT = " 00:00:00"
 MAX_GROWTH = 800_000_000  # bytes, beyond what the loaded tables took
 REUSABLE_GROWTH = 200_000_000
@@ -47,6 +47,7 @@ class Job:
     constants: list[str]  # further queries, whose values are wanted too
     seconds: float
     spill: str  # a folder for temporary files, which the parent deletes even if the worker is killed
+    most_rows: int | None = None  # the result is cut at this many rows; with None it is whole or refused
     parent: int = field(default_factory=os.getpid)
 
 
@@ -83,7 +84,7 @@ def _reply(job: Job) -> Result | QueryError:
                 database.execute(f"CREATE MACRO {name}(x) AS {body}").fetchall()
             with _watched(job):
                 constants = _values(database, job.constants)
-                return Result(*_fetch(database, job.sql), constants)
+                return Result(*_fetch(database, job.sql, job.most_rows), constants)
     except (duckdb.OutOfMemoryException, MemoryError):
         return _too_large()
     except duckdb.Error as error:
@@ -137,22 +138,25 @@ def _values(database: "DuckDBPyConnection", constants: list[str]) -> list[str]:
     return [value for value in values if re.search(r"\w", value)]
 
 
-def _fetch(database: "DuckDBPyConnection", sql: str) -> tuple[list[str], list[list[str]], bool]:
+def _fetch(
+    database: "DuckDBPyConnection", sql: str, most_rows: int | None = None
+) -> tuple[list[str], list[list[str]], bool]:
     relation = database.sql(sql)
     types = [str(sql_type) for sql_type in relation.types]
     # Fetched as text: Python has no type for some of DuckDB's, and needs a further package for others.
     texts = ", ".join(f"coalesce(#{index + 1}::VARCHAR, '')" for index in range(len(types)))
-    result = database.execute(f"SELECT {texts} FROM ({sql}) LIMIT {MAX_ROWS + 1}")
+    result = database.execute(f"SELECT {texts} FROM ({sql}) LIMIT {(most_rows or MAX_ROWS) + 1}")
     rows: list[tuple[str, ...]] = []
     size = 0
     while row := result.fetchone():
         rows.append(row)
         if (size := size + sum(map(len, row))) > MAX_CHARACTERS:
             raise QueryError(f"The result has over {MAX_CHARACTERS:,} characters. Select less.")
-    columns = [
-        _tidied([row[index] for row in rows[:MAX_ROWS]], sql_type) for index, sql_type in enumerate(types)
-    ]
-    return unique(relation.columns), list(map(list, zip(*columns, strict=True))), len(rows) > MAX_ROWS
+    if len(rows) > MAX_ROWS:
+        raise QueryError(f"The result has over {MAX_ROWS:,} rows. Filter or aggregate it.")
+    kept = rows[:most_rows]
+    columns = [_tidied([row[index] for row in kept], sql_type) for index, sql_type in enumerate(types)]
+    return unique(relation.columns), list(map(list, zip(*columns, strict=True))), len(kept) < len(rows)
 
 
 def _tidied(cells: list[str], sql_type: str) -> list[str]:
