@@ -1,7 +1,7 @@
 """Gathers the caveats that stand for a run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -37,7 +37,7 @@ def prompt_caveats(ctx: NodeContext) -> list[Caveat]:
     if not ctx.prompt:
         return []
     journal, shown = ctx.journal, ctx.prompt.shown_values
-    parts = {
+    parts: dict[str, tuple[Sequence[object], Sequence[object]]] = {
         "the earlier turns of the conversation": (journal.earlier_turns, shown["earlier"]),
         "the user's replies": (journal.all(UserReplied), shown["exchanges"]),
         "its own findings": (journal.findings, shown["findings"]),

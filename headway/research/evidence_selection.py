@@ -11,7 +11,7 @@ from headway.evidence import Evidence, text_size
 from headway.models.prompt import LABEL_CHARS
 from headway.reading import rank
 
-FINDINGS_CHARS = 6000
+FINDINGS_CHARS = 8000
 CITED_SHARE = 1 / 6  # of the budget, for what findings cite when new results fill all of it
 OLDER_RANKED = 500  # Passages older than this many come back only if a finding cites them.
 _ID = re.compile(r"\bE\d+\b")
