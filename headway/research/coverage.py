@@ -75,7 +75,9 @@ def describe_unseen(journal: Journal, passages: Evidence) -> list[str]:
     if parts:
         rest = len(parts[SOURCES_DESCRIBED:])
         listed = "; ".join(parts[:SOURCES_DESCRIBED] + [f"part of {rest} more"] * bool(rest))
-        lines.append(f"You have seen only {listed}.")
+        lines.append(
+            f"You have seen only {listed}." + " SQL reads all rows of a table." * bool(journal.tables)
+        )
     if missed := len(not_shown(journal, shown)):
         lines.append(f"Passages that were returned and did not fit here: {missed}. Later prompts show more.")
     return lines
