@@ -7,11 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from headway.research.caveats import run_caveats
-from headway.research.coverage import coverage
-from headway.research.node_context import NodeContext
-from headway.state import no_usage
 from tests.e2e.pages import page
+from tests.standins.model import prompt_of
 from tests.standins.script import answer, cite, passages, read, says, search, task, tasks
 from tests.standins.server import Reply
 
@@ -33,13 +30,8 @@ def url(name):
     return Path("docs", name).resolve().as_uri()
 
 
-def left_out(agent, run):
-    """The run's caveats and coverage, worked out afresh from what it stored."""
-    runner = agent._runner
-    record = next(record for record in agent.runs() if record["id"] == run.id)
-    handle = runner.cache.new_handle(run.id, runner.storage.store, {}, record)
-    ctx = NodeContext(handle, record["head"], no_usage())
-    return run_caveats(ctx), coverage(ctx)
+def left_out(run):
+    return run.caveats, run.coverage
 
 
 def texts(caveats, kind):
@@ -78,7 +70,7 @@ def test_two_reads_in_one_round_both_reach_the_prompt_whole(world):
     assert len(returned) > 100
     assert all(run.journal.evidence[id].text in shown[id] for id in returned)
     assert {"E1", "E2", "E3"} <= shown.keys()
-    caveats, shares = left_out(agent, run)
+    caveats, shares = left_out(run)
     assert caveats == []
     assert 0.35 < shares[address] < 0.45
     assert f"You have seen only {int(shares[address] * 100)}% of Risks." in decisions(world)[2]
@@ -91,7 +83,7 @@ def test_a_small_window_gets_smaller_parts_until_the_whole_source_is_read(world)
     agent = world.agent(context_window=6000)
     run = agent.run("Read the log.")
     assert set(re.findall(r"ends with mark (\d+)", "".join(decisions(world)))) == set(map(str, range(80)))
-    assert left_out(agent, run) == ([], {address: 1.0})
+    assert left_out(run) == ([], {address: 1.0})
     assert "You have seen only" not in decisions(world)[-1]
 
 
@@ -127,13 +119,9 @@ def test_each_passage_is_shown_or_counted_whatever_the_tools_return_and_whatever
         tools=[fetch], evidence_chars=chance.choice([500, 3000, 24_000]), max_calls=chance.choice([2, 3, 20])
     )
     run = agent.run("Fetch the records.")
-    caveats, shares = left_out(agent, run)
+    caveats, shares = left_out(run)
 
-    served = "\n".join(
-        prompt
-        for prompt, sent in zip(world.model.prompts, world.model.requests, strict=True)
-        if sent.status == 200
-    )
+    served = "\n".join(prompt_of(sent) for sent in world.model.requests if sent.status == 200)
     evidence = run.journal.evidence
     seen = words_of(served + run.answer)
     missed = [each for each in evidence.values() if words_of(each.text) not in seen]
@@ -151,7 +139,7 @@ def test_a_skipped_file_and_a_cell_left_out_of_a_sum_reach_the_model_and_the_run
     docs = folder(jan_csv="Item,Amount\n" + "a,10\n" * 9 + "b,pending\n", feb_pdf="not a PDF")
     total = tasks(task("sql", query="SELECT sum(Amount) FROM jan"))
     agent = world.agent(total, says("The total is 90.", "90"), docs=docs)
-    caveats, _ = left_out(agent, agent.run("What is the total amount?"))
+    caveats, _ = left_out(agent.run("What is the total amount?"))
     assert "feb.pdf" in texts(caveats, "skipped_file") and "pending" in texts(caveats, "left_out")
     assert all(caveat["text"] in decisions(world)[1] for caveat in caveats)
 
@@ -164,7 +152,7 @@ def test_the_prompt_shows_a_few_caveats_and_counts_the_rest(world):
 
 def test_a_run_that_left_nothing_out_says_nothing_of_it(world):
     agent = world.agent(says("Spain won.", "Spain"), docs=folder(note_txt="Spain won."))
-    assert left_out(agent, agent.run("Who won?")) == ([], {url("note.txt"): 1.0})
+    assert left_out(agent.run("Who won?")) == ([], {url("note.txt"): 1.0})
     assert "Left out" not in decisions(world)[0]
 
 
@@ -172,7 +160,7 @@ def test_a_run_that_left_nothing_out_says_nothing_of_it(world):
 def test_files_that_were_never_opened_are_listed_or_summed_up_by_their_folder(world, others):
     docs = folder(note_txt="Spain won.", **{f"other{n}_txt": f"Basalt {n}." for n in range(others)})
     agent = world.agent(docs=docs)
-    _, shares = left_out(agent, agent.run("Spain"))
+    _, shares = left_out(agent.run("Spain"))
     rest = {url(""): 0.01} if others == 99 else {url(f"other{n}.txt"): 0.0 for n in range(3)}
     assert shares == {url("note.txt"): 1.0} | rest
 
@@ -187,13 +175,13 @@ def test_a_page_that_cannot_be_read_is_a_caveat_until_it_is_read(world):
         return tasks(read(address, start=0))
 
     agent = world.agent(tasks(read(address)), try_again, says("It stands there.", "Entry"))
-    assert left_out(agent, agent.run("Read it.")) == ([], {address: 1.0})
+    assert left_out(agent.run("Read it.")) == ([], {address: 1.0})
 
 
 def test_pages_that_a_search_could_not_open_are_caveats(world):
     world.web.fail("pages", "blocked")
     agent = world.agent(tasks(search("World Cup finals")), answer("Done."))
-    caveats, shares = left_out(agent, agent.run("Who won?"))
+    caveats, shares = left_out(agent.run("Who won?"))
     assert "could not be read" in texts(caveats, "skipped_file") and set(shares.values()) == {0.0}
 
 
@@ -203,7 +191,7 @@ def test_a_follow_up_is_told_that_its_pages_are_old(world, monkeypatch):
         long_ago.setattr("headway.tools.web.transport.timestamp", lambda: "2020-05-06T07:08:09+00:00")
         long_ago.setattr("headway.tools.web.http_cache.timestamp", lambda: "2020-05-06T07:08:09+00:00")
         first = agent.run("Who won in 2010?")
-    caveats, _ = left_out(agent, agent.follow_up(first.id, "And the latest?"))
+    caveats, _ = left_out(agent.follow_up(first.id, "And the latest?"))
     assert "a copy from 2020-05-06 at 07:08 UTC" in texts(caveats, "stale")
     assert "a copy from 2020-05-06" in decisions(world)[-1]
 
@@ -217,7 +205,7 @@ def test_a_follow_up_to_a_long_goal_keeps_its_last_question_and_the_answer_to_it
     run = agent.follow_up(first.id, "Repeat the last part.", context_window=window)
     prompt = decisions(world)[0]
     assert "Lastly, what colour is it?" in prompt and "The last answer is teal." in prompt
-    assert ("earlier turns" in texts(left_out(agent, run)[0], "cut")) == (long not in prompt) == bool(window)
+    assert ("earlier turns" in texts(left_out(run)[0], "cut")) == (long not in prompt) == bool(window)
 
 
 def test_the_absence_of_a_term_can_be_cited(world):
