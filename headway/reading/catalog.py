@@ -11,6 +11,7 @@ from headway.reading.document import Document
 from headway.reading.terms import name_terms, terms
 from headway.text.normalize import fold, strip_accents
 
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -45,8 +46,12 @@ class Listing:
 
     @cached_property
     def label(self) -> str:
-        """All the words by which someone may refer to the document."""
-        return " ".join([self.name, self.title, *self.summary.authors, self.summary.date[:4]])
+        """All the words by which someone may refer to the document.
+
+        A year in its file name replaces all others, since a report on one year is often dated in the next.
+        """
+        stated = " ".join([self.title, *self.summary.authors, self.summary.date[:4]])
+        return f"{self.name} {YEAR.sub('', stated) if YEAR.search(self.name.rpartition('/')[2]) else stated}"
 
     @cached_property
     def terms(self) -> set[str]:

@@ -1,13 +1,12 @@
 """Searches many documents: first picks those that the question refers to, then the passages in them."""
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
 
 from headway.evidence import Passage
 from headway.reading import selection
-from headway.reading.catalog import Catalog
+from headway.reading.catalog import YEAR, Catalog
 from headway.reading.document import Document
 from headway.reading.ranking import Entry, idf
 from headway.reading.search_index import Index
@@ -25,7 +24,6 @@ _LEAST_PRIOR = 0.4
 _IN_TEXT = 0.75  # the weight of a term anywhere in a document, as a share of that of one on its cover
 _CHARS_WITH_COVER = 20_000  # A document this long is taken to open with a page that says what it is.
 _EARLIER_YEAR = 0.5  # A document tells more about the years before its own than about those after it.
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def search(
@@ -67,7 +65,7 @@ def _score_documents(index: Index, catalog: Catalog, wanted: list[str], among: S
     how few documents use it at all.
     """
     with_cover = {file for file in among if catalog.listings[file].summary.length >= _CHARS_WITH_COVER}
-    latest = max(filter(_YEAR.fullmatch, wanted), default="")
+    latest = max(filter(YEAR.fullmatch, wanted), default="")
     scores: dict[int, float] = defaultdict(float)
     for term in wanted:
         labelled = among & catalog.labelled(term)
@@ -76,7 +74,7 @@ def _score_documents(index: Index, catalog: Catalog, wanted: list[str], among: S
         rarity = idf(len(anywhere), len(among))
         for file in anywhere:
             scores[file] += _IN_TEXT * rarity
-        share = _EARLIER_YEAR if _YEAR.fullmatch(term) and term != latest else 1
+        share = _EARLIER_YEAR if YEAR.fullmatch(term) and term != latest else 1
         for file in labelled | (in_first_part & with_cover):
             scores[file] += share * (idf(len(labelled), len(among)) if file in labelled else rarity)
     return scores
