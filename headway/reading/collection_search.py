@@ -19,6 +19,11 @@ _MOST_RANKED_WHOLE = 3
 _MOST_CHARS_RANKED_WHOLE = 2_500_000
 _LEAST_PRIOR_RANKED_WHOLE = 0.75
 
+# A long document has enough weak matches to fill any budget, and a short answer seldom needs them.
+_LONG_CHARS = 100_000
+_FOCUSED_CHARS = 7_000
+_FOCUSED_CHARS_IN_ONE = 5_000
+
 # The least factor for a document's scores. It is not 0, since another document's name may match by chance.
 _LEAST_PRIOR = 0.4
 _IN_TEXT = 0.75  # the weight of a term anywhere in a document, as a share of that of one on its cover
@@ -33,12 +38,17 @@ def search(
     question: str,
     among: Set[int],
     budget: int,
+    *,
+    focused: bool,
 ) -> list[Passage]:
-    """What is relevant to the question in these documents, in at most `budget` characters."""
+    """What is relevant to the question in these documents, in at most `budget` characters.
+
+    `focused` is for a question with a short answer.
+    """
     joined = [term for term in terms(" ".join(joined_words(question))) if catalog.labelled(term)]
     wanted = question_terms(question) + terms(" ".join(split_words(question))) + joined
     wanted = list(dict.fromkeys(wanted))[:_MOST_TERMS]
-    priors = _priors(_score_documents(index, catalog, wanted, among))
+    priors = _priors(catalog, wanted, _score_documents(index, catalog, wanted, among))
 
     parts: dict[int, list[int]] = defaultdict(list)
     for file, blocks in index.search(wanted, priors, _MOST_PARTS):
@@ -54,6 +64,8 @@ def search(
             count, label = len(document.blocks), catalog.listings[file].terms
             numbers = range(count) if file in whole else sorted(parts[file])
             entries.append([Entry(document.blocks[number], label) for number in numbers if number < count])
+    if focused and files and catalog.listings[files[0]].summary.length > _LONG_CHARS:
+        budget = min(budget, _FOCUSED_CHARS if len(among) > 1 else _FOCUSED_CHARS_IN_ONE)
     by_url = {catalog.listings[file].url: priors[file] for file in files}
     return [chunk.passage() for chunk in selection.from_collection(entries, question, wanted, by_url, budget)]
 
@@ -80,10 +92,21 @@ def _score_documents(index: Index, catalog: Catalog, wanted: list[str], among: S
     return scores
 
 
-def _priors(scores: Mapping[int, float]) -> dict[int, float]:
+def _priors(catalog: Catalog, wanted: list[str], scores: Mapping[int, float]) -> dict[int, float]:
     """The factor for the passages of each document, which is 1 for the best document."""
-    best = max(scores.values(), default=0)
-    return {file: _LEAST_PRIOR + (1 - _LEAST_PRIOR) * (score / best) ** 2 for file, score in scores.items()}
+    if not scores:
+        return {}
+    best = max(scores, key=scores.__getitem__)
+    priors = {
+        file: _LEAST_PRIOR + (1 - _LEAST_PRIOR) * (score / scores[best]) ** 2
+        for file, score in scores.items()
+    }
+    # Another edition of the best document has nearly all its words, and only a part of its name.
+    naming = catalog.listings[best].terms.intersection(wanted)
+    for file in priors.keys() & set().union(*map(catalog.labelled, naming)):
+        if catalog.listings[file].terms.intersection(wanted) < naming:
+            priors[file] = _LEAST_PRIOR
+    return priors
 
 
 def _to_rank_whole(catalog: Catalog, best_first: list[int]) -> set[int]:

@@ -66,7 +66,9 @@ class Corpus:
         """The passages that are relevant to the question, in at most `budget` characters."""
         return self.search(question, budget)[0]
 
-    def search(self, question: str, budget: int, within: str = "") -> tuple[list[Passage], list[Document]]:
+    def search(
+        self, question: str, budget: int, within: str = "", *, focused: bool = False
+    ) -> tuple[list[Passage], list[Document]]:
         """The relevant passages and the documents that they come from. `within` is as for `listings`."""
         snapshot = self._snapshot()
         chosen = self._chosen(within)
@@ -75,7 +77,9 @@ class Corpus:
             raise Unreadable(snapshot.catalog.listings[chosen[0]].problem)
         with open_index(self._index) as index:
             load = cache(lambda file: snapshot.data.get(file) or index.document(file))
-            passages = collection_search.search(index, snapshot.catalog, load, question, among, budget)
+            passages = collection_search.search(
+                index, snapshot.catalog, load, question, among, budget, focused=focused
+            )
             cited = dict.fromkeys(snapshot.catalog.ids[passage.url] for passage in passages)
             return passages, [document for file in cited if (document := load(file))]
 

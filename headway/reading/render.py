@@ -68,7 +68,8 @@ class Chunk:
         from headway.reading.data.columns import describe
 
         shown = "whole" if len(self.rows) == table.row_count else rows_shown(len(self.rows), table)
-        about = f"{shown}. {describe(table)}"
+        # A table of a printed page is nearly always read as it stands, and its types would cost many tokens.
+        about = shown if table.page else f"{shown}. {describe(table)}"
         return Passage(
             self.text,
             table.title,

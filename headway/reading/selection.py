@@ -27,6 +27,10 @@ _WEAK_MATCH_BUDGET = 0.2
 _TITLE_MATCH = 0.6  # a question that contains this share of a title's terms is taken to name that document
 _TITLE_TERM_WEIGHT = 0.3
 
+# Ranking favours tables, which suits a page with a few. A collection may have hundreds, and they would crowd
+# out its prose without this factor.
+_AMONG_TABLES = 1.5
+
 _FROM_NEIGHBOUR = 0.15  # the share of an adjacent block's lead in score that a block gains
 # Every row gets at least this share of its table's score, because a question with "most", "first" or "next"
 # is answered by rows that match none of its terms.
@@ -123,8 +127,12 @@ def from_collection(
         return selection.chunks()
     weights = weigh_terms(entries, wanted)
     both = zip(entries, score(entries, weights), score_phrases(entries, question, weights), strict=True)
-    scores = [(words + phrases) * priors[entry.block.url] for entry, words, phrases in both]
-    return _fill_budget(entries, _by_score(entries, scores, weights), question, budget, for_excerpt=False)
+    scores = [
+        (words + phrases) * priors[entry.block.url] * (1 if isinstance(entry.block, Table) else _AMONG_TABLES)
+        for entry, words, phrases in both
+    ]
+    # Headings are charged to the budget, or its end would fill with single rows under long headings.
+    return _fill_budget(entries, _by_score(entries, scores, weights), question, budget, for_excerpt=True)
 
 
 def _of_strong_documents(entries: Sequence[Entry], weights: Weights) -> list[Entry]:

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from headway.evidence import text_size
 from headway.reading import Unreadable, indexing, load
 from headway.reading.corpus import Corpus
 
@@ -54,7 +55,7 @@ def test_a_long_document_is_known_by_its_first_page(tmp_path):
         f"scan{n}.md": f"Yearbook of {town}\n\n{FILLER}\n\n# Staff\n\nThe library employs {n}0 people."
         for n, town in enumerate(["Aldbury", "Brill", "Cley"], 1)
     }
-    passages = load(folder(tmp_path, files)).select("How many people does Brill's library employ?", 40)
+    passages = load(folder(tmp_path, files)).select("How many people does Brill's library employ?", 60)
     assert [passage.text for passage in passages] == ["The library employs 20 people."]
 
 
@@ -113,3 +114,26 @@ def test_the_overview_gives_titles_only_if_all_fit(tmp_path):
     collection = load(folder(tmp_path, files))
     assert "- 2.html: The birds of island 2" in collection.overview(200)
     assert collection.overview(60).endswith("- 1.html\n- 2.html")
+
+
+def test_a_year_in_the_name_outranks_one_in_the_title(tmp_path):
+    files = {
+        f"park-{year}.html": f"<title>Filed in {year + 1}</title><p>There were {year - 2000} otters.</p>"
+        for year in (2021, 2022)
+    }
+    collection = load(folder(tmp_path, files))
+    assert [listing.name for listing in collection.listings("park 2022")] == ["park-2022.html"]
+    assert [passage.text for passage in collection.select("Otters of the park in 2022", 30)] == [
+        "There were 22 otters."
+    ]
+
+
+def test_a_short_answer_gets_less_of_a_long_document_only(tmp_path):
+    def shown(paragraphs, *, focused):
+        text = "\n\n".join(f"Otter {n} was seen by the weir at dawn. " * 12 for n in range(paragraphs))
+        collection = load(folder(tmp_path, {"log.txt": text}))
+        return text_size(collection.search("otter", 12_000, focused=focused)[0])
+
+    assert shown(300, focused=True) <= 5_000
+    assert shown(300, focused=False) > 11_000
+    assert shown(40, focused=True) > 11_000

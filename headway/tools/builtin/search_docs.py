@@ -1,5 +1,6 @@
 """The `search_docs` tool: searches the user's own documents."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -20,8 +21,9 @@ class SearchArguments(Arguments):
 def search_docs_tool(corpus: Corpus) -> Tool:
     async def search_docs(args: dict[str, Any], context: Context) -> Outcome:
         given = SearchArguments.model_validate(args)
+        search = partial(corpus.search, given.query, context.budget, given.document, focused=context.focused)
         try:
-            passages, documents = await in_thread(corpus.search, given.query, context.budget, given.document)
+            passages, documents = await in_thread(search)
         except Unreadable as error:
             return Outcome(error.kind, str(error))
         caveats = [caveat for document in documents for caveat in document.caveats]
