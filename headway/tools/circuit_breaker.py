@@ -29,6 +29,8 @@ class CircuitBreaker:
 
     name: str
     open_until: float = 0.0  # in epoch seconds
+    doubled_by: float = 0.0  # the seconds by which repeated failures have lengthened the cool-down
+    cut_short: float = 0.0  # when the last cool-down that was ended early would have ended
     cause: RequestError | None = None  # why it was opened; unknown if it was restored from a checkpoint
     times_opened: int = 0  # since the last success
     empty_replies: int = 0  # in a row
@@ -41,6 +43,16 @@ class CircuitBreaker:
     @property
     def is_open(self) -> bool:
         return time.time() < self.open_until
+
+    @property
+    def earliest_retry(self) -> float:
+        """When the cool-down would end without its doubling. A run with no other source may try it then."""
+        return self.open_until - self.doubled_by
+
+    def end_doubling(self) -> None:
+        """Let requests through, if only the doubling still holds them back."""
+        if self.is_open and self.earliest_retry <= time.time():
+            self.cut_short, self.open_until, self.doubled_by = self.open_until, self.earliest_retry, 0.0
 
     def record_success(self) -> None:
         self.reachable = self.tolerates_failure = True
@@ -58,7 +70,10 @@ class CircuitBreaker:
             log.opened.add(self)
         if self.is_open and not cause.key_refused:
             return  # Requests that were in flight together count as one failure.
-        self.open_until = time.time() + self._cool_down(cause)
+        # A flaky source often fails twice in a row, so the doubling starts with the third failure.
+        seconds = self._cool_down(cause, doublings=min(max(self.times_opened - 1, 0), 10))
+        self.open_until = time.time() + seconds
+        self.doubled_by = seconds - self._cool_down(cause, doublings=0)
         self.cause = cause
         self.times_opened += 1
         self.reachable = self.retrying = self.tolerates_failure = False
@@ -75,12 +90,10 @@ class CircuitBreaker:
         until = "with this key" if cause.key_refused else f"for {left} s more"
         raise RequestNotSent(cause.kind, f"is out of use {until}: it {cause.detail}")
 
-    def _cool_down(self, cause: RequestError) -> float:
+    def _cool_down(self, cause: RequestError, doublings: int) -> float:
         if cause.key_refused:
             return FOREVER
         first = BROKEN_COOL_DOWN if cause.kind in ("broken", "timed_out") else THROTTLED_COOL_DOWN
-        # A flaky source often fails twice in a row, so the doubling starts with the third failure.
-        doublings = min(max(self.times_opened - 1, 0), 10)
         backoff: float = min(first * 2**doublings, MAX_BACKOFF)
         retry_after = min(cause.retry_after or 0, MAX_RETRY_AFTER)
         # Retry-After alone sets the first cool-down. After a further failure, the backoff applies too.
@@ -124,4 +137,5 @@ def restore(settings: Settings, saved: Mapping[str, float]) -> None:
     for name, until in saved.items():
         if name in get_args(SourceName) and until <= time.time() + MAX_RETRY_AFTER:
             breaker = breaker_for(name, settings)
-            breaker.open_until = max(breaker.open_until, until)
+            if until > breaker.open_until and until != breaker.cut_short:
+                breaker.open_until, breaker.doubled_by = until, 0.0

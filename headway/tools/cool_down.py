@@ -1,6 +1,7 @@
 """Waits out a short cool-down when a tool call has failed for lack of a source, and then calls again.
 
-A run does not wait for a source that it saw fail itself, so a real outage still ends it promptly.
+A run does not begin to wait for a source that it saw fail itself, so a real outage still ends it promptly.
+Once it has waited for one source, it gives the others a second chance too.
 """
 
 import asyncio
@@ -41,23 +42,24 @@ class CoolDownWaiter:
             candidates = [breaker for breaker in log.skipped if self._may_wait_for(breaker, latest)]
             if not candidates:
                 return outcome
-            await self._wait(min(candidates, key=lambda breaker: breaker.open_until), context)
+            await self._wait(min(candidates, key=lambda breaker: breaker.earliest_retry), context)
             time_left = max(deadline - time.time(), 0.0)
 
     def _may_wait_for(self, breaker: CircuitBreaker, latest: float) -> bool:
-        if breaker in self.opened or breaker.open_until > latest:
+        if (breaker in self.opened and not self.waited) or breaker.earliest_retry > latest:
             return False
         if breaker in self.waited:  # A parallel task may join that wait. A later cool-down gets none.
-            return breaker.open_until == self.waited[breaker]
+            return breaker.earliest_retry == self.waited[breaker]
         return len(self.waited) < MAX_WAITS
 
     async def _wait(self, breaker: CircuitBreaker, context: Context) -> None:
-        end = breaker.open_until
-        if breaker not in self.waited and breaker.is_open:
+        end = breaker.earliest_retry
+        if breaker not in self.waited and end > time.time():
             seconds = math.ceil(end - time.time())
             context.notify(f"Waiting {seconds} s for {breaker.name}, which is cooling down after a failure.")
         self.waited[breaker] = end
         await _sleep_until(end)
+        breaker.end_doubling()
 
 
 async def _sleep_until(end: float) -> None:

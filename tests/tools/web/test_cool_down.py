@@ -8,6 +8,7 @@ from headway.background import Stop, Stopped, wait
 from headway.tools import circuit_breaker, cool_down
 from headway.tools.cool_down import CoolDownWaiter
 from headway.tools.tool import Context
+from headway.tools.web.request_error import RequestError
 from tests.tools.web.kit import SEARCHERS, Kit, together
 
 
@@ -84,6 +85,30 @@ def test_a_long_cool_down_or_one_beyond_the_budget_is_not_waited_for(web, second
     run = Run(Kit(web, "searxng"), time_left)
     cool(run.kit, seconds, "searxng")
     assert run.call().tool_down and not run.notices and not web.requests
+
+
+def test_a_run_that_has_waited_in_vain_also_waits_for_the_source_that_it_saw_fail(web):
+    run = Run(Kit(web, "searxng", "wikipedia"))
+    cool(run.kit, 30, "wikipedia")
+    web.fail("searxng", "throttled", times=1)
+    web.fail("wikipedia", "throttled")
+    assert run.call().kind == "ok" and len(run.notices) == 2
+
+
+@pytest.mark.parametrize(("retry_after", "kind"), [(None, "ok"), (600, "throttled")])
+def test_a_doubled_cool_down_is_cut_to_its_first_length_unless_the_server_asked_for_more(
+    web, retry_after, kind
+):
+    run = Run(Kit(web, "searxng"))
+    breaker = circuit_breaker.breaker_for("searxng", run.kit.settings)
+    breaker.times_opened = 5
+    breaker.open(RequestError("throttled", "refused", retry_after=retry_after))
+    breaker.open_until -= 61
+    saved = circuit_breaker.cool_downs(run.kit.settings)
+    assert saved["searxng"] > time.time() + 600
+    assert run.call().kind == kind
+    circuit_breaker.restore(run.kit.settings, saved)  # as another run that began before would
+    assert breaker.is_open == (kind != "ok")
 
 
 def test_parallel_tasks_share_one_wait(web):
