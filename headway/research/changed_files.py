@@ -38,7 +38,11 @@ def drop_outdated(state: State, ctx: NodeContext) -> Transition | None:
 
     pending = [ctx.run_store.event(key) for key in state.get("finished", [])]
     sections = [*journal.sections.values(), *(e.text for e in pending if isinstance(e, SectionWritten))]
-    draft = journal.answer is not None and _may_rest_on(json.dumps([journal.answer, sections]), ids)
+    spans = " ".join(span for verdict in journal.verdicts.values() for span in verdict["spans"])
+    draft = journal.answer is not None and (
+        _may_rest_on(json.dumps([journal.answer, sections]), ids)
+        or _may_rest_on(spans, ids, if_uncited=False)
+    )
     goes_back = draft or state.get("next") in ("reflect", "fallback") or journal.answer is None
     if goes_back and pending:  # They were paid for, so they count even if they are not used.
         ctx.join(state["finished"])

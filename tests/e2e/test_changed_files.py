@@ -77,7 +77,7 @@ def test_a_file_that_is_only_touched_or_not_used_costs_a_resume_nothing(world, f
     move_over(fees, OLD)
     edit(Path("docs/hours.md"), "The office is shut.")
     run = agent.resume(waiting, "Leith")
-    assert (run.status, run.usage["tool_calls"], run.usage["model_calls"]) == ("complete", 1, 2)
+    assert (run.status, run.usage["tool_calls"], len(world.model.prompts)) == ("complete", 1, 2)
 
 
 def test_findings_and_web_pages_that_owe_nothing_to_the_file_are_kept(world, fees):
@@ -99,7 +99,7 @@ def stop_before(agent, node, thread="paused"):
     return config
 
 
-@pytest.mark.parametrize("node", ["act", "observe", "detect_loop", "reflect", "finish"])
+@pytest.mark.parametrize("node", ["act", "observe", "detect_loop", "reflect", "verify", "finish"])
 @pytest.mark.parametrize("through", ["graph", "agent"])
 def test_wherever_a_run_stopped_it_goes_on_with_the_new_content(world, fees, node, through):
     agent = world.agent(reader, docs="docs")
@@ -128,7 +128,7 @@ def test_the_sections_of_a_report_that_cite_the_file_are_not_delivered(world, fe
     edit(fees)
     run = agent.resume("paused")
     assert "450 euros" in run.answer and "120 euros" not in run.answer
-    assert run.usage["model_calls"] == len(world.model.prompts)
+    assert run.usage["model_calls"] == len(world.model.prompts + world.model.verified)
 
 
 def test_an_answer_that_cites_only_unchanged_files_is_not_paid_for_again(world, fees):
@@ -137,8 +137,22 @@ def test_an_answer_that_cites_only_unchanged_files_is_not_paid_for_again(world, 
     stop_before(agent, "finish")
     edit(other, "No news.")
     run = agent.resume("paused")
-    assert (run.status, run.usage["model_calls"]) == ("complete", 1)
+    assert (run.status, len(world.model.prompts)) == ("complete", 1)
     assert any("rumour.md has changed" in step["text"] for step in run.steps)
+
+
+def test_an_answer_that_the_verifier_backed_with_a_changed_file_is_written_again(world, fees):
+    def cites_one_of_two(prompt):
+        fee = re.search(r"fee is (\d+)", "".join(passages(prompt).values()))[1]
+        return answer(
+            f"The office opens at 7 o'clock {cite(prompt, 'office')}. The mooring fee is {fee} euros."
+        )
+
+    agent = world.agent(tasks(read("hours.md")), cites_one_of_two, docs="docs")
+    stop_before(agent, "finish")
+    edit(fees)
+    run = agent.resume("paused")
+    assert (run.status, "450 euros" in run.answer) == ("complete", True)
 
 
 def test_an_answered_question_on_the_graph_itself_sees_the_change(world, fees):
@@ -154,7 +168,7 @@ def test_a_file_that_changes_at_every_step_does_not_keep_a_run_going(world, fees
 
     replies = [meddle(lambda prompt: tasks(read("hours.md"))), meddle(reader)]
     run = world.agent(*replies, docs="docs").run(GOAL)
-    assert (run.status, run.usage["model_calls"], run.usage["tool_calls"]) == ("complete", 2, 2)
+    assert (run.status, len(world.model.prompts), run.usage["tool_calls"]) == ("complete", 2, 2)
 
 
 def test_text_that_the_index_had_before_a_change_is_not_taken_for_the_new_content(world, fees):
