@@ -33,7 +33,28 @@ class Scripted(SimpleChatModel):
 
     def _call(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> str:
         time.sleep(self.seconds)
-        return json.dumps(self.script("\n\n".join(message.text for message in messages)))
+        prompt = "\n\n".join(message.text for message in messages)
+        return json.dumps(
+            _verdicts(prompt) if prompt.startswith("You verify claims") else self.script(prompt)
+        )
+
+
+def _verdicts(prompt: str) -> Reply:
+    """Answer Headway's request to verify claims. A real model judges meaning; this only compares words."""
+    sources, _, claims = prompt.rpartition("\n<claims>\n")
+    lines = {number: _words(text) for number, text in re.findall(r"^(S\d+) (.*)", sources, re.MULTILINE)}
+    entries = []
+    for number, claim in re.findall(r"^(C\d+) (.*)", claims, re.MULTILINE):
+        shared = {line: len(words & _words(claim)) for line, words in lines.items()}
+        closest = sorted(shared, key=lambda line: -shared[line])[:1]
+        verdict = "supported" if claim.startswith(("(cites", "(a table", "(row")) else "no_claim"
+        is_denial = "This is not true:" in claim  # Headway tests its verifier with such a claim.
+        entries.append({"id": number, "at": closest, "verdict": "contradicted" if is_denial else verdict})
+    return {"claims": entries}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def call(tool: str, purpose: str, **args: Any) -> Reply:

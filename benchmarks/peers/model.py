@@ -8,6 +8,7 @@ from typing import Any
 
 from benchmarks.peers.pages import Fact
 from tests.standins import script as headway
+from tests.standins import verifier
 from tests.standins.model import KEY, MODEL, completion, error, tokens
 from tests.standins.server import Reply, Request, Server
 
@@ -63,6 +64,8 @@ class Model(Server):
             return error(401, "Stopped by the benchmark.")
         size, prompt, body = tokens(request.body.decode()), prompt_of(request), request.json
         time.sleep(self.latency.call + self.latency.token * size)
+        if verifier.is_request(prompt):
+            return completion(verifier.by_words(prompt), usage=(size, 100))
         if "response_format" in body:
             reply = _for_headway(Answer() if headway.is_write_up(prompt) else self._move(prompt), prompt)
             return completion(reply, usage=(size, 100))

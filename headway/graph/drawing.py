@@ -24,7 +24,7 @@ NODES = {
     "verify": ("checks each claim", "#16a34a"),
     "finish": ("saves the answer and files", "#16a34a"),
 }
-CALL_THE_MODEL = {"plan", "reflect", "write", "fallback"}
+CALL_THE_MODEL = {"plan", "reflect", "write", "fallback", "verify"}
 GREY = "#7d8590"
 WIDTH, HEIGHT, ROW, LANE, PORT, BEND = 230, 44, 64, 24, 7, 8
 

@@ -21,7 +21,7 @@ PLAN = tasks(search("World Cup finals"))
 ANSWER = says("Spain won in 2010.", "Spain")
 SHOWN = {
     "01": ["finals.csv", "<td>2014</td>", "held in South Africa", "Cherono", "<svg"],
-    "02": ["complete    model calls: 3", "unverified  model calls: [34]", "failed      model calls: [234]"],
+    "02": ["complete    model calls: 4", "unverified  model calls: [34]", "failed      model calls: [234]"],
     "03": ["interrupted", "France beat Belgium", "waiting", "Forked from", "Croatia beat England"],
     "04": ["42 in stock", "data:image/png", "0.27", "420 in stock.{0,20}unverified"],
 }
