@@ -30,7 +30,7 @@ def searched(world):
 
 
 def test_the_state_shows_the_evidence_and_the_unchecked_draft(world):
-    state = paused(world.agent(researcher), "finish")
+    state = paused(world.agent(researcher), "verify")
     assert state["draft"].startswith("Spain won in 2010. [E")
     assert "World Cup finals" in {passage["source"] for passage in state["evidence"]}
     assert all(passage["id"].startswith("E") and passage["text"] for passage in state["evidence"])

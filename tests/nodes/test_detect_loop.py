@@ -59,7 +59,7 @@ def test_the_result_of_a_return_direct_tool_ends_the_research(start):
         return "Spain"
 
     run = start(tasks(task("winner")), tools=[winner])
-    assert (run.round(plan), run.journal.last(DirectAnswer).evidence) == ("finish", ["E1"])
+    assert (run.round(plan), run.journal.last(DirectAnswer).evidence) == ("verify", ["E1"])
 
 
 def test_a_model_that_repeats_a_failing_call_is_sent_to_the_write_up(start):
@@ -85,7 +85,7 @@ def test_the_write_up_is_told_why_the_research_ended_and_its_tasks_are_ignored(s
     run = start(PLAN, PLAN | answer("Spain won [E1]."))
     run.round(plan)
     run.state["halt"] = STUCK
-    assert run.run(fallback) != "act"
+    assert run.run(fallback) == "verify"
     assert (run.journal.answer["text"], run.statuses) == ("Spain won [E1].", ["done"])
     assert STUCK["reason"] in run.model.prompts[-1]
 
@@ -93,5 +93,5 @@ def test_the_write_up_is_told_why_the_research_ended_and_its_tasks_are_ignored(s
 def test_a_write_up_that_fails_keeps_both_reasons(start):
     run = start(bad_key())
     run.state["halt"] = STUCK
-    assert (run.run(fallback), run.state["halt"]["kind"]) == ("finish", "model_failed")
+    assert (run.run(fallback), run.state["halt"]["kind"]) == ("verify", "model_failed")
     assert run.state["halt"]["reason"].startswith(f"{STUCK['reason']} The write-up failed too:")

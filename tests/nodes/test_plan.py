@@ -20,7 +20,7 @@ def test_the_models_tasks_get_ids_and_those_that_can_run_are_ready(start):
 
 def test_a_goal_that_needs_no_source_is_answered_with_no_round(start):
     run = start(answer("Bonjour.") | {"brief": {"needs_sources": False}}, goal="Say hello in French.")
-    assert run.run(plan) not in ("act", "reflect", "fallback")
+    assert run.run(plan) == "verify"
     assert (run.journal.answer["text"], run.state["brief"]["needs_sources"]) == ("Bonjour.", False)
 
 
@@ -91,4 +91,4 @@ def test_with_approve_the_tasks_are_put_to_the_user(start):
 
 def test_a_model_that_fails_is_not_asked_for_a_write_up(start):
     run = start(bad_key())
-    assert (run.run(plan), run.state["halt"]["kind"]) == ("finish", "model_failed")
+    assert (run.run(plan), run.state["halt"]["kind"]) == ("verify", "model_failed")

@@ -113,11 +113,11 @@ def test_a_run_on_documents_is_not_offered_the_web(start):
     assert ("search_docs" in tools(run), "search" in tools(run)) == (True, False)
 
 
-def test_with_evidence_an_answer_names_it_before_its_text_and_the_brief_is_not_asked_again(start):
+def test_with_evidence_an_answer_quotes_it_before_its_text_and_the_brief_is_not_asked_again(start):
     run = start(PLAN, answer("6 [E1]."))
     run.round(plan)
     run.run(reflect)
-    assert list(actions(run)["answer"])[:3] == ["action", "evidence", "text"]
+    assert list(actions(run)["answer"])[:4] == ["action", "quote", "evidence", "text"]
     assert (list(run.schema["properties"]), "findings" in actions(run)["research"]) == (["next"], True)
 
 
