@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from headway.models.replies import Lenient, Many
-from headway.models.reply_schema import TEXT, Schema, list_of, object_with
+from headway.models.reply_schema import NUMBER, TEXT, Schema, list_of, object_with
 
 VERDICTS = ("supported", "inferred", "no_claim", "unsupported", "contradicted")
 MOST_POINTERS = 8
@@ -20,6 +20,7 @@ class ClaimReply(Lenient):
     id: str
     at: Many[str] = Field(default_factory=list)  # the numbers of the lines that bear on it
     fault: str = ""
+    readers: float = 10  # how many of ten would call the claim wrong
     verdict: Annotated[str, BeforeValidator(_as_name)] = ""  # any other word than the five counts as none
 
 
@@ -37,7 +38,8 @@ class VerifierReply(Lenient):
 def verifier_reply_type(claims: int, *, caveats: bool, goal: bool) -> type[VerifierReply]:
     """Return a reply class whose schema asks for this many verdicts, and about caveats and the goal."""
     # The verdict comes last, so that the model has compared the claim with its source before it gives one.
-    claim = {"id": TEXT, "at": list_of(TEXT, MOST_POINTERS), "fault": TEXT, "verdict": {"enum": [*VERDICTS]}}
+    claim = {"id": TEXT, "at": list_of(TEXT, MOST_POINTERS), "fault": TEXT, "readers": NUMBER}
+    claim |= {"verdict": {"enum": [*VERDICTS]}}
     members: Schema = {"claims": list_of(object_with(claim), claims) | {"minItems": claims}}
     members |= {"caveats": list_of(TEXT, 30)} if caveats else {}
     members |= {"answers_goal": {"type": "boolean"}} if goal else {}

@@ -121,6 +121,19 @@ def test_code_adds_no_citation_and_an_inference_gets_none(world, docs):
     assert LexborHTMLParser(run._repr_html_()).css_first(".hw-inferred").text() == "inferred"
 
 
+@pytest.mark.parametrize(("readers", "verdict"), [(0, "unsupported"), (5, "supported"), (6, "unsupported")])
+def test_a_slight_fault_passes_and_is_kept_as_a_remark(world, docs, readers, verdict):
+    def verifier(prompt):
+        reply = judging({"busy": "unsupported"})(prompt)
+        reply["claims"][0]["readers"] = readers
+        return reply
+
+    world.script(answer("The busy mill employs 410 people [E1]."), verifier=verifier)
+    run = world.agent().run(GOAL, docs=[docs])
+    assert [(each["verdict"], each["reason"]) for each in run.claims] == [(verdict, "'busy' is unsupported.")]
+    assert "is unsupported." in run._repr_html_()
+
+
 def test_gaps_headings_files_and_their_names_are_verified(world, docs):
     files = [{"name": "founder-in-prison.md", "text": "Norvik's founder is in prison."}]
     reply = answer(f"# From prison to profit\n\n{RIGHT}", gaps=["Why he went to prison"], files=files)

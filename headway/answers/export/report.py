@@ -75,6 +75,9 @@ def report(
         direction="rtl" if answer.language in _RIGHT_TO_LEFT else "ltr",
         sources=sources,
         cards=cards,
+        remarks=[
+            each for each in answer.claims if each["verdict"] in ("supported", "inferred") and each["reason"]
+        ],
         failed=[each for each in answer.claims if each["verdict"] in FAILED],
         evidence=evidence,
         steps=steps,

@@ -24,6 +24,9 @@ from headway.verdicts import FAILED, StoredVerdict, Verdict
 CAVEATS_SHOWN = 20
 LONGEST_CONTROL = 300  # characters of a sentence to deny, if there is so short a one
 LONGEST_REASON = 500
+# A capable verifier finds some looseness in one sound sentence of six. These thresholds, in readers out of
+# ten, agreed best with people's labels (benchmarks/verifier.py).
+READERS_TO_FAIL = {"unsupported": 6, "contradicted": 5}
 _KINDS = {"query": "a table or chart that code makes from the result", "sentence": ""}
 _DEFAULT_REASONS = {
     "unsupported": "The sources do not state this.",
@@ -82,7 +85,7 @@ class VerifierRequest:
         named = {*map(_number, reply.caveats)} if reply.caveats is not None else None
         return ClaimsVerified(
             verdicts=verdicts,
-            passed_control=bool(control and control.verdict in FAILED),
+            passed_control=bool(control and _fails(control)),
             material=[text for n, text in enumerate(self._caveats, 1) if named is None or n in named],
             whole=fingerprint if self._group.is_whole else "",
             answers_goal=reply.answers_goal or not self._asks_about_goal,
@@ -142,14 +145,17 @@ class VerifierRequest:
         return {"number": f"C{number}", "about": f"cites {spans[best].id}", "text": text, "hints": []}
 
     def _verdict(self, reply: ClaimReply) -> StoredVerdict | None:
+        """A slight fault does not fail a claim, and stays as the reason of its verdict."""
         spans = [*dict.fromkeys(span for pointer in reply.at for span in self._pointed_at(pointer))]
         if reply.verdict not in VERDICTS or (reply.verdict == "supported" and not spans):
             return None
-        reason = one_line(reply.fault)[:LONGEST_REASON] if reply.verdict in FAILED else ""
+        verdict, fault = cast(Verdict, reply.verdict), one_line(reply.fault)[:LONGEST_REASON]
+        if verdict in FAILED and not _fails(reply):
+            verdict = "supported" if spans else "inferred"
         return StoredVerdict(
-            verdict=cast(Verdict, reply.verdict),
-            spans=list(map(str, spans)) if reply.verdict in ("supported", "contradicted") else [],
-            reason=reason or _DEFAULT_REASONS.get(reply.verdict, ""),
+            verdict=verdict,
+            spans=list(map(str, spans)) if verdict in ("supported", "contradicted") else [],
+            reason=(fault or _DEFAULT_REASONS[reply.verdict]) if reply.verdict in FAILED else "",
         )
 
     def _pointed_at(self, pointer: str) -> list[Span]:
@@ -159,6 +165,11 @@ class VerifierRequest:
         found = re.search(r"(?:^|S)(\d{1,9})(?:\s*[-–]\s*S?(\d{1,9}))?", pointer.strip().upper())
         first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
         return [span for number, span in self._lines.items() if first <= number <= last]
+
+
+def _fails(reply: ClaimReply) -> bool:
+    """A fault for which the verifier counts no reader at all is one that it has not weighed."""
+    return reply.verdict in FAILED and not 0 < reply.readers < READERS_TO_FAIL[reply.verdict]
 
 
 def _lines(id_: str, passage: Passage) -> Iterator[Span]:
