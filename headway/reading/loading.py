@@ -18,7 +18,7 @@ from headway.reading.unreadable import Unreadable
 T = TypeVar("T")
 
 DOCUMENT_LIMIT = 200_000_000
-DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
+DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 _HEAD = 4096
 _BY_SUFFIX = {
@@ -37,6 +37,8 @@ _BY_MEDIA_TYPE = {
     "text/tab-separated-values": ".tsv",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
+    "application/vnd.ms-excel": ".xls",
+    "application/vnd.oasis.opendocument.spreadsheet": ".ods",
 }
 
 
@@ -48,9 +50,9 @@ def load(path: str | Path) -> Document:
         if not path.is_file():
             raise Unreadable(f"There is no file at {tidy(str(path))}.", "not_found")
         if path.suffix.lower() in DATA_SUFFIXES:
-            from headway.reading.data.files import tables_in_file
+            from headway.reading.data.files import read_file
 
-            return Document(name, url, list(tables_in_file(path)))
+            return read_file(path)
         with path.open("rb") as file:
             _format(file.read(_HEAD), path.suffix, "", name)  # Refuses a video before loading it.
         _check_size(path.stat().st_size, name)
@@ -112,6 +114,10 @@ def parse(data: bytes | str, *, url: str, content_type: str = "", title: str = "
     kind = _format(data[:_HEAD], file.suffix, header.get_content_type(), name)
     if kind == ".pdf":
         return isolated(partial(_pdf, data, tidy(title) or name, url), name)
+    if kind in DATA_SUFFIXES:
+        from headway.reading.data.files import read_bytes
+
+        return read_bytes(data, kind, title=tidy(title) or name, url=url)
     blocks = _read(kind, data, charset, tidy(title) or name, url)
     if not blocks:
         raise Unreadable(f"{name} holds no text.", "empty")
@@ -170,10 +176,6 @@ def _is_binary(head: bytes) -> bool:
 
 def _read(kind: str, data: bytes, charset: str, title: str, url: str) -> list[Block]:
     # Each reader is imported only when it is needed, since its library is slow to load.
-    if kind in DATA_SUFFIXES:
-        from headway.reading.data.files import tables_in_bytes
-
-        return list(tables_in_bytes(data, kind, title=title, url=url))
     if kind == ".docx":
         from headway.reading.formats.docx import read_docx
 

@@ -1,6 +1,10 @@
 """The record of a table that was read from a page or file. Every cell is text, as in the source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from headway.caveats import Caveat
+
+Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -16,3 +20,5 @@ class Table:
     path: str = ""  # the data file from which SQL reads all rows; "" if `rows` holds them all
     sheet: str = ""
     profile: str = ""  # if `path` is set, the profile of the whole file as JSON, saved to avoid a second scan
+    part: int = 0  # its place among the tables of its sheet, from 0
+    caveats: list[Caveat] = field(default_factory=list)  # what reading it assumed; they apply to any query

@@ -56,6 +56,8 @@ DATE_FORMATS = {
     "day_name_short": DateFormat(rf"{_NUMBER}{_ORDINAL}-{_MONTH_NAME}\.?-{_SHORT_YEAR}", "%d %m %y", 1),
     "name_day": DateFormat(rf"{_MONTH_NAME}\.? {_NUMBER}{_ORDINAL},? {_YEAR}", "%m %d %Y", 0),
     "month": DateFormat(f"{_MONTH_NAME}{_YEAR_AFTER_MONTH}{_RUSSIAN_YEAR}()", "%m %Y", 0),
+    "month_abbreviated": DateFormat(rf"{_MONTH_NAME}\.?-{_SHORT_YEAR}()", "%m %y", 0),
+    "month_number": DateFormat(f"{_NUMBER}[-/]{_YEAR}()", "%m %Y"),
 }
 
 _DAY_AFTER_MONTH = rf"\.? {_NUMBER}(?:st|nd|rd|th)?(?: ?- ?{_NUMBER})?{DIGITS_END}"

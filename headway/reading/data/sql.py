@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from headway.caveats import Caveat, CaveatKind, distinct
-from headway.reading.data.columns import caveats, totals_note
+from headway.reading.data.columns import caveats, row_notes
 from headway.reading.data.query import workers
 from headway.reading.data.query.catalog import Catalog
 from headway.reading.data.query.connection import connection
@@ -75,6 +75,7 @@ def query(
         Caveat(kind=kind, source=table.url, text=f"In a query of {table.title or table.name}, {note}")
         for kind, table, note in found
     ]
+    stated += [caveat for table in tables for caveat in table.caveats]
     return Selection(result.columns, result.rows, result.truncated, tables, typed, notes, distinct(stated))
 
 
@@ -101,8 +102,8 @@ def _notes(catalog: Catalog, used: Expressions, sql: str) -> Iterator[tuple[Cave
             if applies:
                 kind: CaveatKind = "left_out" if column.misfits and column.kind != "text" else "assumed"
                 yield from ((kind, entry.table, f"{name}: {caveat}.") for caveat in caveats(column))
-        if not entry.totals and (note := totals_note(entry.table, entry.profile)):
-            yield "left_out" if entry.profile.total_count else "assumed", entry.table, f"{note}."
+        for kind, note in row_notes(entry.table, entry.profile, entry.part, counts="count" in sql.lower()):
+            yield kind, entry.table, f"{note}."
 
 
 def _parses_dates(sql: str, column: str) -> bool:

@@ -1,7 +1,7 @@
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from headway.reading.data.columns import describe
@@ -104,7 +104,7 @@ def test_a_number_that_could_be_read_in_two_ways_says_how_it_was_read():
     ("cells", "left_out"),
     [
         (["5 km", "7 km", "500 m"], "500 m"),
-        (["$5", "$7", "€9"], "€9"),
+        (["$5", "$7", "US$9"], "US$9"),
         (["5", "7", "about 9"], "about 9"),
         (["5.5", "6.5", "1,5"], "1,5"),
     ],
@@ -172,9 +172,11 @@ def test_a_total_among_other_words_is_known_by_its_figures():
 
 
 def test_a_likely_total_that_does_not_add_up_stays_with_a_warning():
-    selection = select("SELECT sum(x) FROM t", table("name|x", "a|10", "b|20", "Total Bowling|35", "c|1"))
-    assert selection.rows == [["66"]]
-    assert 'may be totals, so filter out any that is: "Total Bowling | 35"' in selection.notes[0]
+    selection = select(
+        "SELECT sum(x) FROM t", table("name|x", "a|10", "b|20", "c|5", "d|7", "Total Bowling|43")
+    )
+    assert selection.rows == [["85"]]
+    assert 'may be totals, so filter out any that is: "Total Bowling | 43"' in selection.notes[0]
 
 
 @pytest.mark.parametrize("cells", [["5 kg", "300 g"], ["5m", "900", "12m", "450"], ["5m", "2bn"]])
@@ -228,7 +230,56 @@ NUMBERS = st.from_regex(
 def test_sql_gives_a_value_to_exactly_the_cells_that_the_type_counted(cells):
     cells = [*cells, *["1"] * len(cells)]
     found = type_of(cells)
+    assume(not found.mixes_units)
     expected = [value_in(cell, found) for cell in cells]
     values = select("SELECT x + 0 FROM t", column(*cells)).rows
     assert [Decimal(value) if value else None for [value] in values] == expected
     assert expected.count(None) == found.misfits
+
+
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [
+        (["12/2022", "1/2023", "03/2023"], "03/2023"),
+        (["Dec-22", "Apr-23", "Jan-23"], "Apr-23"),
+        (["12:10 AM", "2:05 p.m.", "12:30 PM", "9am"], "2:05 p.m."),
+        (["11:59:59 PM", "13:00", "1:00 AM"], "11:59:59 PM"),
+    ],
+)
+def test_months_and_times_of_day_are_ordered_by_the_calendar_and_the_clock(cells, last):
+    assert select("SELECT x FROM t ORDER BY x DESC LIMIT 1", column(*cells)).rows == [[last]]
+
+
+def test_a_time_of_day_compares_with_either_kind_of_clock():
+    source = column("9:30 AM", "12:15 PM", "4:00 PM")
+    assert select("SELECT x FROM t WHERE x BETWEEN '12:00' AND '1 pm'", source).rows == [["12:15 PM"]]
+
+
+def test_numbers_of_cases_are_not_months():
+    assert type_of(["5/2019", "7/2019", "45/2019"]).kind == "text"
+
+
+def test_versions_that_differ_only_by_a_zero_are_told_apart():
+    source = column("2.1", "2.10", "2.3")
+    assert select("SELECT count(DISTINCT x), count(*) FILTER (x = '2.1') FROM t", source).rows == [["3", "1"]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["3.400", "870"], 3400),
+        (["€3.415", "€870"], 3415),
+        (["3.400 €", "1.250 €"], 3400),
+        (["3.415", "870"], Decimal("3.415")),
+        (["1.799 €", "1.659 €"], Decimal("1.799")),
+        (["3.400", "0.125", "870"], Decimal("3.4")),
+    ],
+)
+def test_a_point_groups_thousands_where_a_decimal_would_not_be_written_so(cells, first):
+    assert value_in(cells[0], type_of(cells)) == first
+
+
+@pytest.mark.parametrize("cells", [["$5", "$7", "€9"], ["5 SEK", "7 SEK", "9 NOK"]])
+def test_amounts_in_several_currencies_have_no_single_sum(cells):
+    with pytest.raises(QueryError, match="different units or currencies"):
+        select("SELECT sum(x) FROM t", column(*cells))

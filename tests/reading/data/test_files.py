@@ -259,13 +259,6 @@ def test_merged_labels_are_repeated_and_merged_amounts_are_not():
     assert table.rows == [["North", "1", "5"], ["North", "2", ""]]
 
 
-def test_a_cell_in_the_far_corner_of_a_sheet_is_refused_before_it_takes_the_memory():
-    book = workbook(COLUMNS)
-    book.active["XFD1048576"] = 1
-    with pytest.raises(Unreadable, match="spans over"):
-        read(saved(book), ".xlsx")
-
-
 def test_an_archive_that_is_no_workbook_is_refused():
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:

@@ -14,9 +14,10 @@ PLACEHOLDER = r"[-?.…*]*|n/?a|n\.a\.|n/d|nan|null|none|nil|tba|tbd|unknown|#n/
 _REMARKS = r"(?: ?(?:\[[^\]]*\]|\([^)]*\)|[*†‡]))*"
 
 PLAIN = r"-?[0-9]+(?:\.[0-9]+)?"
+YEAR = rf"(?:1[89]|20)[0-9]{{2}}(?: ?[a-zA-Z])?{_REMARKS}"
 CURRENCY = r"(?:[a-z]{0,2}[$€£¥₩₹₽₺₪₫฿₱]|usd|eur|gbp|jpy|cny|chf|krw|inr|rs\.?)"
 _SYMBOL = r"[%‰$€£¥₩₹₽₺₪₫฿₱円元원人명年년]"
-_UNIT = rf"(?:{_SYMBOL}|°[cf]?|[a-zµа-я]{{1,8}}(?:/[a-z]{{1,3}})?[²³]?\.?)"
+_UNIT = rf"(?:{_SYMBOL}|°[cf]?|[a-zµà-öø-žа-я]{{1,8}}(?:/[a-z]{{1,3}})?[²³]?\.?)"
 ORDINALS = ("st", "nd", "rd", "th")
 NUMBER_PARTS = ("sign", "currency", "inner_sign", "digits", "exponent", "scale", "scaled_unit", "unit", "end")
 
@@ -35,6 +36,8 @@ def number_pattern(decimal_mark: str, *, scale_words: bool = True) -> str:
 
 
 DURATION = rf"^\+?{times.DURATION}{_REMARKS}$"
+# A time of day in a column that has am or pm. Its groups are the hours, minutes, seconds, and "a" or "p".
+CLOCK = rf"^([0-9]{{1,2}})(?:[:.]([0-5][0-9]))?(?::([0-5][0-9]))?(?: ?([ap])\.? ?m\.?)?{_REMARKS}$"
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 # By the name of its format, a pattern with a date's three groups and a fourth for the time of day.

@@ -38,6 +38,8 @@ class Form(NamedTuple):
     decimals: int = 0
     scale_word: bool = False  # has a word such as "million", or a place such as 万
     padded: bool = False  # has a leading zero
+    zero_ended: bool = False  # has a point, and a zero as its last digit
+    meridiem: bool = False  # has am or pm
     timed: bool = False
     zoned: bool = False
 
@@ -67,6 +69,23 @@ def is_value(cell: str) -> bool:
     return form_of(cell).kind not in ("text", "blank")
 
 
+def is_year(cell: str) -> bool:
+    """Whether the cell is a year, perhaps with a mark or remark: 2015, 2015 *, 2024p or 2024 (est.)."""
+    return re.fullmatch(cell_patterns.YEAR, cell) is not None
+
+
+def is_currency(unit: str) -> bool:
+    """Whether a unit in lower case is the sign or code of a currency."""
+    return bool(re.fullmatch(f"{cell_patterns.CURRENCY}|[円元원]", unit)) or unit.upper() in _currency_codes()
+
+
+@cache
+def _currency_codes() -> set[str]:
+    from babel.numbers import list_currencies
+
+    return list_currencies()
+
+
 def number_in(cell: str, decimal_mark: str) -> Number | None:
     match = _number_pattern(decimal_mark).match(_normalized(cell)) if len(cell) <= LONGEST_VALUE else None
     if not match:
@@ -89,7 +108,12 @@ def number_in(cell: str, decimal_mark: str) -> Number | None:
     return Number(value, unit, written, bool(exponent), has_scale_word=bool(scale) or not written.isascii())
 
 
-def seconds_in(cell: str) -> Decimal | None:
+def seconds_in(cell: str, *, time_of_day: bool = False) -> Decimal | None:
+    if time_of_day:
+        if not (clock := re.match(cell_patterns.CLOCK, _normalized(cell[:LONGEST_VALUE]))):
+            return None
+        hours = int(clock[1]) % 12 + 12 * (clock[4] == "p") if clock[4] else int(clock[1])
+        return Decimal((hours * 60 + int(clock[2] or 0)) * 60 + int(clock[3] or 0))
     if re.fullmatch(cell_patterns.PLAIN, cell):
         return Decimal(cell)
     match = re.match(cell_patterns.DURATION, _normalized(cell)) if len(cell) <= LONGEST_VALUE else None
@@ -136,6 +160,8 @@ def looks_like_date(cell: str) -> bool:
 def _form_with_digits(text: str) -> Form:
     if duration := re.match(cell_patterns.DURATION, text):
         return Form("duration", decimals=len(duration[3].partition(".")[2]), timed=bool(duration[1]))
+    if (clock := re.match(cell_patterns.CLOCK, text)) and clock[4]:
+        return Form("duration", timed=True, meridiem=True)
     return _number_form(text) or _date_form(text) or TEXT
 
 
@@ -155,6 +181,7 @@ def _number_form(text: str) -> Form | None:
         # This many decimals make the column floating-point, which an exponent needs.
         decimals=LONGEST_VALUE if first.has_exponent else max(_decimals(value) for value in values),
         scale_word=first.has_scale_word,
+        zero_ended=bool(re.search(r"\.[0-9]+0$", first.written)),
         padded=bool(re.fullmatch("0[0-9]+", text)),
     )
 
@@ -202,6 +229,13 @@ class FormCounts:
             examples = self.examples.setdefault(form, [])
             if len(examples) < EXAMPLES and (cell := cells[shapes.index(shape)][:200]) not in examples:
                 examples.append(cell)
+
+    def remove(self, cells: Sequence[str]) -> None:
+        for cell, shape in zip(cells, _shapes(cells), strict=True):
+            form = form_of(shape)
+            self.counts -= Counter([form])
+            if others := [example for example in self.examples.get(form, []) if example != cell]:
+                self.examples[form] = others
 
 
 def _shapes(cells: Sequence[str]) -> Sequence[str]:

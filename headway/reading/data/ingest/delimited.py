@@ -13,8 +13,8 @@ from itertools import islice
 from typing import BinaryIO
 
 from headway.reading.data.ingest.cells import form_of
-from headway.reading.data.ingest.totals import Row
 from headway.reading.encoding import encoding_of
+from headway.reading.table import Row
 from headway.reading.unreadable import Unreadable
 
 SAMPLE_BYTES = 1_000_000
@@ -105,5 +105,6 @@ def _is_header(rows: list[Row], *, after_gap: bool) -> bool:
     filled = [row for row in rows if row]
     if 3 * sum(len(row) > 1 for row in filled) < 2 * len(filled) or len(filled) < 2:
         return False
-    prose = all(cell.startswith(" ") for row in filled for cell in row[1:])
+    has_figures = form_of(filled[1][-1]).kind == "number" != form_of(filled[0][-1]).kind
+    prose = not has_figures and all(cell.startswith(" ") for row in filled for cell in row[1:])
     return after_gap or not (prose or all(form_of(cell).kind == "number" for cell in rows[0]))

@@ -1,17 +1,27 @@
-"""Profiles a table in one pass over its rows: finds the types of its columns, and its total rows."""
+"""Profiles a table: finds the types of its columns, and its total rows."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain, islice
+from typing import Any, Literal
 
 from headway.reading.data.ingest.cells import FormCounts
-from headway.reading.data.ingest.totals import Row, batches, may_be_total, sums_among
+from headway.reading.data.ingest.figures import Columns, Line, Run
+from headway.reading.data.ingest.rows import is_words
+from headway.reading.data.ingest.sums import Found, looks_of
+from headway.reading.data.ingest.totals import repeated_total, totals_among, totals_in_stream
 from headway.reading.data.ingest.type_inference import ColumnType, types_of
+from headway.reading.table import Row
 
-TOTALS_KEPT = 10
-SUSPECTS_KEPT = 3
-MAX_ADDED_UP = 20_000  # rows; in a longer table, only a last row is worth a second pass
+BATCH_CELLS = 50_000
+ROWS_KEPT = 10  # of each kind of row that a profile quotes
+HEAD_ROWS = 1_000  # a longer table is read again for its totals only if there is a sign of one
+MAX_HELD = 100_000  # the rows of a longer table are not held in memory to be added up
+
+Rows = Callable[[], Iterable[Row]]  # gives all the rows each time
+Part = Literal["data", "totals", "all"]
 
 
 @dataclass(frozen=True)
@@ -20,15 +30,19 @@ class TableProfile:
 
     types: list[ColumnType]
     row_count: int  # without the totals
-    total_count: int
-    totals: list[Row]  # the first few
-    summed: list[int] = field(default_factory=list)  # the numbers of the rows found to be sums of others
-    suspects: list[Row] = field(
-        default_factory=list
-    )  # the first few that may be totals, but are kept as data
+    total_count: int = 0
+    totals: list[Row] = field(default_factory=list)  # the first few
+    summed: list[int] = field(default_factory=list)  # the numbers of all the total rows
+    suspects: list[Row] = field(default_factory=list)  # the first few that may be totals but are kept as data
     stamp: str = ""  # identifies the version of the file, and of the code that profiled it
     direct: bool = False  # whether DuckDB's CSV reader finds the same rows in the file
     left_out: list[Row] = field(default_factory=list)  # the rows that DuckDB's reader must skip
+    suspect_ids: list[int] = field(default_factory=list)  # the rowid of every suspect
+    doubtful: list[Row] = field(default_factory=list)  # the first few totals that may be data
+    repeated: Row = field(default_factory=list)  # a total that the data adds up to more than once
+    headings: list[Row] = field(default_factory=list)  # the first few rows that seem to head a group
+    heading_count: int = 0
+    streamed: bool = True  # the rows of its file can be read one by one, without working out a layout again
 
     def dumps(self) -> str:
         return json.dumps(asdict(self))
@@ -43,52 +57,111 @@ class TableProfile:
         return cls([ColumnType(**column) for column in types], **fields)
 
 
-def profile_rows(columns: Sequence[str], rows: Callable[[], Iterable[Row]]) -> TableProfile:
-    """`rows` gives all the rows each time. It is called a second time only to check a suspected total."""
-    form_counts = [FormCounts() for _ in columns]
-    row_count = total_count = 0
-    kept: list[Row] = []
-    last: Row = []
-    suspects: dict[int, Row] = {}
-    for data, totals, indexes in batches(columns, rows()):
-        if row_count < MAX_ADDED_UP or len(suspects) < SUSPECTS_KEPT:
-            suspects |= {row_count + index: data[index] for index in indexes}
-        for counts, cells in zip(form_counts, zip(*data, strict=True), strict=False):
+def _batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """The rows, a few thousand at a time. Repeats of the header are dropped."""
+    rows, header = iter(rows), list(columns)
+    while batch := list(islice(rows, max(BATCH_CELLS // len(header), 10))):
+        yield [row for row in batch if row != header] if len(header) > 1 and header in batch else batch
+
+
+def profile_rows(columns: Sequence[str], rows: Rows) -> TableProfile:
+    forms = [FormCounts() for _ in columns]
+    count = 0
+    head: list[Row] = []
+    last: list[Row] = []
+    for batch in _batches(columns, rows()):
+        for counts, cells in zip(forms, zip(*batch, strict=True), strict=False):
             counts.add(cells)
-        row_count, total_count = row_count + len(data), total_count + len(totals)
-        kept = (kept + totals)[:TOTALS_KEPT]
-        last = data[-1] if data else last
-    types = types_of(form_counts)
-    checked = dict(suspects) if row_count <= MAX_ADDED_UP else {}
-    if last and (
-        row_count - 1 in suspects
-        or (not total_count and may_be_total(last) and _looks_like_total(last, types))
-    ):
-        checked[row_count - 1] = last
-    data_rows = (row for batch in batches(columns, rows()) for row in batch.data) if checked else ()
-    summed = sums_among(data_rows, checked, types)
-    kept = (kept + [checked[number] for number in summed])[:TOTALS_KEPT]
-    left = [suspects[number] for number in sorted(suspects.keys() - summed)[:SUSPECTS_KEPT]]
-    return TableProfile(types, row_count - len(summed), total_count + len(summed), kept, summed, left)
+        count += len(batch)
+        head += batch[: HEAD_ROWS - len(head)]
+        last = batch[-1:] or last
+    profile = TableProfile(types_of(forms), count)
+    figures = Columns(profile.types, head)
+    if not figures.figures:
+        return profile
+
+    def again() -> Iterable[Row]:
+        return head if count == len(head) else chain.from_iterable(_batches(columns, rows()))
+
+    lines = list(figures.lines(head))
+    found = totals_among(lines, figures.steps)
+    if count > len(head):
+        if not _may_have_totals(found, lines, figures, profile.types, last):
+            return profile
+        if count > MAX_HELD:
+            found, lines = totals_in_stream(figures.lines(again()), figures.steps, count), []
+        else:
+            lines = list(figures.lines(again()))
+            found = totals_among(lines, figures.steps)
+    return _with_totals(profile, forms, found, lines, figures, again())
 
 
-def _looks_like_total(row: Row, types: Sequence[ColumnType]) -> bool:
-    """Whether the row has a label, or the only empty cell of some column."""
-    return any(
-        (column.kind == "text" or cell in column.examples) if cell else column.blanks == 1
-        for cell, column in zip(row, types, strict=True)
+def _may_have_totals(
+    found: list[Found], head: list[Line], figures: Columns, types: list[ColumnType], last: list[Row]
+) -> bool:
+    """Whether the head has totals, some figure is as large as its sum, or the last row lacks a label."""
+    if any(each.certainty != "possible" for each in found):
+        return True
+    for place, index in enumerate(figures.figures):
+        size = sum(abs(line.figures[place] or 0) for line in head[1:])  # the first row may be the total
+        if types[index].kind == "number" and 0 < size < 10 ** types[index].digits:
+            return True
+    return looks_of(next(figures.lines(last)), Run(len(figures.steps), head)) == "unlabelled"
+
+
+def _with_totals(
+    profile: TableProfile,
+    forms: list[FormCounts],
+    found: list[Found],
+    lines: list[Line],
+    figures: Columns,
+    rows: Iterable[Row],
+) -> TableProfile:
+    certainties = {each.line.number: each.certainty for each in found}
+    repeated = repeated_total(found, lines, figures.steps)
+    headings = _headings(lines)
+    wanted = {*certainties, *headings}
+    cells = {n: row for n, row in enumerate(islice(rows, max(wanted, default=-1) + 1)) if n in wanted}
+    headings = [number for number in headings if is_words(cells[number])]
+    summed = [number for number, certainty in certainties.items() if certainty != "possible"]
+    suspects = [number for number, certainty in certainties.items() if certainty == "possible"]
+    doubtful = [number for number, certainty in certainties.items() if certainty == "likely"]
+    # A total's label in a column of years, say, is not a cell that lacks a value.
+    for counts, column in zip(forms, zip(*(cells[number] for number in summed), strict=True), strict=False):
+        counts.remove(column)
+    return replace(
+        profile,
+        types=types_of(forms),
+        row_count=profile.row_count - len(summed),
+        total_count=len(summed),
+        totals=[cells[number] for number in summed[:ROWS_KEPT]],
+        summed=summed,
+        suspects=[cells[number] for number in suspects[:ROWS_KEPT]],
+        suspect_ids=[number - bisect_left(summed, number) for number in suspects],
+        doubtful=[cells[number] for number in doubtful[:ROWS_KEPT]],
+        repeated=cells[repeated.number] if repeated else [],
+        headings=[cells[number] for number in headings[:ROWS_KEPT]],
+        heading_count=len(headings),
     )
 
 
+def _headings(lines: list[Line]) -> list[int]:
+    """The rows without figures, if the table starts with one. Otherwise they are records with blanks."""
+    if not lines or lines[0].has_figures or not lines[-1].has_figures or len(lines[0].figures) < 2:
+        return []
+    bare = [line.number for line in lines if not line.has_figures]
+    return bare if 2 * len(bare) <= len(lines) else []
+
+
 def selected_batches(
-    columns: Sequence[str], rows: Iterable[Row], profile: TableProfile, *, totals: bool
+    columns: Sequence[str], rows: Iterable[Row], profile: TableProfile, part: Part
 ) -> Iterator[list[Row]]:
-    """The data rows of a profiled table, or its total rows, in batches."""
-    if totals and profile.total_count == len(profile.totals):
+    """The rows of a profiled table that belong to `part`, in batches."""
+    if part == "totals" and profile.total_count == len(profile.totals):
         yield profile.totals
         return
     summed, start = set(profile.summed), 0
-    for batch in batches(columns, rows):
-        wanted = [row for number, row in enumerate(batch.data, start) if (number in summed) == totals]
-        yield batch.totals + wanted if totals else wanted
-        start += len(batch.data)
+    for batch in _batches(columns, rows):
+        numbered = enumerate(batch, start)
+        yield [row for number, row in numbered if part == "all" or (number in summed) == (part == "totals")]
+        start += len(batch)

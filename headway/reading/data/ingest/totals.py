@@ -1,135 +1,183 @@
-"""Finds total rows and repeated headers, which a query must not count as data."""
+"""Finds a table's total rows by arithmetic alone, so in any language and position."""
 
-import re
-from collections.abc import Container, Iterable, Iterator, Sequence
-from decimal import Decimal
-from itertools import islice
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from headway.reading.data.ingest.cells import form_of, number_in
-from headway.reading.data.ingest.type_inference import ColumnType, value_in
+from headway.reading.data.ingest.figures import Line, Run
+from headway.reading.data.ingest.summary_rows import statistics_at_end
+from headway.reading.data.ingest.sums import CONVINCING, Found, grand_total, hierarchy, looks_of, subtotals
 
-Row = list[str]
-
-BATCH_CELLS = 50_000
-_SPACED = ["total", "totaal", "gesamt", "summe", "suma", "razem", "toplam", "итог", "всего"]
-_UNSPACED = ["合計", "合计", "総計", "总计", "總計", "小計", "小计", "합계", "총계", "소계", "รวม"]
-_WORD = (
-    r"(?:(?:grand|sub|sous)[- ]?)?total(?:s|e|es|t)?|totaal|(?:ins)?gesamt(?:summe|ergebnis)?"
-    rf"|(?:zwischen)?summe|suma|razem|toplam|(?:общий )?итого?|всего|{'|'.join(_UNSPACED)}"
-)
-# "Total", "Totals (12 nations)", "North total"; but not "Total Recall".
-_LABEL = rf"(?:\w.{{0,40}} )?(?:{_WORD}) ?(?:[:：*]|\(.*\)|\[.*\])?"
-_LOOSE_LABEL = rf"(?:{_WORD})\b.*|.*\b(?:{_WORD})\W*"  # "Total Bowling", but also "Total Recall"
-_VAGUE_LABEL = rf"(?:{_WORD}|sum|all|overall|world|career|計|전체)\b"
+_GROUPS_TRIED = 4  # if the first groups of a table have no totals, the rest are not searched
 
 
-class Batch(NamedTuple):
-    data: list[Row]
-    totals: list[Row]
-    suspects: list[int]  # indexes in `data` of the rows that are totals only if their figures add up
+def totals_among(lines: Sequence[Line], steps: Sequence[float]) -> list[Found]:
+    """The rows that are, or may be, totals or statistics of other rows, in the table's order."""
+    found = _in_one_series(lines, steps)
+    for column in range(len(lines[0].labels) if lines else 0):
+        found += _in_each_group(_without(found, lines), steps, column)
+    found += _with_the_same_label(found, lines)
+    return _in_order(found)
 
 
-def batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[Batch]:
-    """Splits the rows into data and totals, a few thousand at a time. Repeats of the header are dropped."""
-    rows, header = iter(rows), list(columns)
-    above: Row | None = None
-    while batch := list(islice(rows, max(BATCH_CELLS // len(header), 10))):
-        if len(header) > 1 and header in batch:
-            batch = [row for row in batch if row != header]
-        text = "\0".join(map("\0".join, batch)).lower()
-        if not any(word in text for word in _SPACED + _UNSPACED):
-            above = batch[-1] if batch else above
-            yield Batch(batch, [], [])
+def totals_in_stream(lines: Iterator[Line], steps: Sequence[float], count: int) -> list[Found]:
+    """For a table too long to hold: the totals that follow their rows, and a total in the first row."""
+    first, rest = next(lines), Run(len(steps))
+
+    def counted() -> Iterator[Line]:
+        yield first
+        for line in lines:
+            yield line
+            if not found or found[-1].line is not line:
+                rest.add(line)
+
+    found: list[Found] = []
+    for each in subtotals(counted(), steps, count):
+        if each.certainty != "possible":
+            found.append(each)
+    return _in_order([*found, *filter(None, [grand_total(first, rest, steps)])])
+
+
+def repeated_total(found: Sequence[Found], lines: Sequence[Line], steps: Sequence[float]) -> Line | None:
+    """A total that the data adds up to more than once, as when it is given by age and again by region."""
+    data = _without(found, lines)
+    totals = [each for each in found if each.certainty != "possible" and each.terms > 1]
+    widest = sorted(totals, key=lambda each: -each.terms)[:3]
+    return next((each.line for each in widest if _breakdowns(each.line, data, steps)), None)
+
+
+def _breakdowns(total: Line, lines: Sequence[Line], steps: Sequence[float]) -> float:
+    """The evidence that two or more successive groups of the rows each add up to this total."""
+    run, since_heading, matches = Run(len(steps)), Run(len(steps)), []
+    for line in lines:
+        if not line.has_figures:
+            since_heading = Run(len(steps))
             continue
-        data: list[Row] = []
-        totals: list[Row] = []
-        for row in batch:
-            if _is_total(row, above):
-                totals.append(row)
-            else:
-                data.append(above := row)
-        yield Batch(data, totals, [index for index, row in enumerate(data) if _is_suspect(row)])
+        run.add(line)
+        since_heading.add(line)
+        tried = (each.match(total, steps) for each in (run, since_heading) if each.rows > 1)
+        if match := next((match for match in tried if match and match.evidence > 0.7), None):
+            matches.append(match.evidence)
+            run, since_heading = Run(len(steps)), Run(len(steps))
+    return sum(matches) if len(matches) > 1 else 0
 
 
-def _is_suspect(row: Row) -> bool:
-    labelled = any(len(cell) < 80 and re.fullmatch(_LOOSE_LABEL, cell.lower()) for cell in row)
-    return labelled and any(form_of(cell).kind == "number" for cell in row)
+def _in_order(found: Iterable[Found]) -> list[Found]:
+    ranked = sorted(found, key=lambda each: ("possible", "likely", "sure").index(each.certainty))
+    return sorted({each.line.number: each for each in ranked}.values(), key=lambda each: each.line.number)
 
 
-def _is_total(row: Row, above: Row | None) -> bool:
-    labels = {cell for cell in row if len(cell) < 80 and re.fullmatch(_LABEL, cell.lower())}
-    if not labels:
-        return False
-    if above and form_of(above[0]).kind in ("number", "date") and row[0] in labels:
-        return True
-    words = _words(row) - labels
-    # One other word may name the group that is summed up; more make it a record about something called Total.
-    if len(words) > 1 or not any(form_of(cell).kind in ("number", "duration") for cell in row):
-        return False
-    if above is None:
-        return not words and re.fullmatch(_WORD, labels.pop().lower()) is not None
-    return words <= _words(above) and not _is_smaller(row, above)
+def _without(found: Iterable[Found], lines: Sequence[Line]) -> list[Line]:
+    apart = {each.line.number for each in found if each.certainty != "possible"}
+    return [line for line in lines if line.number not in apart]
 
 
-def _words(row: Row) -> set[str]:
-    return {cell for cell in row if form_of(cell).kind == "text" and not re.search("[0-9]", cell)}
+def _weight(found: list[Found]) -> float:
+    return sum(each.evidence + 0.1 for each in found if each.certainty != "possible")
 
 
-def _is_smaller(row: Row, above: Row) -> bool:
-    """Whether the row ranks below the one above, as a firm named Total would and a sum would not."""
-    pairs = [
-        (mine.value, other.value)
-        for cell, cell_above in zip(row, above, strict=True)
-        if (mine := number_in(cell, ".")) and (other := number_in(cell_above, "."))
+def _in_one_series(lines: Sequence[Line], steps: Sequence[float]) -> list[Found]:
+    filled = [line for line in lines if line.has_figures]
+    if len(filled) < 2:
+        return []
+    statistics = statistics_at_end(filled, steps)
+    readings = [_sums(lines, steps)]
+    if statistics:
+        readings.append(statistics + _sums(_without(statistics, lines), steps))
+    # A formula over a whole column takes in any totals above it, so the rows above it are also tried alone.
+    if len(filled) > 3 and (whole := Run(len(steps), filled[:-1])).match(filled[-1], steps):
+        total = grand_total(filled[-1], whole, steps)
+        inner = _in_one_series([line for line in lines if line is not filled[-1]], steps)
+        if (
+            total
+            and total.certainty != "possible"
+            and (len(inner) > 1 or any(each.terms == len(filled) - 2 for each in inner))
+        ):
+            readings.append([total, *inner])
+    return max(readings, key=_weight)
+
+
+def _sums(lines: Sequence[Line], steps: Sequence[float]) -> list[Found]:
+    """Takes totals to be below their rows or above them, whichever explains more. Then tries both ends."""
+    below, above = (list(subtotals(order, steps, len(lines))) for order in (lines, lines[::-1]))
+    readings = [below, above, hierarchy(lines, steps), hierarchy(lines[::-1], steps)]
+    found = list(max(readings, key=_weight))
+    if not _weight(found):
+        found = below + above
+    for end in (-1, 0):
+        if total := _at_end(end, found, lines, steps):
+            # Its terms are data, so any sum among them that is only possible is a coincidence.
+            found = [each for each in found if each.certainty != "possible" or total.certainty == "possible"]
+            found.append(total)
+    return found
+
+
+def _at_end(end: int, found: list[Found], lines: Sequence[Line], steps: Sequence[float]) -> Found | None:
+    """The first (0) or last (-1) row with figures, if it may be the total of all the others."""
+    filled = [line for line in lines if line.has_figures]
+    data = _without(found, filled)
+    if len(data) < 2 or (line := data[end]) is not filled[end]:
+        return None
+    run = Run(len(steps), data[:-1] if end else data[:0:-1])
+    total = grand_total(line, run, steps)
+    if not total and looks_of(line, run) != "series":
+        rest = [other for other in _without(found, lines) if other is not line]
+        if evidence := _breakdowns(line, rest, steps):
+            return Found(line, "sure" if evidence > CONVINCING else "likely", evidence, len(rest))
+    # In a short ranking, such as 30, 20 and 10, the first figure is often the sum of the others.
+    is_ranking = len(data) == 3 and all(
+        (a or 0) >= (b or 0) for a, b in zip(data[1].figures, data[2].figures, strict=True)
+    )
+    if total and total.certainty == "likely" and total.evidence < 1 and not end and is_ranking:
+        return total._replace(certainty="possible")
+    return total
+
+
+def _in_each_group(lines: Sequence[Line], steps: Sequence[float], column: int) -> list[Found]:
+    """Totals in a table that lists the same labels again for each year, sex or the like.
+
+    `column` is the place of those labels. A label counts if it is a total in most groups.
+    """
+    names = {line.labels[column] for line in lines}
+    # A label that follows from this one, such as a country's code, does not make a group.
+    others = [
+        other
+        for other in range(len(lines[0].labels) if lines else 0)
+        if len({(line.labels[column], line.labels[other]) for line in lines}) > len(names)
     ]
-    if len(pairs) > 1 and pairs[0][0] == pairs[0][1] + 1:  # it has the next rank
-        return True
-    smaller = bool(pairs) and all(0 <= mine < other for mine, other in pairs)
-    return smaller and len(_words(row)) == len(_words(above)) and row.count("") == above.count("")
+    groups: dict[tuple[str, ...], list[Line]] = defaultdict(list)
+    for line in lines if others else ():
+        groups[tuple(line.labels[other] for other in others)].append(
+            line._replace(labels=[line.labels[column]], lacks=0)
+        )
+    lists = [group for group in groups.values() if len({line.labels[0] for line in group}) == len(group) > 2]
+    by_label: dict[str, list[Found]] = defaultdict(list)
+    for tried, group in enumerate(lists):
+        if tried == _GROUPS_TRIED and not by_label:
+            break
+        for each in _sums(group, steps):
+            if each.certainty != "possible" and each.evidence:
+                by_label[each.line.labels[0]].append(each)
+    uses = Counter(line.labels[column] for line in lines)
+    whole = {line.number: line for line in lines}
+    return [
+        Found(whole[each.line.number], "sure" if _weight(found) > CONVINCING else "likely", each.evidence)
+        for label, found in by_label.items()
+        if len(found) > 1 and 2 * len(found) >= uses[label]
+        for each in found
+    ]
 
 
-def may_be_total(row: Row) -> bool:
-    """Whether a last row may be a total because it has no label, or one such as "All regions"."""
-    words = _words(row)
-    labelled = any(re.match(_VAGUE_LABEL, cell.lower()) for cell in row)
-    return len(words) <= 1 if labelled else not words and "" in row
-
-
-class _Sum:
-    def __init__(self) -> None:
-        self._columns: dict[int, tuple[Decimal, int]] = {}  # the sum, and how many terms are not zero
-
-    def add(self, figures: dict[int, Decimal]) -> None:
-        for index, value in figures.items():
-            total, terms = self._columns.get(index, (Decimal(0), 0))
-            self._columns[index] = total + value, terms + bool(value)
-
-    def equals(self, figures: dict[int, Decimal]) -> bool:
-        """Whether the sums match in half of the columns, or in three. Averages and years do not add up."""
-        agree = 0
-        for index, value in figures.items():
-            total, terms = self._columns.get(index, (Decimal(0), 0))
-            agree += terms > 1 and abs(total - value) <= abs(value) / 1000
-        return agree > 2 or 2 * agree >= len(figures) > 0
-
-
-def sums_among(rows: Iterable[Row], suspects: Container[int], types: Sequence[ColumnType]) -> list[int]:
-    """The suspects that are sums: of the rows since the last one, of all above, or (if first) all below."""
-    numeric = {index: column for index, column in enumerate(types) if column.kind == "number"}
-    found, first = [], {}
-    group, whole = _Sum(), _Sum()
-    for number, row in enumerate(rows):
-        figures = {
-            i: value for i, column in numeric.items() if (value := value_in(row[i], column)) is not None
-        }
-        if number not in suspects:
-            group.add(figures)
-            whole.add(figures)
-            continue
-        if group.equals(figures) or whole.equals(figures):
-            found.append(number)
-        elif number == 0:
-            first = figures
-        group = _Sum()
-    return [0, *found] if whole.equals(first) else found
+def _with_the_same_label(found: list[Found], lines: Sequence[Line]) -> list[Found]:
+    """The rest of the rows with a label that is mostly on totals, such as a subtotal that does not add up."""
+    rest = [line for line in _without(found, lines) if line.has_figures]
+    more = []
+    for column in range(len(lines[0].labels) if lines else 0):
+        totals = Counter(each.line.labels[column] for each in _in_order(found) if each.certainty == "sure")
+        others = Counter(line.labels[column] for line in rest)
+        labels = {label for label, count in totals.items() if label and count >= 2 * others[label]}
+        more += [
+            Found(line, "sure" if totals[line.labels[column]] > 1 else "likely")
+            for line in rest
+            if line.labels[column] in labels
+        ]
+    return more

@@ -8,13 +8,23 @@ from decimal import Decimal
 from typing import Literal
 
 from headway.reading.data.ingest.cell_patterns import CURRENCY
-from headway.reading.data.ingest.cells import EXAMPLES, Form, FormCounts, number_in, seconds_in
+from headway.reading.data.ingest.cells import (
+    EXAMPLES,
+    TEXT,
+    Form,
+    FormCounts,
+    is_currency,
+    number_in,
+    seconds_in,
+)
 from headway.text.numbers import SCALE_ABBREVIATIONS
 
+_CURRENCY_SIGNS = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "inr": "₹"}  # other ways to write them
 MAX_DIGITS = 38
 MAX_DECIMALS = 9  # with more, a product of a few columns would overflow DECIMAL
 
-# code: digits with leading zeros, which are told apart as text but sort and add as numbers.
+# code: digits with leading zeros, or versions such as 1.1 and 1.10. They are told apart as text, but
+# sort and add as numbers.
 # mixed: the result of a query that stacks columns of different types.
 DataType = Literal["text", "number", "code", "duration", "date", "mixed"]
 
@@ -33,6 +43,7 @@ class ColumnType:
     decimals: int = 0
     timed: bool = False
     zoned: bool = False
+    time_of_day: bool = False  # a duration since midnight, in a column that has am or pm
     doubt: str = ""  # an example of an ambiguous cell, if no other cell shows how to read it
     blanks: int = field(default=0, compare=False)
     misfits: int = field(default=0, compare=False)  # cells that are neither blank nor of this type
@@ -61,7 +72,8 @@ def types_of(columns: Sequence[FormCounts]) -> list[ColumnType]:
     for column in columns:
         if _majority_type(column) != "text":
             table_votes += _votes(column.counts.items())
-    return [_type_of(column, table_votes) for column in columns]
+    grouped = not table_votes["."] and any(map(_points_group_thousands, columns))
+    return [_type_of(column, table_votes, grouped) for column in columns]
 
 
 def type_of(cells: Sequence[str]) -> ColumnType:
@@ -73,7 +85,7 @@ def type_of(cells: Sequence[str]) -> ColumnType:
 def value_in(cell: str, column: ColumnType) -> Decimal | None:
     """The value of a cell in a column of numbers or durations."""
     if column.kind == "duration":
-        return seconds_in(cell)
+        return seconds_in(cell, time_of_day=column.time_of_day)
     number = number_in(cell, column.mark)
     if number and column.scaled and number.unit in SCALE_ABBREVIATIONS:
         return number.value.scaleb(SCALE_ABBREVIATIONS[number.unit])
@@ -109,17 +121,18 @@ def _choice(options: tuple[str, str], forms: Counter[Form], table_votes: Counter
     return usual[0] if len(usual) == 1 else None
 
 
-def _type_of(column: FormCounts, table_votes: Counter[str]) -> ColumnType:
+def _type_of(column: FormCounts, table_votes: Counter[str], grouped: bool) -> ColumnType:
     kind = _majority_type(column)
     forms = Counter({form: count for form, count in column.counts.items() if form.kind == kind})
     if kind == "number":
-        found, fitting = _number_type(forms, column, table_votes)
+        found, fitting = _number_type(forms, column, table_votes, grouped)
     elif kind == "date":
         found, fitting = _date_type(forms, column, table_votes)
     elif kind == "duration":
         fitting = [form for form in column.counts if form.kind == kind or form.plain]
         decimals, timed = max(form.decimals for form in fitting), any(form.timed for form in fitting)
-        found = ColumnType("duration", digits=9, decimals=decimals, timed=timed)
+        of_day = any(form.meridiem for form in fitting)
+        found = ColumnType("duration", digits=9, decimals=decimals, timed=timed, time_of_day=of_day)
     else:
         found, fitting = ColumnType(), list(forms)
     others = [form for form in column.counts if form.kind != "blank" and form not in fitting]
@@ -132,15 +145,20 @@ def _type_of(column: FormCounts, table_votes: Counter[str]) -> ColumnType:
 
 
 def _number_type(
-    forms: Counter[Form], column: FormCounts, table_votes: Counter[str]
+    forms: Counter[Form], column: FormCounts, table_votes: Counter[str], grouped: bool
 ) -> tuple[ColumnType, list[Form]]:
+    """`grouped` says that points seem to group thousands in this table, though no cell proves it."""
     mark = _choice((".", ","), forms, table_votes)
+    in_doubt = mark is None
+    mark = mark or ("," if grouped else None)
     scaled = _is_scaled(forms, column)
     units: Counter[str] = Counter()
     for form, count in forms.items():
         units["" if scaled else form.unit] += count
     bare = units.pop("", 0)
     unit, count = units.most_common(1)[0] if units else ("", 0)
+    if len({_CURRENCY_SIGNS.get(each, each) for each in units if len(units) > 1 and is_currency(each)}) > 1:
+        return ColumnType(mixes_units=True), []
     # Seats 1A, 1B and 1C have no one unit, and 5m beside 900 may be metres or millions.
     if 2 * (bare + count) <= forms.total() or (unit in SCALE_ABBREVIATIONS and count >= bare > 0):
         return ColumnType(mixes_units=True), []
@@ -149,9 +167,9 @@ def _number_type(
     fitting = [form for form in forms if (mark or ".") in form.readings and (scaled or form.unit in allowed)]
     if not fitting:
         return ColumnType(), []
-    ambiguous = [] if mark else [column.examples[form][0] for form in fitting if form.ambiguous]
+    ambiguous = [column.examples[form][0] for form in fitting if form.ambiguous and in_doubt]
     found = ColumnType(
-        "code" if any(form.padded for form in fitting) else "number",
+        "code" if any(form.padded for form in fitting) or _are_versions(fitting) else "number",
         (mark or ".",) if any(form.ambiguous or len(form.readings) == 1 for form in fitting) else (),
         plain=all(form.kind == "blank" or _is_plain(form, mark) for form in column.counts),
         units=allowed,
@@ -163,6 +181,27 @@ def _number_type(
         doubt=ambiguous[0] if ambiguous else "",
     )
     return found, fitting
+
+
+def _points_group_thousands(column: FormCounts) -> bool:
+    """Whether 1.200 is a thousand and more. As a decimal it would be 1.2 beside 950, or 1.20 as a price."""
+    forms = [form for form in column.counts if form.kind == "number"]
+    ambiguous = [form for form in forms if form.ambiguous]
+    if not ambiguous or any("," in column.examples[form][0] for form in ambiguous):
+        return False
+    signs = [
+        any(form.zero_ended for form in ambiguous),
+        any(not form.decimals and form.digits < 4 for form in forms),
+        any(form.unit and is_currency(form.unit) for form in ambiguous),
+    ]
+    return sum(signs) > 1 and not any(form.digits > 3 and not form.ambiguous for form in forms)
+
+
+def _are_versions(forms: list[Form]) -> bool:
+    """Whether the column has cells like both 1.10 and 1.1, which no one way of writing numbers gives."""
+    decimals = {form.decimals for form in forms if form.zero_ended}
+    is_shorter = (0 < form.decimals < max(decimals, default=0) for form in forms)
+    return all(form.plain for form in forms) and any(is_shorter)
 
 
 def _is_scaled(forms: Counter[Form], column: FormCounts) -> bool:
@@ -186,6 +225,10 @@ def _decimals(form: Form, column: FormCounts, mark: str) -> int:
 def _date_type(
     forms: Counter[Form], column: FormCounts, table_votes: Counter[str]
 ) -> tuple[ColumnType, list[Form]]:
+    if any(form.readings == ("month_number",) for form in forms) and any(
+        re.fullmatch(r"\d+[-/]\d{4}", cell) for cell in column.examples.get(TEXT, [])
+    ):
+        return ColumnType(), list(column.counts)  # 5/2019 beside 45/2019 numbers a case or a law
     votes = _votes(forms.items())
     ambiguous = [column.examples[form][0] for form in forms if form.ambiguous]
     # With both 13/01 and 01/13 in a column, its 01/02 could be either.
@@ -210,7 +253,7 @@ def merged(first: ColumnType, second: ColumnType) -> ColumnType:
     units = {*first.units, *second.units} - {""}
     scaled = first.scaled or second.scaled
     clash = {".", ","} <= conventions or {"dmy", "mdy"} <= conventions or len(units) + scaled > 1
-    if clash or (len(types) > 1 and types != {"number", "code"}):
+    if clash or first.time_of_day != second.time_of_day or (len(types) > 1 and types != {"number", "code"}):
         return first if first == second else ColumnType("mixed")
     return ColumnType(
         "code" if "code" in types else first.kind,
@@ -223,6 +266,7 @@ def merged(first: ColumnType, second: ColumnType) -> ColumnType:
         decimals=max(first.decimals, second.decimals),
         timed=first.timed or second.timed,
         zoned=first.zoned or second.zoned,
+        time_of_day=first.time_of_day,
         doubt=first.doubt or second.doubt,
         misfits=first.misfits + second.misfits,
     )

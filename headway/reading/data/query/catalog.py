@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from headway.reading.data.columns import TOTALS_SUFFIX, profile_of
+from headway.reading.data.columns import SUFFIXES, profile_of
 from headway.reading.data.files import all_rows, direct_sql, refreshed
 from headway.reading.data.identifiers import quoted, quoted_if_needed, unique
-from headway.reading.data.ingest.profile import TableProfile, selected_batches
+from headway.reading.data.ingest.profile import Part, TableProfile, selected_batches
 from headway.reading.data.ingest.type_inference import ColumnType
 from headway.reading.data.query.scope import Cells, Field
 from headway.reading.data.query.syntax import QueryError
@@ -25,14 +25,20 @@ class CatalogEntry:
     name: str  # as the query writes it
     table: Table
     profile: TableProfile
-    totals: bool  # it stands for the table's total rows
+    part: Part  # the rows that it stands for
 
     @property
     def types(self) -> dict[str, ColumnType]:
         types = self.profile.types
-        if self.totals:  # a sum may have more digits than any of its terms
+        if self.part != "data":  # a sum may have more digits than any of its terms
             types = [
-                replace(column, digits=column.digits + 9, plain=False, scale_words=True, misfits=0)
+                replace(
+                    column,
+                    digits=column.digits + 9,
+                    plain=False,
+                    scale_words=True,
+                    misfits=column.misfits * (self.part == "all"),
+                )
                 for column in types
             ]
         return dict(zip(unique(self.table.columns), types, strict=True))
@@ -40,7 +46,7 @@ class CatalogEntry:
     @property
     def file(self) -> Path | None:
         """The file that DuckDB has to be allowed to read."""
-        return Path(self.table.path) if self.profile.direct and not self.totals else None
+        return Path(self.table.path) if self.profile.direct and self.part == "data" else None
 
     @property
     def columns(self) -> str:
@@ -62,15 +68,14 @@ class Catalog:
         ]
 
     def _entry(self, name: str) -> CatalogEntry:
-        own = self._find(name.lower())
-        table = own or self._find(name.lower().removesuffix(TOTALS_SUFFIX))
-        if table is None:
-            raise QueryError(f"There is no table named {name}. Use a table's name as the evidence gives it.")
-        try:
-            table = refreshed(table)
-        except Unreadable as error:
-            raise QueryError(str(error)) from error
-        return CatalogEntry(name, table, profile_of(table), totals=own is None)
+        for part, suffix in SUFFIXES.items():
+            if name.lower().endswith(suffix) and (table := self._find(name.lower().removesuffix(suffix))):
+                try:
+                    table = refreshed(table)
+                except Unreadable as error:
+                    raise QueryError(str(error)) from error
+                return CatalogEntry(name, table, profile_of(table), part)
+        raise QueryError(f"There is no table named {name}. Use a table's name as the evidence gives it.")
 
 
 def load(entry: CatalogEntry, database: "DuckDBPyConnection", *, with_rowid: bool) -> None:
@@ -84,9 +89,7 @@ def load(entry: CatalogEntry, database: "DuckDBPyConnection", *, with_rowid: boo
     database.execute(f"CREATE TABLE {name} ({columns})").fetchall()
     cells = ", ".join(f"cells[{index + 1}]" for index in range(len(entry.table.columns)))
     insert = f"""INSERT INTO {name} SELECT {cells} FROM unnest(from_json(?, '[["VARCHAR"]]')) t(cells)"""
-    for batch in selected_batches(
-        entry.table.columns, all_rows(entry.table), entry.profile, totals=entry.totals
-    ):
+    for batch in selected_batches(entry.table.columns, all_rows(entry.table), entry.profile, entry.part):
         database.execute(insert, [json.dumps(batch)]).fetchall()
 
 

@@ -26,7 +26,7 @@ def conversion(column: ColumnType) -> str:
     if column.kind == "date":
         return _date(column)
     if column.kind == "duration":
-        return _duration(column)
+        return _time_of_day() if column.time_of_day else _duration(column)
     return _number(column)
 
 
@@ -98,6 +98,13 @@ def _duration(column: ColumnType) -> str:
     clock = _with_groups(cell_patterns.DURATION, ("hours", "minutes", "seconds"), seconds)
     is_plain = f"regexp_full_match(x, {string(cell_patterns.PLAIN)})"
     return f"CASE WHEN {is_plain} THEN {_cast('x', column)} ELSE {clock} END"
+
+
+def _time_of_day() -> str:
+    hours, minutes, seconds = (f"coalesce(TRY_CAST(g.{part} AS BIGINT), 0)" for part in "hms")
+    hours = f"if(g.half = '', {hours}, {hours} % 12 + if(g.half = 'p', 12, 0))"
+    value = f"CASE WHEN g.h <> '' THEN ({hours} * 60 + {minutes}) * 60 + {seconds} END"
+    return _with_groups(cell_patterns.CLOCK, ("h", "m", "s", "half"), value)
 
 
 def _date(column: ColumnType) -> str:

@@ -8,9 +8,9 @@ from headway.reading.data.identifiers import quoted, string
 from headway.reading.data.ingest.delimited import Delimited
 from headway.reading.data.ingest.layout import Layout
 from headway.reading.data.ingest.profile import TableProfile
-from headway.reading.data.ingest.totals import Row
 from headway.reading.data.query.connection import connection
 from headway.reading.encoding import UTF8
+from headway.reading.table import Row
 
 
 def scan_sql(path: Path, source: Delimited, layout: Layout, profile: TableProfile) -> str:

@@ -133,6 +133,12 @@ class Expressions:
             return first
         if name in ("min", "max") and len(given) == 1:
             return self._min_or_max(node, first)
+        if name in ("sum", "avg", "mean") and first and first.type.mixes_units:
+            raise QueryError(
+                f"{', '.join(sorted(column for _, column in first.origins))} has no single {name}, since its "
+                f"cells are in different units or currencies: {', '.join(first.type.examples)}. "
+                "Give a result for each unit, with regexp_extract to part the number from it."
+            )
         if name == "count" and first and first.type.kind == "code":
             found[0] = replace(first, type=ColumnType())
         picks = re.fullmatch(ROW_PICKERS, name) is not None
@@ -142,11 +148,11 @@ class Expressions:
         return first if picks and len(given) < 3 else None
 
     def _min_or_max(self, node: Node, cells: Cells | None) -> Cells | None:
-        """Rewrites min or max to compare values. A duration or code comes out as its text: 2:06:51."""
+        """Rewrites min or max to compare values. A duration, code or 04/2024 comes out as its text."""
         [argument] = node["arguments"]
         text = argument | {"expression": dict(argument["expression"])}
         self.order(argument["expression"], cells)
-        if not _is(cells, "duration", "code"):
+        if not (_is(cells, "duration", "code") or (cells and cells.type.readings == ("month_number",))):
             return None
         name = f"arg_{function_name(node)}"
         node.update(function_name=name, qualified_name={"path": [name]}, arguments=[text, argument])
@@ -223,6 +229,8 @@ def _equal_by_value(columns: list[ColumnType], strings: list[str]) -> bool:
 def _as_cell(text: str, column: ColumnType) -> Cells | None:
     """How to read a string that is compared with the values of a column, or None if it is only text."""
     own = type_of([text])
+    if column.time_of_day:
+        return Cells(column)
     if own.kind == "date":
         return Cells(column if own.doubt and column.kind == "date" else own)
     unit = "".join(own.units)
