@@ -36,26 +36,27 @@ def verify_claims(
 ) -> tuple[Judgement, Halt | None]:
     """Get a verdict on each claim that lacks one. Return the judgement, and why some claims still do."""
     judgement, verifier = judge(), ctx.resources.verifier
-    if not ctx.settings.verify or not _waiting(judgement, ctx):
+    if not ctx.settings.verify or not (verifier or judgement.pending):
         return judgement, None
     if verifier is None:
         return judgement, Halt(kind="no_model", reason=NO_VERIFIER, verifying=True)
     chars = min(ctx.settings.evidence_chars, verifier.prompt_tokens * CHARS_PER_TOKEN)
     size = GroupSize(max(1, min(MOST_CLAIMS, verifier.reply_tokens // REPLY_TOKENS_PER_CLAIM)), chars)
+    if not _waiting(judgement, size, ctx):
+        return judgement, None
     halt = Halt(kind="model_failed", reason="The verifier skipped some claims.")
     for _ in range(MOST_PASSES):
-        if ctx.journal.verifier_failed_control:
+        if ctx.journal.verifier_failed_control or not (waiting := _waiting(judgement, size, ctx)):
             break
         if budget.calls_left(ctx) < 1:
             halt = budget.out_of("max_calls", ctx)
             break
-        waiting = _waiting(judgement, ctx)
         groups = make_groups(judgement, waiting, size)[: budget.calls_left(ctx)]
         ctx.announce(f"Verifying with {verifier.name}")
         events = ctx.join(ctx.handle.wait(_ask_all(groups, judgement, ctx, verifier, goal)))
         judgement = judge()
         failures = [event for event in events if isinstance(event, VerificationFailed)]
-        if not _waiting(judgement, ctx):
+        if not _waiting(judgement, size, ctx):
             return judgement, None
         if failures:
             halt, size = failures[0].halt, size.halved()
@@ -69,10 +70,10 @@ def verify_claims(
     return judgement, halt | {"verifying": True}
 
 
-def _waiting(judgement: Judgement, ctx: NodeContext) -> list[JudgedClaim]:
+def _waiting(judgement: Judgement, size: GroupSize, ctx: NodeContext) -> list[JudgedClaim]:
     """A repair that only removes claims leaves none pending, but may leave the goal unanswered."""
     reviewed = [event.whole for event in ctx.journal.verifications if event.whole]
-    if judgement.pending or not reviewed or judgement.fingerprint in reviewed:
+    if judgement.pending or not reviewed or judgement.fingerprint in reviewed or not size.can_show(judgement):
         return judgement.pending
     return [each for each in judgement.claims if each.key][:1]
 

@@ -20,6 +20,10 @@ class GroupSize:
     def halved(self) -> "GroupSize":
         return GroupSize(max(1, self.claims // 2), self.chars // 2)
 
+    def can_show(self, judgement: Judgement) -> bool:
+        """Tell whether one call can show all the claims, if only as context."""
+        return len(judgement.claims) <= 2 * self.claims
+
 
 @dataclass
 class Group:
@@ -42,7 +46,7 @@ def make_groups(judgement: Judgement, pending: Sequence[JudgedClaim], size: Grou
         group.claims.append(claim)
         group.passages |= dict.fromkeys(ids)
     for group in groups:
-        group.is_whole = len(groups) == 1 and len(judgement.claims) <= 2 * size.claims
+        group.is_whole = len(groups) == 1 and size.can_show(judgement)
         group.context = [*judgement.claims] if group.is_whole else [*_with_context(group, judgement.claims)]
         group.passages = group.passages or dict.fromkeys((judgement.cited or [*evidence])[:1])
     return groups
