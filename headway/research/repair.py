@@ -8,6 +8,10 @@ from headway.checkpoints.journal_events import RepairRequest
 from headway.models.replies import AnswerReply, FixReply, RepairReply
 from headway.text.sanitize import one_line
 
+_REMOVED = "\0"  # stands for a removed claim until its line has been looked at
+# A line with nothing left but the markers of a list item, a heading or a quotation.
+_EMPTIED_LINE = re.compile(rf"^(?:[-*+#> \t]|\d+[.)])*{_REMOVED}[{_REMOVED} \t]*(?:\n|\Z)", re.M)
+
 
 def describe(problem: RepairRequest) -> str:
     """State a problem for the model, after the claim that has it."""
@@ -38,12 +42,10 @@ def fixed_text(text: str, problems: Sequence[RepairRequest], fixes: Sequence[Fix
     claims = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))
 
     def replacement(match: re.Match[str]) -> str:
-        if match["line"] is not None:
-            return new[match["line"]] and new[match["line"]] + match["end"]
-        return new[match["claim"]] and new[match["claim"]] + match["space"]
+        return new[match["claim"]] + match["space"] if new[match["claim"]] else _REMOVED
 
-    pattern = rf"^(?P<line>{claims})(?P<end>[ \t]*\n)|(?P<claim>{claims})(?P<space> *)"
-    return re.sub(pattern, replacement, text, flags=re.M)
+    text = re.sub(rf"(?P<claim>{claims})(?P<space> *)", replacement, text)
+    return _EMPTIED_LINE.sub("", text).replace(_REMOVED, "")
 
 
 def fixed_answer(

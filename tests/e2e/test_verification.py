@@ -109,6 +109,33 @@ def test_a_repair_that_removes_the_answer_itself_is_not_complete(world, docs):
     assert (run.status, run.reason) == ("partial", "The answer does not give all that the goal asks for.")
 
 
+def test_a_removed_item_or_row_leaves_no_empty_line(world, docs):
+    items = "- Selmar was approved [E1].\n- The mill employs 410 people [E1]."
+    table = "| Mill | Staff |\n|-|-|\n| Hull | 999 [E1] |\n| Derby | 410 [E1] |"
+    world.script(answer(f"{items}\n\n{table}"), repair("", ""), verifier=STRICT)
+    run = world.agent().run(GOAL, docs=[docs])
+    assert run.status == "complete", run.reason
+    assert run.journal.answer["text"] == (
+        "- The mill employs 410 people [E1].\n\n| Mill | Staff |\n|-|-|\n| Derby | 410 [E1] |"
+    )
+
+
+def test_only_the_faulty_section_of_a_report_is_repaired_and_by_fixes(world, docs):
+    def section(prompt):
+        if "Your first try" in prompt:
+            return {"fixes": [{"problem": 1, "text": "Selmar was not approved [E1]."}]}
+        is_first = "Write section 1" in prompt
+        return "Norvik bought Halden in 2016 [E1]." if is_first else WRONG
+
+    outline = answer("", sections=[{"heading": "History"}, {"heading": "Today"}])
+    model = world.script(outline, section, verifier=STRICT)
+    run = world.agent().run(GOAL, docs=[docs])
+    assert (run.status, len(model.prompts), len(model.verified)) == ("complete", 4, 2)
+    assert run.journal.sections == {0: "Norvik bought Halden in 2016 [E1].", 1: RIGHT}
+    assert "“Selmar was approved [E1].”: 'Selmar was approved' is contradicted." in model.prompts[3]
+    assert "Norvik bought Halden in 2016." not in asked(model.verified[1])
+
+
 def test_code_adds_no_citation_and_an_inference_gets_none(world, docs):
     text = f"{RIGHT} So Selmar is a risk [E1]. Norvik bought Halden in 2016. Halden, in 2016, comes next."
     world.script(answer(text), verifier=judging({"risk": "inferred", "comes next": "no_claim"}))
