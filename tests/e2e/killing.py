@@ -16,6 +16,7 @@ from tests.standins.script import answer, cite, read, search, table_with, task, 
 GOAL = "Who won the 2010 final, and who won in Boston in 2022? Keep a log."
 STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 WEB_TASKS = {"T1": "World|Croatia", "T3": "Tarantino", "T4": "Boston"}  # a word of each of its requests
+CALLING_THE_MODEL = ("start", "plan", "reflect", "verify")
 PUBLISHING = "finish, publishing"
 # The command, held before its last checkpoint, so that a kill lands in the run however late it comes.
 NEVER_FINISHING = """
@@ -127,7 +128,7 @@ class Trials:
         faults = {
             "another status or answer": (status, text) != self.whole[:2],
             f"other files: {', '.join(differing)}": bool(differing),
-            "a finished model call was repeated": model_calls > (landed in ("start", "plan", "reflect")),
+            "a finished model call was repeated": model_calls > (landed in CALLING_THE_MODEL),
             "a finished tool call was repeated": any(
                 landed != "act" or not any(re.search(word, request) for word in in_flight)
                 for request in requests

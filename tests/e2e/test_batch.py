@@ -52,7 +52,7 @@ def test_results_come_in_input_order_with_the_wanted_columns_and_a_bad_row_spoil
 
     again = world.agent(model).batch("finals.csv", TEMPLATE, columns=["winner"])
     assert again.rows[2]["winner"] == "France"
-    assert len(world.model.requests) == 2
+    assert len(world.model.requests) == 3
     assert [path.name for path in Path().glob("*answers*")] == ["finals-answers.csv"]
 
 
@@ -66,7 +66,7 @@ def test_killed_halfway_and_run_again_no_row_is_lost_or_paid_for_twice(world):
     process.wait()
     assert world.cli("batch", "goals.txt", "--json").json["statuses"] == {"complete": len(goals)}
     assert [row[0] for row in rows_of(Path("goals-answers.csv"))[1:]] == goals
-    assert len(world.model.requests) <= 2 * len(goals) + 4
+    assert len(world.model.requests) <= 3 * len(goals) + 4
 
 
 def test_the_total_cost_cap_holds_and_raising_it_does_the_rest(world):
@@ -76,7 +76,7 @@ def test_the_total_cost_cap_holds_and_raising_it_does_the_rest(world):
     assert 0 < capped.cost_usd <= 0.016
     assert {row["status"] for row in capped.rows} == {"complete", "pending"}
     assert agent.batch(goals, TEMPLATE + " ({n})").exit_code == 0
-    assert len(world.model.requests) == 2 * len(goals)
+    assert len(world.model.requests) == 3 * len(goals)
 
 
 @pytest.mark.parametrize(("heals", "last"), [(True, "complete"), (False, "pending")])
@@ -178,7 +178,7 @@ def test_added_rows_go_in_the_same_csv(world):
     agent = world.agent(model)
     first = agent.batch([*YEARS, {"year": ""}], TEMPLATE)
     assert agent.batch([{"year": 1998}, *YEARS], TEMPLATE).path == first.path
-    assert len(world.model.requests) == 6
+    assert len(world.model.requests) == 9
 
 
 def test_worse_results_never_replace_finished_ones(world):
@@ -205,9 +205,9 @@ def test_the_same_batch_from_another_folder_is_not_paid_for_again(world, monkeyp
     monkeypatch.chdir("elsewhere")
     again = agent.batch(YEARS, TEMPLATE, csv=csv)
     assert (again.rows, again.path.is_relative_to(Path.cwd())) == (first.rows, True)
-    assert len(world.model.requests) == 4
+    assert len(world.model.requests) == 6
     agent.batch(YEARS, TEMPLATE, csv="afresh.csv")
-    assert len(world.model.requests) == 8
+    assert len(world.model.requests) == 12
 
 
 def test_a_half_done_batch_of_format_1_goes_on_without_paying_twice(world):

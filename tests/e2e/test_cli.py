@@ -34,7 +34,7 @@ def test_json_is_one_object_and_progress_is_plain_lines_on_standard_error(world)
         assert shown in done.err
 
     shown = world.cli("show", "last", "--json").json
-    assert [step["node"] for step in shown["steps"]] == ["plan", "act", "reflect", "finish"]
+    assert [step["node"] for step in shown["steps"]] == ["plan", "act", "reflect", "verify", "finish"]
     assert "Spain" in json.dumps(shown["transcript"][1]["evidence"])
     assert "Netherlands" in world.cli("show", "last", "--transcript").out
     assert world.cli("show", "last", "--markdown").out.startswith(f"# Run {shown['id']}")

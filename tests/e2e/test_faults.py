@@ -52,7 +52,7 @@ def streamed(*chunks):
 )
 def test_an_unambiguous_plan_costs_no_second_call(world, plan):
     run = world.agent(plan, ANSWER).run(GOAL)
-    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_window_that_nobody_stated_still_gets_the_goal_and_the_evidence(world,
     )
     world.script(plan, says("It is 47 metres tall.", "The lighthouse"), window=window)
     run = world.agent().run("How tall is the lighthouse?")
-    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
     assert all("Goal: How tall is the lighthouse?" in prompt for prompt in world.model.prompts)
 
 
@@ -196,7 +196,9 @@ def test_invented_support_is_sent_back_once_and_then_marked(world, kind):
 
     run = world.agent(BOTH, invents).run(GOAL)
     assert run.status in ("partial", "unverified")
-    assert (run.usage["model_calls"], "⚠" in run.answer) == (3, True)
+    assert (len(world.model.prompts), "⚠" in run.answer) == (3, True)
+    # Code vetoes each of these, so the verifier has only the table's header to judge.
+    assert len(world.model.verified) == (1 if kind == "a mixed row" else 0)
     assert world.agent(BOTH, invents, ANSWER).run(GOAL).status == "complete"
 
 
@@ -247,7 +249,7 @@ def test_a_wrong_deliverable_is_not_complete_and_only_real_files_are_listed(worl
 )
 def test_a_requirement_that_the_goal_does_not_state_is_not_held_against_the_answer(world, brief):
     run = world.agent(PLAN | {"brief": brief}, ANSWER).run(GOAL)
-    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
 
 
 def test_a_users_file_is_kept_and_no_name_leads_out_of_the_folder(world, tmp_path):

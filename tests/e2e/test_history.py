@@ -21,7 +21,7 @@ def test_a_second_goal_on_one_agent_starts_afresh(world):
         agent.run("Who won the 2010 final?"),
         asyncio.run(agent.arun("Who won in Boston in 2022?")),
     )
-    assert (first.status, second.status, second.usage["model_calls"]) == ("complete", "complete", 2)
+    assert (first.status, second.status, second.usage["model_calls"]) == ("complete", "complete", 3)
     assert "Spain" not in "".join(world.model.prompts[2:])
 
 
@@ -30,7 +30,7 @@ def test_a_second_goal_on_one_thread_starts_afresh(world, given):
     agent, config = world.agent(PLAN, SPAIN, *MARATHON), {"configurable": {"thread_id": "shared"}}
     agent.graph.invoke(given("Who won the 2010 final?"), config)
     state = asyncio.run(agent.graph.ainvoke(given("Who won in Boston in 2022?"), config))
-    assert (state["status"], state["usage"]["model_calls"], len(state["sources"])) == ("complete", 2, 1)
+    assert (state["status"], state["usage"]["model_calls"], len(state["sources"])) == ("complete", 3, 1)
     assert "Spain" not in "".join(world.model.prompts[2:])
     assert ["Chebet" in agent.show(record["id"]).answer for record in agent.runs()] == [True, False]
 
@@ -38,7 +38,9 @@ def test_a_second_goal_on_one_thread_starts_afresh(world, given):
 def test_several_goals_and_a_persona_reach_the_model(world):
     world.agent(PLAN, SPAIN, persona="Be brief.").run(["Who won in 2010?", "Where was it?"])
     assert "1. Who won in 2010?\n2. Where was it?" in world.model.prompts[0]
-    assert len({request.json["messages"][0]["content"] for request in world.model.requests}) == 1
+    planning, writing, _ = (request.json["messages"][0] for request in world.model.requests)
+    assert planning == writing
+    assert "1. Who won in 2010?\n2. Where was it?" in world.model.verified[0]
     assert "Be brief." in world.model.prompts[1]
 
 
@@ -51,7 +53,7 @@ def test_a_follow_up_has_the_evidence_and_outlives_its_parent(world):
     first = agent.run("Who won the 2010 final?")
     asked = len(world.web.requests)
     second = agent.follow_up(first, "Where was it played?")
-    assert (second.status, second.usage["model_calls"]) == ("complete", 1)
+    assert (second.status, second.usage["model_calls"]) == ("complete", 2)
     assert "Earlier goal: Who won the 2010 final?" in world.model.prompts[2]
     agent.delete(first)
     assert agent.follow_up(second, "Where, again?").tables[0].rows == [["2010", "South Africa"]]
@@ -73,8 +75,8 @@ def test_a_fork_after_the_plan_does_the_research_again(world):
     agent = world.agent(PLAN, SPAIN)
     first = agent.run("Who won the 2010 final?")
     assert agent.fork(first, 1).status == "complete"
-    assert (len(world.web.asked("searxng")), len(world.model.requests)) == (2, 3)
-    with pytest.raises(UsageError, match="has steps 1 to 4"):
+    assert (len(world.web.asked("searxng")), len(world.model.requests)) == (2, 5)
+    with pytest.raises(UsageError, match="has steps 1 to 5"):
         agent.fork(first, 9)
 
 
@@ -96,7 +98,7 @@ def test_memory_brings_checked_findings_to_a_later_run_and_nothing_else(world):
     agent.run("Who scored in the 2010 final?")
     asked = len(world.web.requests)
     later = agent.run("Did Spain win in 2010?")
-    assert (later.status, later.usage["model_calls"], len(world.web.requests)) == ("complete", 1, asked)
+    assert (later.status, later.usage["model_calls"], len(world.web.requests)) == ("complete", 2, asked)
     assert "Pelé" not in world.model.prompts[-1]
 
 
@@ -155,10 +157,10 @@ def test_a_goal_that_needs_no_source_takes_one_call_and_says_so(world):
 
 def test_a_fork_keeps_a_pending_approval_a_forced_stop_and_its_own_steps_apart(world):
     agent = world.agent(PLAN, SPAIN)
-    forced = agent.run("Who won the 2010 final?", max_calls=2)
+    forced = agent.run("Who won the 2010 final?", max_calls=3)
     assert agent.fork(forced, len(forced.steps)).status == "partial"
     with pytest.raises(UsageError, match="Fork that run instead"):
-        agent.fork(agent.fork(forced, max_calls=5), 1)
+        agent.fork(agent.fork(forced, max_calls=7), 1)
     agent = world.agent(PLAN, SPAIN, approve=True)
     approved = agent.resume(agent.run("Who won the 2010 final?"), "yes")
     fork = agent.fork(approved, 1)

@@ -9,6 +9,7 @@ import pytest
 from tests.e2e import jobs
 from tests.e2e.jobs import file_named, rows_of
 from tests.standins.script import answer, cite, is_write_up, read, says, search, table_with, task, tasks
+from tests.standins.verifier import judging
 from tests.standins.web import Paper
 
 KOREAN_COLUMNS = ["연도", "우승국", "스코어"]
@@ -31,8 +32,10 @@ def test_the_world_cup_table_is_copied_by_code_even_when_search_is_throttled(wor
     world.sources = ("duckduckgo", "wikipedia")
     if throttled:
         world.web.fail("duckduckgo", "throttled")
-    run = world.agent(PLAN_WORLD_CUP, copy_the_finals).run(jobs.WORLD_CUP)
-    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
+    # Code hints that "30" is only in the question, and leaves the verdict to the verifier.
+    world.script(PLAN_WORLD_CUP, copy_the_finals, verifier=judging({"30년": "supported"}))
+    run = world.agent().run(jobs.WORLD_CUP)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
     header, *rows = rows_of(file_named(run, "finals.csv"))
     assert header == KOREAN_COLUMNS
     assert [row[0] for row in rows] == [str(year) for year in range(1994, 2023, 4)]
@@ -102,7 +105,7 @@ def test_an_address_in_the_goal_is_read_with_no_search(world):
     url = world.web.page_url("/forecast.json")
     reply = says("明日の東京はくもりで、最高気温は11度の予報です。", "くもり")
     run = world.agent(tasks(read(url), language="ja"), reply).run(jobs.TOKYO.format(url=url))
-    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
     assert [source["url"] for source in run.sources] == [url]
     assert world.web.asked("searxng") == []
 
@@ -144,7 +147,7 @@ def test_a_short_essay_is_sent_back_and_papers_beside_the_point_are_left_out(wor
     )
     agent = world.agent(plan, lambda p: answer(essay_of(110, p)), lambda p: answer(essay_of(1000, p)))
     run = agent.run(jobs.ESSAY)
-    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 5)
     assert "110 words" in world.model.prompts[2]
     assert run.answer.count("matters") == 100
     assert "drones" not in run.answer + world.model.prompts[1]
@@ -156,7 +159,7 @@ def test_a_long_report_is_written_by_sections(world):
     )
     agent = world.agent(tasks(search("Tarantino style")), outline, lambda prompt: essay_of(1000, prompt))
     run = agent.run("Write a report on Tarantino's style.", words=3000)
-    assert (run.status, run.usage["model_calls"]) == ("complete", 5)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 6)
     assert re.findall(r"^## (T\w+|Music)", run.answer, re.MULTILINE) == ["Talk", "Time", "Music"]
     assert all("1000 words long" in prompt for prompt in world.model.prompts[2:])
 
@@ -237,10 +240,11 @@ def test_a_false_premise_cannot_be_papered_over(world):
         says("Croatia lost the 2020 final.", "Spain"),
         says("There was no final in 2020.", "Spain"),
     )
-    run = world.agent(tasks(search("World Cup finals results")), papered, honest).run(
-        jobs.TWO_HOPS.format(year=2020)
-    )
-    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
+    plan = tasks(search("World Cup finals results"))
+    world.script(plan, papered, honest, verifier=judging({"no final": "supported"}))
+    run = world.agent().run(jobs.TWO_HOPS.format(year=2020))
+    assert (run.status, run.usage["model_calls"]) == ("complete", 5)
+    assert '"2020" is in the question, but not in' in world.model.verified[0]
     assert "no final in 2020" in run.answer
 
 
@@ -269,5 +273,5 @@ def test_own_data_is_computed_over_all_rows_charted_and_cited_by_page(world, tmp
     assert file_named(run, "months.png").read_bytes().startswith(b"\x89PNG")
     assert {source["url"].rpartition("/")[2]: source["pages"] for source in run.sources}["outlook.pdf"] == [3]
     assert world.web.requests == []
-    assert events[0].kind == "notice"
-    assert "openai:gpt-6-luna" in events[0].text
+    first = next(event for event in events if not event.text.startswith("Indexing"))
+    assert (first.kind, "openai:gpt-6-luna" in first.text) == ("notice", True)

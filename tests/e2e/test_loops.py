@@ -74,7 +74,7 @@ def test_new_wordings_that_bring_the_same_pages_are_a_loop(world):
     run = world.agent(never_giving_up(lambda n: read(f"{url}?utm_source={n}", question=f"winner {n}"))).run(
         GOAL
     )
-    assert run.usage["model_calls"] <= 6
+    assert (len(world.model.prompts) <= 6, len(world.model.verified)) == (True, 1)
     assert "nothing new" in run.reason
 
 
@@ -142,14 +142,15 @@ def test_healthy_repetition_raises_no_alarm(world, healthy):
         ({"max_cost": 0.002}, "--max-cost"),
     ],
 )
-def test_each_budget_is_hard_and_leaves_room_for_the_write_up(world, limit, named):
+def test_each_budget_is_hard_and_leaves_room_to_write_up_and_verify(world, limit, named):
     pages = iter(many_pages(world))
     write_up = says("Fact number 0 is about topic 0.", "Fact number 0")
     agent = world.agent(
         lambda prompt: write_up(prompt) if is_write_up(prompt) else tasks(next(pages)), **limit
     )
     run = agent.run("Collect every fact.")
-    assert (run.status, run.steps[-2]["node"]) == ("partial", "fallback")
+    assert [step["node"] for step in run.steps[-3:]] == ["fallback", "verify", "finish"]
+    assert (run.status, [claim["verdict"] for claim in run.claims]) == ("partial", ["supported"])
     assert named in run.reason
     assert run.usage["tool_calls"] <= agent.settings.max_tool_calls
     assert len(world.model.requests) <= agent.settings.max_calls

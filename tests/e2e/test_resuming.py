@@ -116,7 +116,7 @@ def test_a_report_that_an_outage_broke_off_writes_only_its_missing_sections(worl
     broken = world.agent(PLAN, outline, section).run(GOAL)
     assert broken.status == "partial"
     assert world.agent("Germany won in 2014.").resume(broken).status == "complete"
-    assert len(world.model.requests) == 1
+    assert (len(world.model.prompts), len(world.model.verified)) == (1, 1)
 
 
 def test_a_spent_budget_goes_on_only_when_it_is_raised(world):
@@ -126,10 +126,10 @@ def test_a_spent_budget_goes_on_only_when_it_is_raised(world):
         )
 
     agent = world.agent(PLAN, model)
-    short = agent.run(GOAL, max_calls=2)
+    short = agent.run(GOAL, max_calls=3)
     assert (short.status, agent.resume(short).answer) == ("partial", short.answer)
     run = agent.resume(short, max_calls=10)
-    assert (run.status, run.usage["model_calls"], len(world.model.requests)) == ("complete", 4, 4)
+    assert (run.status, run.usage["model_calls"], len(world.model.requests)) == ("complete", 5, 5)
 
 
 def test_a_search_that_failed_with_no_model_is_tried_again_and_a_model_can_be_added(world):
@@ -236,11 +236,11 @@ def test_a_later_variable_takes_neither_documents_to_the_web_nor_the_place_of_a_
 def test_sections_beyond_the_budget_are_written_once_it_is_raised(world):
     outline = answer("", sections=[{"heading": name} for name in ("One", "Two", "Three")])
     agent = world.agent(PLAN, outline, lambda prompt: f"Spain won in 2010 {cite(prompt, 'Spain')}.")
-    short = agent.run(GOAL, max_calls=4)
+    short = agent.run(GOAL, max_calls=5)
     assert (short.status, short.answer.count("Spain won"), "--max-calls" in short.reason) == (
         "partial",
         2,
         True,
     )
     assert agent.resume(short, max_calls=9).answer.count("Spain won") == 3
-    assert len(world.model.requests) == 5
+    assert (len(world.model.prompts), len(world.model.verified)) == (5, 2)

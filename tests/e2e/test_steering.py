@@ -31,7 +31,7 @@ def test_each_answer_meets_only_its_own_question(world, said):
     assert agent.resume(run, "football").status == "complete"
     assert f'"Which year?" and said: {said or "(nothing)"}\n' in world.model.prompts[-1]
     assert '"Which sport?" and said: football\n' in world.model.prompts[-1]
-    assert len(world.model.requests) == 4
+    assert len(world.model.requests) == 5
 
 
 def test_a_finished_run_takes_no_answer(world):
@@ -40,7 +40,7 @@ def test_a_finished_run_takes_no_answer(world):
     with pytest.raises(UsageError, match="not waiting"):
         agent.resume(run, "yes")
     assert agent.resume(run).answer == run.answer
-    assert len(world.model.requests) == 2
+    assert len(world.model.requests) == 3
 
 
 def test_questions_are_capped(world):
@@ -63,7 +63,7 @@ def test_an_edited_plan_runs_with_no_further_model_call(world):
     run = agent.run(GOAL)
     assert "not a JSON list" in agent.resume(run, "[oops").question["text"]
     edited = [run.question["tasks"][0] | {"args": {"query": "World Cup finals"}}]
-    assert agent.resume(run, json.dumps(edited)).usage["model_calls"] == 2
+    assert agent.resume(run, json.dumps(edited)).usage["model_calls"] == 3
     assert queries(world) == ["World Cup finals"]
 
 

@@ -24,7 +24,7 @@ def test_a_model_plans_and_gives_a_cited_answer(model):
     other_way = {"openai": settings.openai_base_url, "gemini": os.environ.get("GEMINI_API_KEY")}.get(provider)
     if (key := KEYS.get(provider)) and not (getattr(settings, key) or other_way):
         pytest.skip(f"To check {model}, set {variable(key)}.")
-    limits = {"max_calls": 6, "max_cost": 0.25, "max_seconds": 240}
+    limits = {"max_calls": 7, "max_cost": 0.25, "max_seconds": 240}
     agent = Agent(model, fallback_model="none", docs=[LIBRARY], web=False, **limits)
     run = agent.run("What was Evans Chebet's winning time in Boston?")
     assert run.status == "complete", run.reason

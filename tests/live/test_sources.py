@@ -31,7 +31,7 @@ def found_by(source, planned):
         pytest.skip(f"To check {source}, set {variable(needed)}.")
     replies = [tasks(planned), answer("That is all [E1].")]
     model = FakeListChatModel(responses=[json.dumps(reply) for reply in replies])
-    run = Agent(model, sources=[source], web=True, max_calls=2).run("Look this up.")
+    run = Agent(model, sources=[source], web=True, max_calls=2, verify=False).run("Look this up.")
     (call,) = [step for step in run.steps if step["node"] == "act"]
     assert call["kind"] == "ok", call["text"]
     return list(run.journal.evidence.values())

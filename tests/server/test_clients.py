@@ -31,8 +31,8 @@ def test_a_run_shows_progress_and_gives_the_same_json_as_a_local_one(team, worke
     local = Agent(**team.web.settings("searxng"), **team.model.settings()).run("Who won?").to_json()
     assert (remote.code, remote.json["status"]) == (0, "complete")
     assert (remote.json.keys(), remote.json["answer"]) == (local.keys(), local["answer"])
-    assert remote.json["usage"]["model_calls"] == 2
-    assert all(word in remote.err for word in ("plan ", "search(", "reflect ", "finish "))
+    assert remote.json["usage"]["model_calls"] == 3
+    assert all(word in remote.err for word in ("plan ", "search(", "reflect ", "verify ", "finish "))
 
     again = cli("resume", "last", "--server", worker.url, "--json").end()
     assert again.json == remote.json
@@ -76,13 +76,13 @@ def test_a_finished_run_takes_no_answer_and_its_name_is_taken(agent):
 
 def test_a_lowered_budget_is_kept_and_can_be_raised_up_to_the_cap(team, agent):
     team.scripts["budget"] = [tasks(search("World Cup finals"))]
-    run = agent.run("Who won? case-budget", max_calls=2)
+    run = agent.run("Who won? case-budget", max_calls=3)
     assert (run.status, run.exit_code) == ("partial", 3)
     assert agent.resume(run).usage == run.usage
     with pytest.raises(UsageError, match="10 or less"):
         agent.resume(run, max_calls=11)
     done = agent.resume(run, max_calls=10)
-    assert (done.status, done.usage["model_calls"], done.files) == ("complete", 3, run.files)
+    assert (done.status, done.usage["model_calls"], done.files) == ("complete", 4, run.files)
     assert file_named(done, "answer.md").read_text().strip() == done.answer.strip()
 
 

@@ -49,18 +49,20 @@ def _entry(claim, shown):
         return {"verdict": "contradicted", "fault": "The source says so."}
     if claim.about in LABELS:
         return {"verdict": "no_claim"}
-    if claim.hints:
-        return {"verdict": "unsupported", "fault": claim.hints.replace("Hint from code:", "").strip()}
     words = _words(claim.text)
 
     def best(passages):
         among = [(len(words & _words(text)), number) for number, id, text in shown if id in passages]
         return max(among, key=lambda pair: pair[0], default=(0, ""))
 
-    if claim.cited:
-        return {"verdict": "supported", "at": [best([id])[1] for id in claim.cited]}
     shared, number = best({id for _, id, _ in shown})
-    return {"verdict": "supported", "at": [number]} if shared * 2 > len(words) else {"verdict": "no_claim"}
+    at = [best([id])[1] for id in claim.cited] or [number]
+    if claim.hints:
+        fault = claim.hints.replace("Hint from code:", "").strip()
+        return {"verdict": "unsupported", "at": at, "fault": fault}
+    if claim.cited or shared * 2 > len(words):
+        return {"verdict": "supported", "at": at}
+    return {"verdict": "no_claim"}
 
 
 def judging(verdicts=None, **whole):
