@@ -3,11 +3,12 @@
 import itertools
 import json
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
-from langchain_core.language_models import FakeListChatModel
 
 from headway import Agent
+from tests.standins.chat_model import ListModel
+from tests.standins.verifier import approving, by_words, judging
 
 text = st.text(max_size=20) | st.sampled_from(
     ["[E1]", "Spain won 3–0 [E1].", "\x00", "\ud800", "../x", "[memory]", "| a |\n|-|\n| 1 |"]
@@ -67,18 +68,41 @@ replies = st.one_of(
 outcomes = values | st.sampled_from(
     [TimeoutError(), ValueError("no"), SystemExit(1), "Error: 429 Too Many Requests"]
 )
+# Drawn replies seldom reach the verifier, so half of the runs begin with these.
+CITED_ANSWER = [
+    {"tasks": [{"tool": "calculate", "args": {"expression": "1 + 2"}}]},
+    {"answer": {"text": "The sum is 3 [E1]. It is an odd number [E1]."}},
+]
+
+
+def failing(prompt):
+    raise ValueError("no")
+
+
+def skipping_all(prompt):
+    return {"claims": by_words(prompt)["claims"][-1:]}  # The last one is the control.
+
+
+def skipping_one(prompt):
+    return {"claims": by_words(prompt)["claims"][1:]}
+
+
+USELESS = [failing, approving, skipping_all, lambda prompt: "Looks fine."]
+verifiers = st.sampled_from([by_words, judging({"odd": "contradicted"}), skipping_one, *USELESS])
 
 
 @settings(max_examples=120, suppress_health_check=list(HealthCheck))
 @given(
+    st.sampled_from([[], CITED_ANSWER]),
     st.lists(replies, min_size=1, max_size=6),
+    verifiers,
     st.lists(outcomes, min_size=1),
     st.integers(1, 8),
     st.integers(0, 12),
     st.booleans(),
 )
 def test_any_run_ends_inside_its_budget_with_a_status_and_a_reason(
-    said, happening, calls, tool_calls, knowledge
+    opening, said, verifier, happening, calls, tool_calls, knowledge
 ):
     happens, made = itertools.cycle(happening), []
 
@@ -89,13 +113,16 @@ def test_any_run_ends_inside_its_budget_with_a_status_and_a_reason(
             raise outcome
         return outcome
 
-    model = FakeListChatModel(responses=[json.dumps(reply) for reply in said])
+    model = ListModel(responses=[json.dumps(reply) for reply in [*opening, *said]], verifier=verifier)
     limits = {"max_calls": calls, "max_tool_calls": tool_calls, "knowledge": knowledge}
     run = Agent(model, tools=[fickle], web=False, **limits).run("Who won?")
+    event(f"{run.status}, {'after' if model.verified else 'without'} verification")
     assert run.status in ("complete", "partial", "unverified", "failed")
     assert run.reason
     assert run.answer or run.status == "failed"
     assert run.sources or run.status != "complete"
+    assert run.status != "complete" or verifier not in USELESS
+    assert run.status != "complete" or "unchecked" not in [claim["verdict"] for claim in run.claims]
     assert run.usage["model_calls"] <= calls
     assert len(made) <= run.usage["tool_calls"] <= tool_calls
     assert json.dumps(run.to_json(), allow_nan=False)
