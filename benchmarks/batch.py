@@ -2,7 +2,7 @@
 
     python -m benchmarks.batch [--full]
 
-Each goal takes two model calls of 1 s, and a search and three pages of 40,000 characters at 0.3 s each.
+Each goal takes three model calls of 1 s, and a search and three pages of 40,000 characters at 0.3 s each.
 """
 
 import argparse

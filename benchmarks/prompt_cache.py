@@ -21,6 +21,7 @@ from langchain_anthropic import ChatAnthropic
 from langchain_openai import ChatOpenAI
 
 from headway import Agent
+from tests.standins import verifier
 from tests.standins.model import KEY, completion, tokens
 from tests.standins.script import answer, cite, read, search, tasks
 from tests.standins.server import Reply, Request, Server
@@ -85,9 +86,11 @@ def openai_model(server: Server, name: str) -> Any:
 
 
 def record(name: str) -> list[dict[str, Any]]:
-    """The bodies of the five requests that the run sends to this model."""
+    """The bodies of the six requests that the run sends to this model. The last is the verifier's."""
 
     def reply(number: int, prompt: str) -> dict[str, Any]:
+        if verifier.is_request(prompt):
+            return verifier.by_words(prompt)
         if number == 0:
             return tasks(search("towns population trade history"))
         if number <= len(TOWNS):
@@ -115,7 +118,7 @@ def record(name: str) -> list[dict[str, Any]]:
         else:
             model = openai_model(server, name)
         run = Agent(model, home=home, **web.settings("searxng")).run(GOAL)
-    assert (run.status, len(server.requests)) == ("complete", 5), (run.reason, len(server.requests))
+    assert (run.status, len(server.requests)) == ("complete", 6), (run.reason, len(server.requests))
     return [request.json for request in server.requests]
 
 

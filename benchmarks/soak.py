@@ -24,6 +24,7 @@ from benchmarks.peers.pages import TOWNS, Fact, in_lead, in_prose, in_table, pag
 from benchmarks.peers.report import print_table
 from headway import Agent, Run
 from tests.standins import model as endpoint
+from tests.standins import verifier
 from tests.standins.script import answer, cite, is_write_up, read, search, tasks
 from tests.standins.server import Reply
 from tests.standins.web import Web
@@ -79,6 +80,8 @@ class Result:
 
 def scripted_reply(prompt: str, fact: Fact) -> dict[str, Any]:
     """Answers if the fact is shown, opens a page that looks right, or else searches in other words."""
+    if verifier.is_request(prompt):
+        return verifier.by_words(prompt)
     if (mark := cite(prompt, fact.evidence)) != "[E0]":
         return answer(f"{fact.answer} {mark}")
     if not is_write_up(prompt):
@@ -124,7 +127,7 @@ def lane(scenario: Scenario, seeds: range, home: Path) -> Iterator[Result]:
             model.closed.wait()
         return MODEL_FAULTS[fault] if fault else scripted_reply(prompt, chaos.fact)
 
-    with Web(pages(PAGES)) as web, endpoint.ModelServer(reply) as model:
+    with Web(pages(PAGES)) as web, endpoint.ModelServer(reply, verifier=reply) as model:
         web.chaos = lambda service: chaos.fault(service, WEB_FAULTS)
         agent = Agent(home=home, **web.settings(*scenario.providers), **model.settings(), **LIMITS)
         for seed in seeds:

@@ -6,9 +6,8 @@ import string
 import tempfile
 from pathlib import Path
 
-from langchain_core.language_models import FakeListChatModel
-
 from headway import Agent
+from tests.standins.chat_model import ListModel
 
 CHARS = 4000
 
@@ -30,7 +29,7 @@ def bytes_after(steps: int, home: Path) -> int:
         return {"assessment": f"Parts up to {step} are in; the next one is needed.", "tasks": [task]}
 
     replies = [*map(round, range(steps)), {"answer": {"text": "All the parts were read [E1]."}}]
-    model = FakeListChatModel(responses=[json.dumps(reply) for reply in replies])
+    model = ListModel(responses=[json.dumps(reply) for reply in replies])
     agent = Agent(model, tools=[fetch], web=False, home=home, max_calls=steps + 3, max_tool_calls=steps)
     run = agent.run("Read all the parts.")
     assert run.usage["tool_calls"] == steps, run.reason

@@ -23,6 +23,7 @@ from benchmarks.peers.report import Target, against_best, print_table
 from benchmarks.storage import CHARS, text_of
 from headway.settings import Settings
 from tests.standins.script import passages
+from tests.standins.verifier import is_request
 from tests.standins.web import SERVICES, Web
 
 INSTANT = Latency()
@@ -92,12 +93,16 @@ def _medians(trials: Trials, figure: Callable[[Trial], float]) -> dict[Contestan
     return {who: median(map(figure, own)) for who, own in trials.items()}
 
 
+def _writers_last_prompt(trial: Trial) -> str:
+    return next(prompt for prompt in map(prompt_of, trial.requests[::-1]) if not is_request(prompt))
+
+
 def _requests(job: jobs.Job, trials: Trials) -> list[Target]:
     calls = _medians(trials, lambda trial: len(trial.requests))
     sent = _medians(trials, lambda trial: characters(trial.requests))
     seconds = _medians(trials, lambda trial: trial.seconds)
     shown = {
-        who: all(fact.evidence in prompt_of(trial.requests[-1]) for trial in own for fact in job.facts)
+        who: all(fact.evidence in _writers_last_prompt(trial) for trial in own for fact in job.facts)
         for who, own in trials.items()
     }
     print_table(
@@ -109,7 +114,7 @@ def _requests(job: jobs.Job, trials: Trials) -> list[Target]:
         ],
     )
     ours, fewest = calls[HEADWAY], min(calls[who] for who in PEERS)
-    wanted, met = ("fewer, and 2", ours == 2) if job is jobs.SIMPLE else ("fewer", True)
+    wanted, met = ("fewer, and 3", ours == 3) if job is jobs.SIMPLE else ("fewer", True)
     return [
         Target(f"{job.name}: evidence", "in the prompt", "yes" if shown[HEADWAY] else "no", shown[HEADWAY]),
         _versus(f"{job.name}: request characters", sent, 3),
