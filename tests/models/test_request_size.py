@@ -147,7 +147,7 @@ def run_in_2048_tokens(persona):
 
 def test_a_window_too_small_for_a_decision_with_evidence_gets_a_plain_request():
     run = run_in_2048_tokens("Be exact and brief. " * 60)
-    assert (run.status, run.usage["model_calls"]) == ("complete", 2)
+    assert (run.status, run.usage["model_calls"]) == ("complete", 3)
     assert run.answer.startswith("Spain won")
 
 
