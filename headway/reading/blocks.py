@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from headway.caveats import Caveat, CaveatKind
 from headway.evidence import Passage
@@ -129,8 +130,22 @@ class Outline:
         name = _table_name(section.rpartition(" > ")[2], columns, rows)
         self._blocks.append(Table(name, columns, rows, len(rows), self.title, self.url, section, self._page))
 
-    def finish(self) -> list[Block]:
+    def end_sections(self) -> None:
+        """What follows is under none of the headings so far."""
         self._close_section(0)
+        self._headings, self._bare_heading = {}, False
+
+    def include(self, heading: str, blocks: Sequence[Block], caveats: Sequence[Caveat]) -> None:
+        """Add the content of another document, such as an attachment, under a heading."""
+        self.end_sections()
+        for block in blocks:
+            section = " > ".join(filter(None, [heading, block.section]))
+            self._blocks.append(replace(block, title=self.title, url=self.url, section=section))
+        for caveat in caveats:
+            self.caveat(caveat["kind"], caveat["text"])
+
+    def finish(self) -> list[Block]:
+        self.end_sections()
         return self._blocks
 
     def _add(self, text: str) -> None:

@@ -187,6 +187,8 @@ def _outcome(function: Callable[[], T], name: str) -> T | Unreadable:
         return function()
     except Unreadable as error:
         return error
+    except OSError as error:
+        return Unreadable(f"{name} cannot be opened: {error.strerror or error}.")
     except BaseException as error:  # noqa: BLE001  (A panic in a Rust library is not an Exception.)
         cause = f"{type(error).__name__}: {error}"[:200]
         return Unreadable(f"{name} could not be read, and may be damaged ({cause}). Save it again.")

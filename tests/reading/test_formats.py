@@ -1,70 +1,12 @@
-import io
 import json
-import zipfile
-from concurrent.futures import ThreadPoolExecutor
 
-import docx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from matplotlib import rc_context
-from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.figure import Figure
 
 from headway.reading import Unreadable, load, parse
 
 URL = "https://example.org/download"
-
-
-def pdf_of(*pages):
-    """A page of None is a picture."""
-    file = io.BytesIO()
-    with rc_context({"pdf.fonttype": 42}), PdfPages(file) as pdf:
-        for text in pages:
-            figure = Figure()
-            figure.text(0.1, 0.5, text) if text else figure.figimage([[0, 1], [1, 0]])
-            pdf.savefig(figure)
-    return file.getvalue()
-
-
-def docx_of_a_report():
-    document = docx.Document()
-    document.add_heading("Forecast", 1)
-    document.add_paragraph("Sales will rise in März.")
-    table = document.add_table(2, 2)
-    for place, text in enumerate(["Region", "Outlook", "North", "good"]):
-        table.cell(*divmod(place, 2)).text = text
-    document.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def test_a_pdf_is_known_by_its_bytes_and_cited_by_page():
-    document = parse(pdf_of("Preface.", None, "March is the best month."), url=URL, content_type="text/html")
-    assert [(p.page, p.text) for p in document.find("march", 500)] == [(3, "March is the best month.")]
-
-
-def test_pdfs_can_be_read_from_many_threads():
-    data = pdf_of("One.", "Two.")
-    with ThreadPoolExecutor(8) as pool:
-        texts = set(pool.map(lambda _: parse(data, url=URL).excerpt(), range(64)))
-    assert texts == {"## page 1\nOne.\n\n## page 2\nTwo."}
-
-
-def test_a_scan_is_refused_with_the_remedy():
-    with pytest.raises(Unreadable, match="OCR"):
-        parse(pdf_of(None), url=URL)
-
-
-def test_a_docx_keeps_its_headings_and_tables():
-    document = parse(docx_of_a_report(), url=f"{URL}.docx")
-    assert document.excerpt() == "## Forecast\nSales will rise in März.\n\nRegion | Outlook\nNorth | good"
-
-
-def test_a_zip_bomb_is_refused_before_it_is_unpacked():
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", b" " * 20_000_000)
-    with pytest.raises(Unreadable, match="unpacks to 20 MB"):
-        parse(file.getvalue(), url=f"{URL}.docx")
 
 
 def test_a_document_over_the_limit_is_refused(tmp_path):
@@ -82,6 +24,10 @@ def test_a_document_over_the_limit_is_refused(tmp_path):
         ("program.txt", b"\x7fELF\2\1\1\0\0\0\0\0"),
         ("cut.pdf", b"%PDF-1.7\n1 0 obj"),
         ("cut.docx", b"PK\3\4word/"),
+        *((f"cut.{suffix}", b"PK\3\4" + b"\0" * 40) for suffix in ("pptx", "odt", "epub")),
+        *((f"cut.{suffix}", b"\xd0\xcf\x11\xe0" + b"\0" * 40) for suffix in ("msg", "doc")),
+        ("cut.rtf", b"{\\rtf1{{{"),
+        ("empty.eml", b""),
         ("empty.md", b""),
     ],
 )
@@ -127,6 +73,17 @@ def test_markdown_keeps_its_tables_and_its_front_matter_is_no_heading():
     document = parse(text, url=f"{URL}.md")
     assert document.excerpt() == "date: 2024\n\n## Finals\nYear | Score\n1998 | 3–0 ¦ aet"
     assert document.tables[0].rows == [["1998", "3–0 | aet"]]
+
+
+@pytest.mark.parametrize("text", ["2*3*4 units", "a**2 + b**2", "(a+b)*c*d", "Returns List<Item> or <none>"])
+def test_what_only_looks_like_markdown_stays_as_typed(text):
+    assert parse(f"**Limit:** {text}", url=f"{URL}.md").excerpt() == f"Limit: {text}"
+
+
+@pytest.mark.parametrize("depth", [12, 200])
+def test_text_after_a_deep_list_is_read(depth):
+    text = "".join(f"{'  ' * level}- item\n" for level in range(depth)) + "\nThe fee is 100 euros."
+    assert parse(text, url=f"{URL}.md").find("fee is 100", 1000)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

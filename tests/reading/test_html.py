@@ -188,3 +188,62 @@ def test_flags_get_a_column_unless_the_text_names_them():
 def test_columns_of_one_name_are_told_apart_by_the_headings_around_them(header, columns):
     table = table_of(f"<tr>{header}<tr><td>a<td>1<td>2<td>3")
     assert (table.columns, table.rows) == (columns, [["a", "1", "2", "3"]])
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [
+        ("iso-8859-1", "cp1252", "It’s €20 and takes 10–15 days."),
+        ("gb2312", "gb18030", "由王喆设计𠀀"),
+        ("shift_jis", "cp932", "①灯台は髙い"),
+        ("euc-kr", "cp949", "똠방각하"),
+        ("iso-8859-1", "utf-8", "It’s €20"),
+        ("utf-8", "utf-16", "It’s €20"),
+        ("utf-16", "utf-8", "Plain"),
+        ("", "cp1252", "Müller’s café costs €20 and takes 10–15 days."),
+    ],
+)
+def test_a_page_is_decoded_as_its_author_meant(declared, encoding, text):
+    assert text_of(f"<meta charset='{declared}'><p>{text}</p>".encode(encoding)) == text
+
+
+def test_content_that_react_streams_late_is_read_in_its_place():
+    html = (
+        "<main><h2>Times</h2><template id='B:0'></template><p>Book early.</p></main>"
+        "<div hidden id='S:0'><p>It leaves at 07:40.</p></div><script>$RC('B:0','S:0')</script>"
+    )
+    assert text_of(html) == "## Times\nIt leaves at 07:40.\nBook early."
+
+
+def test_comments_are_marked_as_comments():
+    html = f"<main>{ARTICLE}</main><ol class='comment-list'><li class='comment'>It was 1950.</ol>"
+    own, comment = parse(html, url=URL).select("", 1000)
+    assert (own.section, comment.text) == ("", "1. It was 1950.")
+    assert "comments" in comment.section
+
+
+def page_with_furniture(head):
+    story = "".join(
+        f"<p>In year {n} the harbour was dredged again, {'at great cost, ' * 12}</p>" for n in range(6)
+    )
+    table = "<table><tr><th rowspan=2>Year<th>Depth<tr><th>metres<tr><td>1931<td>9</table>"
+    return (
+        f"<html><head>{head}</head><body><div class='post-content'><h1>Harbour</h1>{story}{table}</div>"
+        "<div class='promo'><p>Our guide costs 12 euros.</p></div></body></html>"
+    )
+
+
+def test_an_article_is_read_with_its_tables_authors_and_date_and_without_its_furniture():
+    head = (
+        "<meta property='og:type' content='article'><meta name='author' content='Ana Reyes'>"
+        "<meta property='article:published_time' content='2021-03-04T10:00:00Z'>"
+    )
+    document = parse(page_with_furniture(head), url=URL)
+    assert (document.authors, document.date, document.year) == (["Ana Reyes"], "2021-03-04", 2021)
+    assert [table.columns for table in document.tables] == [["Year", "Depth metres"]]
+    assert len(document.find("dredged", 10**4)) > 1
+    assert not document.find("guide", 1000)
+
+
+def test_a_page_that_is_no_article_keeps_its_short_lines():
+    assert "Our guide costs 12 euros." in text_of(page_with_furniture(""))

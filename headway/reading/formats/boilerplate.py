@@ -8,6 +8,12 @@ _NEVER_TEXT = (
     "script,style,template,noscript,svg,iframe,canvas,audio,video,select,dialog,rt,rp,annotation,"
     '[hidden]:not([hidden="until-found"])'
 )
+_STYLED = '[style*="none" i],[style*="hidden" i]'
+_COMMENTS = (
+    ":is(div,section,aside,ol,ul,li,article):is(#comments,#disqus_thread,.comments,.comment,.comments-area,"
+    '.comments-section,.comment-list,.commentlist,.comment-body,[itemprop="comment"],[itemtype$="/Comment"])'
+)
+_REPLY_FORMS = "#respond,.comment-respond,.comment-form"
 _MAY_BE_BOILERPLATE = "nav,footer,header,aside,[role],[class]:not(a,td,th,tr,img),div[id],ul[id],table[id]"
 _NAVIGATION_ROLES = {
     "navigation",
@@ -28,8 +34,10 @@ _BOILERPLATE_NAMES = set(
 # Elements with these names are removed only if they are mostly links, since a restaurant's menu is content.
 _MENU_NAMES = set(
     """nav navigation menu main-menu topnav sidebar header footer site-header site-footer breadcrumb
-    breadcrumbs pagination related share social""".split()  # noqa: SIM905
+    breadcrumbs pagination related related-posts related-articles share social""".split()  # noqa: SIM905
 )
+_SIGN_UP_NAMES = {"newsletter", "newsletter-signup", "subscribe"}
+_LONGEST_SIGN_UP = 200
 _CONSENT_NAMES = ("cookie", "consent", "onetrust", "gdpr")
 _LONGEST_NOTICE = 2000
 
@@ -39,7 +47,7 @@ def visible(tree: LexborHTMLParser) -> LexborNode:
     body = _body(tree)
     _drop(body.css(_NEVER_TEXT), body)
     _drop((node for node in body.css("button") if not _is_label(node)), body)
-    _drop(filter(_is_hidden, body.css('[style*="none" i],[style*="hidden" i]')), body)
+    _drop(filter(_is_hidden, body.css(_STYLED)), body)
     _drop(filter(_is_footnote_mark, body.css("sup")), body)
     return body
 
@@ -52,6 +60,26 @@ def content_of(tree: LexborHTMLParser) -> LexborNode:
     body = visible(tree)
     mains = body.css('main,[role="main"]')
     return mains[0] if len(mains) == 1 and 4 * _size(mains[0]) >= _size(body) else body
+
+
+def has_hidden_text(tree: LexborHTMLParser) -> bool:
+    hidden = [*tree.css('[hidden]:not([hidden="until-found"])'), *filter(_is_hidden, tree.css(_STYLED))]
+    return any(map(_size, hidden))
+
+
+def take_comments(tree: LexborHTMLParser) -> list[str]:
+    """Remove the readers' comments from a page, and return their markup."""
+    body = _body(tree)
+    _drop(body.css(_REPLY_FORMS), body)
+    taken = []
+    inside: set[int] = set()
+    for node in body.css(_COMMENTS):
+        if node.mem_id not in inside and not _holds_content(node) and not _is_inside(node, ("pre", "code")):
+            inside.update(inner.mem_id for inner in node.css(_COMMENTS))
+            taken.append(node)
+    markup = [node.html or "" for node in taken]
+    _drop(taken, body)
+    return markup
 
 
 def _body(tree: LexborHTMLParser) -> LexborNode:
@@ -90,6 +118,8 @@ def _is_boilerplate(node: LexborNode) -> bool:
         return not _holds_content(node)
     if tag == "ol":
         return "references" in names
+    if not _SIGN_UP_NAMES.isdisjoint(names) and _size(node) < _LONGEST_SIGN_UP:
+        return not _holds_content(node)
     if tag == "footer":
         return not _is_inside(node, ("article", "blockquote", "figure", "section", "main"))
     if tag in ("header", "aside") or not _MENU_NAMES.isdisjoint(names):

@@ -7,12 +7,12 @@ the tree where the text divides, and the parser returns all of the text in one c
 import re
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, compress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from headway.reading.blocks import Block, Outline, tidy
-from headway.reading.formats import block_pages, boilerplate
+from headway.reading.blocks import Outline, tidy
+from headway.reading.formats import article, block_pages, boilerplate
 from headway.reading.formats.html_tables import HtmlTable, read_table
 from headway.reading.unreadable import Unreadable
 
@@ -23,40 +23,69 @@ _PARAGRAPHS = (
 )
 _DEEPEST = 1000
 _CONTAINER = re.compile(
-    rb"<(/?)(?:div|table|[uod]l|section|article|aside|header|footer|nav|main|blockquote|pre|sup)[\s>]", re.I
+    r"<(/?)(?:div|table|[uod]l|section|article|aside|header|footer|nav|main|blockquote|pre|sup)[\s>]", re.I
 )
+_COMMENTS = "Readers' comments (not the page's own text)"
 _HEADINGS = "h1,h2,h3,h4,h5,h6"
 
 
-def read_page(html: bytes | str, title: str, url: str) -> list[Block]:
+def read_page(html: str, outline: Outline) -> None:
     """Read the main content of a web page. Raises Unreadable for a block page, such as a bot check."""
-    tree = _tree(html, title)
+    tree = _tree(html, outline.name)
+    _finish_streaming(tree)
     features = block_pages.PageFeatures.of(tree)
+    authors, date = article.authors_and_date(tree)
+    is_article = article.is_article(tree)
+    comments = boilerplate.take_comments(tree)
     root = boilerplate.content_of(tree)
     heading = root.css_first("h1")
-    blocks = _blocks(
-        root, Outline(features.title or tidy(heading.text() if heading else "") or title, url), False
-    )
-    features.check(blocks)
-    return blocks
+    outline.describe(features.title or tidy(heading.text() if heading else ""), authors, date)
+    outline.label(f"published {date}" if date and is_article else "")  # The byline may be left out.
+    _add(root, outline, partial(article.in_article, tree.html or "") if is_article else None)
+    outline.end_sections()
+    outline.label(_COMMENTS)
+    for markup in comments:
+        _add(boilerplate.content_of(LexborHTMLParser(markup)), outline)
+    features.check(outline.finish())
 
 
-def read_markup(html: str, title: str, url: str, *, first_row_is_header: bool = False) -> list[Block]:
+def read_markup(html: str, outline: Outline, *, first_row_is_header: bool = False) -> None:
     """Read HTML that was converted from another format, and so has no boilerplate to remove."""
-    root = boilerplate.visible(_tree(html, title))
-    return _blocks(root, Outline(title, url), first_row_is_header)
+    tree = _tree(html, outline.name)
+    if boilerplate.has_hidden_text(tree):
+        outline.caveat("hidden", f"{outline.name} has hidden text, which was left out.")
+    _add(boilerplate.visible(tree), outline, first_row_is_header=first_row_is_header)
 
 
-def _tree(html: bytes | str, title: str) -> LexborHTMLParser:
+def _finish_streaming(tree: LexborHTMLParser) -> None:
+    """React sends late content hidden at the page's end, for a script to move into its placeholder."""
+    for late in tree.css('div[hidden][id^="S:"]'):
+        del late.attrs["hidden"]
+        number = late.attrs.sget("id")[2:]
+        if number.isalnum() and (
+            place := tree.css_first(f'template[id="B:{number}"],template[id="P:{number}"]')
+        ):
+            place.replace_with(late)
+            late.decompose(recursive=False)
+
+
+def _tree(html: str, title: str) -> LexborHTMLParser:
     """Parse the HTML. Deep nesting is refused first, since it makes parsing and searching slow."""
-    tags = _CONTAINER.findall(html if isinstance(html, bytes) else html.encode(errors="replace"))
+    tags = _CONTAINER.findall(html)
     depths = accumulate(tags, lambda depth, closes: max(depth - 1, 0) if closes else depth + 1, initial=0)
     if max(depths) > _DEEPEST:
         raise Unreadable(f"{title} nests its elements more than {_DEEPEST:,} deep, which is over the limit.")
-    return LexborHTMLParser(html, encoding=True)
+    return LexborHTMLParser(html)
 
 
-def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> list[Block]:
+def _add(
+    root: LexborNode,
+    outline: Outline,
+    choose: Callable[[list[str]], list[bool]] | None = None,
+    *,
+    first_row_is_header: bool = False,
+) -> None:
+    """Add an element's content. `choose` says which paragraphs to keep. Tables and code are always kept."""
     _annotate_text(root)
     _number_lists(root)
     slots: list[Callable[[], None]] = []
@@ -65,6 +94,7 @@ def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> li
         node.replace_with(f"{_SLOT}{len(slots)}{_SLOT}")
         slots.append(add)
 
+    headings: dict[int, str] = {}
     inner: set[int] = set()
     for table in root.css("table"):
         if table.mem_id in inner:
@@ -83,15 +113,22 @@ def _blocks(root: LexborNode, outline: Outline, first_row_is_header: bool) -> li
         if node.tag == "pre":
             replace(node, partial(outline.lines, text))
         else:
+            headings[len(slots)] = text
             replace(node, partial(outline.heading, int(str(node.tag)[1]), text))
 
+    steps: list[tuple[str, Callable[[], None], bool]] = []  # its text, the call, and whether it is a heading
     for position, text in enumerate(root.text().split(_SLOT)):
         if position % 2:
-            slots[int(text)]()
+            steps.append((headings.get(int(text), ""), slots[int(text)], int(text) in headings))
         else:
-            for paragraph in text.split(_BREAK):
-                outline.paragraph(paragraph)
-    return outline.finish()
+            paragraphs = filter(str.strip, text.split(_BREAK))
+            steps += [(paragraph, partial(outline.paragraph, paragraph), False) for paragraph in paragraphs]
+    kept = choose([text for text, _, _ in steps]) if choose else [True] * len(steps)
+    for at in reversed(range(len(steps))):
+        text, _, is_heading = steps[at]
+        kept[at] = kept[at] or not text or (is_heading and any(kept[at + 1 : at + 2]))
+    for _, add, _ in compress(steps, kept):
+        add()
 
 
 def _annotate_text(root: LexborNode) -> None:

@@ -3,20 +3,18 @@
 import json
 from typing import Any
 
-from headway.reading.blocks import PASSAGE_CHARS, Block, Outline, pieces, tidy
+from headway.reading.blocks import PASSAGE_CHARS, Outline, pieces, tidy
 from headway.reading.formats.plain_text import read_text
 
 _MOST_COLUMNS = 200
 _LONGEST_PATH = 200
 
 
-def read_json(text: str, title: str, url: str) -> list[Block]:
-    outline = Outline(title, url)
+def read_json(text: str, outline: Outline) -> None:
     try:
         _add(outline, "", _values(text))
     except (json.JSONDecodeError, RecursionError):
-        return read_text(text, title, url)  # Something that only looks like JSON, such as a log.
-    return outline.finish()
+        read_text(text, outline)  # Something that only looks like JSON, such as a log.
 
 
 def _values(text: str) -> Any:

@@ -23,12 +23,13 @@ def is_installed() -> bool:
     return all(map(find_spec, ("rapidocr", "onnxruntime")))
 
 
-def recognise(picture: "Image") -> list[Run]:
+def recognise(picture: "Image", scale: float) -> list[Run]:
+    """The runs of text in a picture that has `scale` pixels to a point."""
     report_progress(SECONDS)
     found = _engine()(picture.convert("RGB"))
     runs = []
     for corners, text in zip(found.boxes, found.txts, strict=True) if found.txts else ():
-        xs, ys = corners[:, 0], corners[:, 1]
+        xs, ys = corners[:, 0] / scale, corners[:, 1] / scale
         box = Span(text, float(xs.min()), float(xs.max()), float(ys[:2].mean()), float(ys[3] - ys[0]))
         runs.append(Run(box, [box]))
     return runs

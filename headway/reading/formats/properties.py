@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
+from email.utils import parsedate_to_datetime
 
 _FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,3}$|[\\_]")
 _DATE = re.compile(r"(?:D:)?([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?")
@@ -16,16 +17,12 @@ def is_title(text: str) -> bool:
 
 def names_in(text: str) -> list[str]:
     """The names in a list of people. It is empty if any of them does not look like a name."""
-    parts = [part.strip() for part in re.split(r";" if ";" in text else r",|&|\band\b", text) if part.strip()]
-    if len(parts) == 2 and "," in text and all(len(part.split()) == 1 for part in parts):
-        parts = [text.strip()]  # Surname, Given name
-    names = [name.strip() for part in parts for name in _split_list(part) if name.strip()]
+    names = [name.strip() for name in re.split(r"[,&;]|\band\b", text) if name.strip()]
+    if any(len(name.split()) == 1 for name in names):  # Surname, Given name; Surname, Given name
+        names = [name.strip() for name in text.split(";") if name.strip()]
+    elif "," in text.partition(";")[0] and ";" in text:
+        return names_in(text.partition(";")[0])  # An affiliation follows.
     return names if all(map(_is_name, names)) else []
-
-
-def _split_list(text: str) -> list[str]:
-    parts = text.split(",")
-    return parts if all(len(part.split()) > 1 for part in parts) else [text]
 
 
 def _is_name(text: str) -> bool:
@@ -36,9 +33,11 @@ def _is_name(text: str) -> bool:
 
 
 def date_in(text: str) -> str:
-    """An ISO or PDF date as 2021, 2021-03 or 2021-03-31, or "" if it is not one."""
+    """An ISO, PDF or mail date as 2021, 2021-03 or 2021-03-31, or "" if it is not one."""
     if found := _DATE.match(text.strip()):
         with suppress(ValueError):
             date(*(int(part or 1) for part in found.groups()))
             return "-".join(filter(None, found.groups()))
+    with suppress(ValueError):
+        return parsedate_to_datetime(text).date().isoformat()
     return ""

@@ -23,7 +23,7 @@ def is_gibberish(text: str) -> bool:
         return False
     if _share(codes, string.digits.encode()) > 0.3:
         return False
-    shifted = (bytes((code + shift) % 256 for code in codes) for shift in range(-5, 96))
+    shifted = (bytes((code + shift) % 256 for code in codes) for shift in range(20, 96))
     return any(_share(each, _LOWER_CASE) > 0.8 and _share(each, b"aeiou") > 0.3 for each in shifted)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import pairwise
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -16,9 +17,9 @@ class Hyphens:
         self._words: set[str] = set()
         self._breaks: dict[int, list[tuple[str, str]]] = {}
 
-    def note(self, page: int, runs: Iterable[str]) -> None:
-        """Take in a page's runs of text, in reading order."""
-        texts = [text.strip() for text in runs]
+    def note(self, page: int, lines: Iterable[str]) -> None:
+        """Take in a page's lines, in reading order."""
+        texts = list(lines)
         for number, (before, after) in enumerate(pairwise(list(texts))):
             if before.endswith("-") and (first := _BROKEN.search(before)) and (rest := _WORD.match(after)):
                 self._breaks.setdefault(page, []).append((first[1], rest[0].partition("-")[0]))
@@ -28,8 +29,8 @@ class Hyphens:
 
     def restored(self, page: int, text: str) -> str:
         for first, rest in self._breaks.get(page, ()):
-            word = f"{first}-{rest}" if self._is_compound(first.lower(), rest.lower()) else first + rest
             if first in text:
+                word = f"{first}-{rest}" if self._is_compound(first.lower(), rest.lower()) else first + rest
                 text = re.sub(rf"\b{first}(?:-\s)?{rest}\b", word, text)
         return text
 
@@ -41,5 +42,9 @@ class Hyphens:
         if min(len(first), len(rest)) >= _SHORTEST_HALF and {first, rest} <= self._words:
             return True
         # With no evidence, the hyphen stays, unless this document is known to split plain words.
-        pairs = (pair for breaks in self._breaks.values() for pair in breaks)
-        return not any("".join(pair).lower() in self._words for pair in pairs)
+        return not self._splits_words
+
+    @cached_property
+    def _splits_words(self) -> bool:
+        pairs = [pair for breaks in self._breaks.values() for pair in breaks]
+        return sum("".join(pair).lower() in self._words for pair in pairs) > 0.2 * len(pairs)

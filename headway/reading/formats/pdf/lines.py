@@ -11,7 +11,7 @@ _FIGURE = re.compile(
     rf"[(\[<>≤≥~±+\-−– ]*(?:[A-Z]{{0,2}}[{_CURRENCIES}])?[(+\-−– ]*[.,]?\d[\d.,'’ ]*"
     rf"(?:[%)\]*†‡x {_CURRENCIES}]|\^\S+|\(\w\))*"
 )
-_NO_VALUE = re.compile(rf"[{_CURRENCIES} ]*[-–—−.*]+[ %]*")
+_NO_VALUE = re.compile(rf"[{_CURRENCIES} ]*(?:[-–—−*]+|\.{(2,)})[ %]*")
 UNIT = re.compile(r"\([^()]*[^\W\d_]{2}[^()]* [^()]+\)|\([^\W\d_]{6,}\)")  # such as (in millions)
 _YEAR = re.compile(r"(?:19|20)\d\d(?: ?(?:\^\S+|\(\w\)|\*+))*")
 _WHOLE_NUMBER = re.compile(r"\W*\d+[.,][\d.,]*\d[%)]*")

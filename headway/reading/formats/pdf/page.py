@@ -25,6 +25,8 @@ class Text:
     level: int = 0  # of a heading
     keeps_lines: bool = False
     is_running: bool = False  # It is a header or footer that many pages have.
+    lines: Sequence[str] = ()  # as they are printed
+    size: float = 0
 
 
 @dataclass
@@ -54,9 +56,15 @@ def elements_of(page: ParsedPage, extra: Sequence[Run] = ()) -> list[Element]:
     return _elements(blocks)
 
 
-def elements_of_runs(runs: list[Run]) -> list[Element]:
-    """The elements of a page whose text came from OCR."""
-    return _elements([_Block(LayoutBlock("paragraph"), runs)])
+def elements_of_runs(runs: list[Run], layout: ParsedPage) -> list[Element]:
+    """The elements of text that came from OCR, grouped and ordered as the blocks of `layout` are."""
+    blocks = []
+    for block in layout.blocks or ():
+        if block.bbox and (own := [run for run in runs if is_inside(run.box, block.bbox)]):
+            kind = "paragraph" if block.kind == "paragraph" else "lines"
+            blocks.append(_Block(LayoutBlock(kind, bbox=block.bbox), own))
+            runs = [run for run in runs if run not in own]
+    return _elements([*blocks, _Block(LayoutBlock("lines"), runs)])
 
 
 def _blocks(page: ParsedPage) -> list[_Block]:
@@ -65,7 +73,7 @@ def _blocks(page: ParsedPage) -> list[_Block]:
     claimed = [[free.pop(index) for index in block.text_item_indices if index in free] for block in sources]
     for block, runs in zip(sources, claimed, strict=True):
         if block.bbox and not block.text_item_indices:
-            runs += [free.pop(index) for index, run in list(free.items()) if _is_inside(run.box, block.bbox)]
+            runs += [free.pop(index) for index, run in list(free.items()) if is_inside(run.box, block.bbox)]
     blocks = list(map(_Block, sources, claimed))
     for line in lines_of(free.values()):  # The library leaves running headers and footers out of its blocks.
         is_near_edge = not 0.12 < line.box.middle / max(page.height, 1) < 0.88
@@ -81,7 +89,7 @@ def _run(item: TextItem) -> Run:
     return Run(box, words if words and not item.rotation else [box])
 
 
-def _is_inside(span: Span, box: AnnotationRect) -> bool:
+def is_inside(span: Span, box: AnnotationRect | TextItem) -> bool:
     return box.x - 2 <= span.centre <= box.x + box.width + 2 and box.y <= span.middle <= box.y + box.height
 
 
@@ -116,13 +124,16 @@ def _elements(blocks: list[_Block]) -> list[Element]:
         level = (source.level or 1) if source.kind == "heading" else _level_of_bold_line(block)
         if source.text and used.isdisjoint(block.runs):
             text = f"{source.marker or ''} {_plain(source.text)}".lstrip()
-            placed.append((number, block.runs[0].box.top if block.runs else 0, Text(text, level)))
+            size = max((round(run.box.height) for run in block.runs), default=0)
+            printed = [" ".join(run.box.text.strip() for run in line.runs) for line in block.lines]
+            placed.append((number, 0, Text(text, level, lines=printed, size=size)))
         elif rest := lines_of(run for run in block.runs if run not in used):
             tops = sorted(top for at, top, _ in placed if at == number)
             for above, below in pairwise([float("-inf"), *tops, float("inf")]):
                 if part := [line for line in rest if above <= line.box.top < below]:
                     text = "\n".join(line.text for line in part)
                     element = Text(text, level, source.kind != "paragraph", source.kind == "running")
+                    element.lines = text.split("\n")
                     placed.append((number, part[0].box.top, element))
     return [element for _, _, element in sorted(placed, key=lambda entry: entry[:2])]
 
@@ -184,7 +195,7 @@ def _cell_text(cell: LayoutCell, block: _Block) -> str:
     text = _plain(cell.text) if "<su" in cell.text else cell.text
     if cell.bbox and len(text) > 1:
         for run in block.runs:
-            for before, word in pairwise(run.words if _is_inside(run.box, cell.bbox) else ()):
+            for before, word in pairwise(run.words if is_inside(run.box, cell.bbox) else ()):
                 if word.text.isdigit() and is_superscript(before, word):
                     text = re.sub(f"(?<={re.escape(before.text)}) ?(?={word.text})", "^", text, count=1)
     return text

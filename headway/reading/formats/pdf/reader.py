@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import pypdfium2
 from liteparse import LiteParse, ParseError
-from liteparse.types import ParsedPage
-from PIL.Image import Image
+from liteparse.types import LayoutBlock, ParsedPage
 
 from headway.reading.blocks import Outline
 from headway.reading.formats import ocr
@@ -15,7 +14,8 @@ from headway.reading.formats.pdf.gibberish import is_gibberish
 from headway.reading.formats.pdf.hyphens import Hyphens
 from headway.reading.formats.pdf.lines import Run, Span
 from headway.reading.formats.pdf.metadata import authors_of, title_of
-from headway.reading.formats.pdf.page import Element, elements_of, elements_of_runs
+from headway.reading.formats.pdf.page import Element, Text, elements_of
+from headway.reading.formats.pdf.scans import is_picture, read_scan
 from headway.reading.formats.pdf.writer import PageWriter
 from headway.reading.formats.properties import date_in
 from headway.reading.isolation import report_progress
@@ -23,7 +23,6 @@ from headway.reading.unreadable import Unreadable
 
 MOST_PAGES = 10_000
 _BATCH_PAGES = 50
-_STAMP_CHARS = 200  # Scanners and archives print up to about this much real text on a scanned page.
 
 
 def read_pdf(data: bytes, outline: Outline) -> None:
@@ -41,34 +40,34 @@ def read_pdf(data: bytes, outline: Outline) -> None:
 
 def _read(data: bytes, pdf: pypdfium2.PdfDocument, outline: Outline) -> None:
     pages: dict[int, list[Element]] = {}
-    no_text: list[int] = []  # the pages whose text is a picture, or gibberish
-    hyphens = Hyphens()
+    scans: dict[int, list[Element]] = {}  # what OCR read on each page that it was tried on
+    unread = []
     for page in _parsed_pages(data, pdf):
-        legible = _without_gibberish(page)
-        if legible is not page or _is_picture(page, pdf):
-            no_text.append(page.page_num)
-        hyphens.note(page.page_num, (item.text for item in legible.text_items))
-        pages[page.page_num] = elements_of(legible, list(_form_marks(page)))
-
-    recognised = []
-    for number in no_text[: ocr.MOST_PAGES] if ocr.is_installed() else ():
-        if runs := ocr.recognise(_rendered(pdf[number - 1])):
-            pages[number] = elements_of_runs(runs)
-            recognised.append(number)
+        number, legible = page.page_num, _without_gibberish(page)
+        pages[number] = elements_of(legible, list(_form_marks(page)))
+        if legible is not page or is_picture(page, pdf[number - 1]):
+            if ocr.is_installed() and len(scans) < ocr.MOST_PAGES:
+                scans[number] = read_scan(pdf[number - 1], legible.text_items)
+            if not scans.get(number):
+                unread.append(number)
 
     stated = pdf.get_metadata_dict()
     title = title_of(stated["Title"], pages.get(1, []))
     outline.describe(
         title, authors_of(stated["Author"], title, pages.get(1, [])), date_in(stated["CreationDate"])
     )
+    hyphens = Hyphens()
+    for number, elements in pages.items():
+        hyphens.note(number, [line for text in elements if isinstance(text, Text) for line in text.lines])
     writer = PageWriter(outline, hyphens)
     for number, elements in pages.items():
-        writer.write(number, elements, ocr.LABEL if number in recognised else "")
+        writer.write(number, elements)
+        writer.write(number, scans.get(number, []), ocr.LABEL)
     if damaged := [number for number in range(1, len(pdf) + 1) if number not in pages]:
         outline.caveat(
             "unread", f"{outline.name} is damaged, and {ocr.page_list(damaged)} could not be read."
         )
-    ocr.add_caveats(outline, recognised, [number for number in no_text if number not in recognised])
+    ocr.add_caveats(outline, [number for number, elements in scans.items() if elements], unread)
 
 
 def _parsed_pages(data: bytes, pdf: pypdfium2.PdfDocument) -> Iterator[ParsedPage]:
@@ -94,33 +93,15 @@ def _without_gibberish(page: ParsedPage) -> ParsedPage:
     garbled = {font for font, texts in by_font.items() if is_gibberish("".join(texts))}
     if not garbled:
         return page
-    return replace(
-        page, blocks=[], text_items=[item for item in page.text_items if item.font_name not in garbled]
-    )
-
-
-def _is_picture(page: ParsedPage, pdf: pypdfium2.PdfDocument) -> bool:
-    """Whether a page with little or no text is mostly a picture, or has its letters drawn as shapes."""
-    characters = sum(len(item.text.strip()) for item in page.text_items)
-    if characters > _STAMP_CHARS:
-        return False
-    area = shapes = 0
-    for part in pdf[page.page_num - 1].get_objects():
-        if part.type == pypdfium2.raw.FPDF_PAGEOBJ_IMAGE:
-            left, bottom, right, top = part.get_bounds()
-            area += (right - left) * (top - bottom)
-        elif part.type == pypdfium2.raw.FPDF_PAGEOBJ_PATH:
-            shapes += pypdfium2.raw.FPDFPath_CountSegments(part)
-    return area > 0.3 * page.width * page.height if characters else area > 0 or shapes > 500
-
-
-def _rendered(page: pypdfium2.PdfPage) -> Image:
-    """The page as a picture. A coarse scan is not enlarged much, since OCR overlooks blurred text."""
-    images = page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
-    finest = max((image.get_metadata().horizontal_dpi for image in images), default=150)
-    scale = min(max(finest, 108) / 72, ocr.LONGEST_SIDE / max(page.get_size()))
-    picture: Image = page.render(scale).to_pil()
-    return picture
+    items = [replace(item, text="") if item.font_name in garbled else item for item in page.text_items]
+    # A block that had such text is made again from the lines that are left.
+    blocks = [
+        block
+        if block.text and all(items[index].text for index in block.text_item_indices)
+        else LayoutBlock("lines", bbox=block.bbox, text_item_indices=block.text_item_indices)
+        for block in page.blocks or ()
+    ]
+    return replace(page, blocks=blocks, text_items=items)
 
 
 def _form_marks(page: ParsedPage) -> Iterator[Run]:

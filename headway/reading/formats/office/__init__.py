@@ -1,0 +1,1 @@
+"""Reads word-processor files, slides and e-books, with anydoc."""
