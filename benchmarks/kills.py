@@ -107,6 +107,8 @@ def press(moment: Moment) -> tuple[float, str]:
 
 
 def presses(count: int) -> None:
+    # A shell starts a background job with Ctrl-C ignored, and the commands would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     rows = []
     for moment in MOMENTS:
         seconds, endings = zip(*(press(moment) for _ in range(count)), strict=True)

@@ -160,7 +160,7 @@ def test_two_goals_on_one_thread_are_two_runs(studio):
     studio.run(thread, {"goal": GOAL})
     state = studio.run(thread, {"goal": "Who won the Boston Marathon in 2017?"})
     assert [source["title"] for source in state["sources"]] == ["Boston Marathon winners"]
-    assert state["usage"]["model_calls"] == 2
+    assert state["usage"]["model_calls"] == 3
     assert [record["status"] for record in studio.records(thread)] == ["complete", "complete"]
 
 
@@ -270,7 +270,7 @@ def test_a_model_that_never_finishes_is_ended_by_the_budget_and_can_be_given_mor
     model, thread = studio.script(endless), studio.new_thread()
     studio.run(thread, {"goal": GOAL}, context={"max_calls": 10})
     state = studio.client.threads.get_state(thread)["values"]
-    assert (state["halt"]["kind"], len(model.prompts)) == ("budget", 10)
+    assert (state["halt"]["kind"], len(model.prompts)) == ("budget", 9)  # One call is kept for the verifier.
 
     studio.script(PLAN, ANSWER)
     before = next(s for s in studio.client.threads.get_history(thread) if s["next"] == ["detect_loop"])
