@@ -25,6 +25,7 @@ from headway.reading.table import Table
 from headway.reading.unreadable import Unreadable
 
 _MANY_FILES = 20
+_MANY_BYTES = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Corpus:
     def refresh(self, notify: Callable[[str], None], progress: Callable[[str], None] | None = None) -> None:
         """Index what is new or changed, drop what is gone, and name each file that cannot be read.
 
-        While indexing takes long, `progress` is called with a progress bar as a line of text.
+        If there is much to index, `progress` is called with a progress bar as a line of text.
         """
         with self._lock:
             self._found = self._scan(notify, progress)
@@ -177,9 +178,10 @@ class Corpus:
                 [r.id for url, r in records.items() if url not in files and not path_of(url).is_file()]
             )
             stale = [f for url, f in files.items() if url not in records or records[url].stamp != f.stamp]
+            is_slow = len(stale) >= _MANY_FILES or sum(file.size for file in stale) >= _MANY_BYTES
             if len(stale) >= _MANY_FILES:
                 notify(f"Indexing {len(stale):,} documents.")
-            records |= index_files(stale, index, progress)
+            records |= index_files(stale, index, progress if is_slow else None)
             problems = {file: records[url].problem for url, file in files.items() if records[url].problem}
             readable = {records[url].id: file for url, file in files.items() if not records[url].problem}
             data = {

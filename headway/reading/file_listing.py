@@ -19,6 +19,7 @@ class File:
     name: str  # relative to the folder that was given
     url: str
     stamp: str
+    size: int
 
     @property
     def has_changed(self) -> bool:
@@ -97,4 +98,4 @@ def _walk(root: Path, prefix: str, roots: Sequence[Path], skip: Skip) -> Iterato
 def _file(path: str, name: str, status: os.stat_result) -> File:
     stamp = f"{_READER_VERSION} {stamp_of(status)}"
     url = f"file://{quote_from_bytes(os.fsencode(path))}" if os.name == "posix" else Path(path).as_uri()
-    return File(path, tidy(name), url, stamp)
+    return File(path, tidy(name), url, stamp, status.st_size)

@@ -102,11 +102,15 @@ def test_an_older_index_is_rebuilt(tmp_path, reports):
     assert "was 100 " in best(Corpus([reports], path), "North Park visitors 2021")
 
 
-def test_slow_indexing_draws_a_bar(tmp_path, reports, monkeypatch):
+def test_only_a_large_job_of_indexing_draws_a_bar(tmp_path, reports, monkeypatch):
     monkeypatch.setattr(indexing, "_SAVE_SECONDS", -1)
-    Corpus([reports], tmp_path / "index.db").refresh(print, (lines := []).append)
-    assert lines[1] == "Indexing [##########----------] 2 of 4"
-    assert lines[-1].endswith("#] 4 of 4")
+    collection, lines = Corpus([reports], tmp_path / "index.db"), []
+    collection.refresh(print, lines.append)
+    assert lines == []
+    folder(tmp_path, {f"{n}.txt": "Text." for n in range(40)})
+    collection.refresh(print, lines.append)
+    assert lines[10] == "Indexing [##########----------] 20 of 40"
+    assert (len(lines), lines[-1][-11:]) == (21, "#] 40 of 40")
 
 
 def test_the_overview_gives_titles_only_if_all_fit(tmp_path):
