@@ -21,7 +21,7 @@ EXCERPT_CHARS = 3000  # the size of a result that a person reads, in a run with 
 SMALLEST_SHARE = 2000
 LONG_ANSWER_WORDS = 200
 FRAME_TOKENS = 2500  # about what a prompt and its reply's schema take without evidence
-CHARS_PER_TOKEN = 3
+CHARS_PER_TOKEN = 2  # on the low side, since figures and labels take many tokens
 
 
 def act(job: ToolJob, ctx: NodeContext) -> ToolCalled:

@@ -18,6 +18,7 @@ from headway.state import Question, State, plain_json
 YES = {"yes", "y", "ok", "okay", "go", "accept", "approve", "true"}
 NO = {"no", "n", "false"}
 LONGEST_ANSWER = 20_000
+TOO_LONG = f"That answer is too long: the limit is {LONGEST_ANSWER:,} characters. Shorten it.\n"
 
 
 def ask_human(state: State, ctx: NodeContext) -> Transition:
@@ -25,9 +26,9 @@ def ask_human(state: State, ctx: NodeContext) -> Transition:
     assert question
     # LangGraph runs the node again from its start on resuming, so nothing may be done before this.
     answer = _as_text(interrupt(question))
+    question = question | {"text": question["text"].removeprefix(TOO_LONG)}
     if len(answer) > LONGEST_ANSWER:
-        why = f"That answer has {len(answer):,} characters, and the limit is {LONGEST_ANSWER:,}. Shorten it."
-        return ask_user(question | {"text": f"{why}\n{question['text']}"}, {})
+        return ask_user(question | {"text": TOO_LONG + question["text"]}, {})
     word = answer.lower().rstrip(".!")
     edited = question["kind"] == "approve" and answer.startswith(("[", "{"))
     accepted = question["kind"] == "approve" and (word in YES or not word)

@@ -244,3 +244,21 @@ def test_an_export_has_all_its_rows(world):
         encoding="utf-8-sig"
     ) as file:
         assert [row[0] for row in csv.reader(file)][1:] == [str(n) for n in range(150_000)]
+
+
+def test_an_overlong_reply_is_asked_for_again(world):
+    agent = world.agent({"question": "Which year?"}, answer("Done."), ask=True)
+    run = agent.resume(agent.run("Who won?"), "x" * 20_001)
+    assert run.status == "waiting" and "the limit is 20,000" in str(run.question)
+    agent.resume(run, "In 2010.")
+    assert '"Which year?" and said: In 2010.' in decisions(world)[1]
+
+
+def test_findings_that_no_longer_fit_are_counted(world):
+    rounds = [
+        tasks(task("calculate", expression=f"{n} + 1"), findings=entries(12, f"Round {n} finding"))
+        for n in range(4)
+    ]
+    run = world.agent(*rounds, answer("Done.")).run("Add them.")
+    [dropped] = re.findall(r"\((\d+) earlier findings are left out", decisions(world)[4])
+    assert f"{dropped} of its own findings" in texts(run.caveats, "cut")
