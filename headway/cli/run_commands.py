@@ -60,7 +60,7 @@ def fork(
 
 @with_settings
 def check(
-    file: Annotated[str, typer.Argument(help="The text to check, or - for standard input.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="The text to check, or - for standard input.")],
     name: NewName = None,
     as_json: AsJson = False,
     **settings: Any,
