@@ -15,6 +15,7 @@ from headway import Agent
 from tests.e2e.jobs import pdf, rows_of
 from tests.e2e.pages import LIBRARY
 from tests.release.make_fixtures import HERE
+from tests.standins import verifier
 from tests.standins.model import prompt_of, tokens
 from tests.standins.providers import ollama
 from tests.standins.script import answer, cite, passages, says, search, table_with, task, tasks
@@ -51,7 +52,8 @@ def model(prompt):
 
 def as_ollama(request):
     prompt = prompt_of(request)
-    return ollama(json.dumps(model(prompt)), read=tokens(prompt))
+    reply = verifier.by_words(prompt) if verifier.is_request(prompt) else model(prompt)
+    return ollama(json.dumps(reply), read=tokens(prompt))
 
 
 @pytest.fixture(autouse=True)
@@ -77,6 +79,7 @@ def test_a_python_example_runs_and_its_runs_are_complete(name):
     assert {record["status"] for record in Agent().runs()} <= {"complete"}
 
 
+@pytest.mark.timeout(600)  # An example starts up to six processes.
 @pytest.mark.parametrize("name", named("sh"))
 def test_every_command_of_a_shell_example_succeeds(world, name):
     # This address stands for the user's own server, which here is the stand-in.
