@@ -53,23 +53,29 @@ def arxiv_tool(settings: Settings) -> Tool:
         for passage in map(_passage, papers[:PAPERS_KEPT]):
             if (room := room - len(passage.text)) >= 0 or not passages:
                 passages.append(passage)
+        unused = " ".join(_terms(query)[MAX_TERMS:])
+        left_out = unused and f" Only the first {MAX_TERMS} keywords were used, and not: {unused}."
         if not passages:
-            detail = "arxiv has no paper about that."
+            detail = f"arxiv has no paper about that.{left_out}"
             return Outcome("empty", detail, attempts=[Attempt(NAME, "empty", detail)])
         detail = f"These are the best {len(passages)} of {len(papers)} or more." * (
             len(passages) < len(papers)
         )
         attempt = Attempt(NAME, "ok", f"arxiv found {len(papers)}.")
-        return Outcome("ok", detail, attempts=[attempt], passages=passages)
+        return Outcome("ok", f"{detail}{left_out}".strip(), attempts=[attempt], passages=passages)
 
     return Tool(
         NAME, "Find scientific papers' abstracts.", ArxivArguments.terse_schema(), run, providers=(NAME,)
     )
 
 
+def _terms(query: Query) -> list[str]:
+    """Split at all punctuation, since arXiv reads a hyphen as "not" and other marks as query syntax."""
+    return re.findall(r"[^\W_]+", " ".join(keywords(query.text)).lower())
+
+
 async def find(query: Query, service: ServiceClient) -> list["Result"]:
-    # Split at all punctuation, since arXiv reads a hyphen as "not" and other marks as query syntax.
-    terms = re.findall(r"[^\W_]+", " ".join(keywords(query.text)).lower())[:MAX_TERMS]
+    terms = _terms(query)[:MAX_TERMS]
     ids = PAPER_ID.findall(query.text)
     if not terms and not ids:
         raise RequestError("bad_arguments", "needs some keywords")

@@ -104,3 +104,8 @@ def test_a_guess_between_places_is_disclosed(web):
 def test_an_unknown_place_is_not_an_outage(web):
     outcome = Kit(web).call("weather", place="Atlantis")
     assert outcome.kind == "not_found" and not outcome.tool_down
+
+
+def test_keywords_that_arxiv_is_not_asked_for_are_named(web):
+    outcome = Kit(web).call("arxiv", query="red green blue pink grey teal gold navy lime plum")
+    assert outcome.detail.endswith("Only the first 8 keywords were used, and not: lime plum.")
