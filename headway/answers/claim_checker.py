@@ -18,7 +18,7 @@ from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
 from headway.evidence import Evidence, Span
 from headway.text.urls import page_key, url_pattern
-from headway.verdicts import StoredVerdict
+from headway.verdicts import FAILED, StoredVerdict
 
 _FOOTNOTE = re.compile(
     r"(?P<code>`[^`\n]*+`)|(?<![ \t])[ \t]*+\\?[\[【]{1,2}(?:\^\w{1,20}|(?:source |ref\.? ?)?"
@@ -199,9 +199,9 @@ class ClaimChecker:
         spans = tuple(map(Span.parse, stored["spans"])) if stored else ()
         if not stored or any(span.id not in self.evidence for span in spans):
             return ClaimVerdict("unchecked", tuple(map(Span, cited)), "The verifier gave no verdict on it.")
-        if stored["verdict"] == "supported" and kind == "query":
-            spans = tuple(map(Span, cited))
-        elif stored["verdict"] == "supported" and kind != "row" and kind != "sentence" and not cited:
+        if kind == "query" and stored["verdict"] not in FAILED:  # Code copies its cells from that result.
+            return ClaimVerdict("supported", tuple(map(Span, cited)), stored["reason"])
+        if stored["verdict"] == "supported" and kind not in ("row", "sentence") and not cited:
             return ClaimVerdict()  # A true heading or name needs no citation.
         return ClaimVerdict(stored["verdict"], spans, stored["reason"])
 

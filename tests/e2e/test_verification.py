@@ -308,7 +308,7 @@ def test_a_kill_during_verification_repeats_only_the_call_in_flight(world, docs)
 
     model = world.script(answer(LONG), verifier=verifier)
     process = world.start("run", GOAL, "--docs", docs, "--id", "long")
-    done = (line for line in process.stderr if "Verified" in line)
+    done = (line for line in process.stderr if "verifier judged" in line)
     assert next(done) and next(done)
     process.send_signal(signal.SIGKILL)
     process.wait()

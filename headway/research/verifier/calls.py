@@ -127,7 +127,7 @@ def _summary(event: ClaimsVerified, verifier: Model) -> str:
         return NOT_TRUSTED.format(verifier.name)
     failed = sum(each["verdict"] in FAILED for each in event.verdicts.values())
     count = len(event.verdicts)
-    return f"Verified {count} claim{'s' * (count != 1)}: {failed or 'none'} failed."
+    return f"The verifier judged {count} claim{'s' * (count != 1)}, and rejected {failed or 'none'}."
 
 
 def _coverage(group: Group, judgement: Judgement, ctx: NodeContext) -> dict[str, str]:
