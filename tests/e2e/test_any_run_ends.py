@@ -70,9 +70,14 @@ outcomes = values | st.sampled_from(
 )
 # Drawn replies seldom reach the verifier, so half of the runs begin with these.
 CITED_ANSWER = [
-    {"tasks": [{"tool": "calculate", "args": {"expression": "1 + 2"}}]},
-    {"answer": {"text": "The sum is 3 [E1]. It is an odd number [E1]."}},
+    {"tasks": [{"tool": "steady", "args": {}}]},
+    {"answer": {"text": "Spain won [E1]. It was close [E1]."}},
 ]
+
+
+def steady():
+    """Says who won."""
+    return "Spain won a close final."
 
 
 def failing(prompt):
@@ -88,7 +93,7 @@ def skipping_one(prompt):
 
 
 USELESS = [failing, approving, skipping_all, lambda prompt: "Looks fine."]
-verifiers = st.sampled_from([by_words, judging({"odd": "contradicted"}), skipping_one, *USELESS])
+verifiers = st.sampled_from([by_words, judging({"close": "contradicted"}), skipping_one, *USELESS])
 
 
 @settings(max_examples=120, suppress_health_check=list(HealthCheck))
@@ -115,7 +120,7 @@ def test_any_run_ends_inside_its_budget_with_a_status_and_a_reason(
 
     model = ListModel(responses=[json.dumps(reply) for reply in [*opening, *said]], verifier=verifier)
     limits = {"max_calls": calls, "max_tool_calls": tool_calls, "knowledge": knowledge}
-    run = Agent(model, tools=[fickle], web=False, **limits).run("Who won?")
+    run = Agent(model, tools=[fickle, steady], web=False, **limits).run("Who won?")
     event(f"{run.status}, {'after' if model.verified else 'without'} verification")
     assert run.status in ("complete", "partial", "unverified", "failed")
     assert run.reason

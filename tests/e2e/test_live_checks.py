@@ -8,6 +8,7 @@ import sys
 
 from tests.e2e.pages import page
 from tests.models.test_providers import claude, gemini
+from tests.standins import verifier
 from tests.standins.model import KEY
 from tests.standins.script import answer, cite, task, tasks
 from tests.standins.server import Server
@@ -15,6 +16,8 @@ from tests.standins.web import Paper
 
 
 def reply(prompt):
+    if "</claims>" in prompt:
+        return verifier.by_words(prompt)
     if "2:06:51" in prompt:
         return answer(f"Evans Chebet won in 2:06:51 {cite(prompt, '2:06:51')}.")
     return tasks(task("search_docs", query="Evans Chebet"))

@@ -91,7 +91,7 @@ def test_an_env_file_is_not_indexed_and_one_that_was_is_erased(name, caplog):
     path.parent.mkdir()
     Path("app/a.txt").write_text(f"CLOVES_PASSWORD={KEY}\n")
     with open_index(index_path(Path("home"))) as index:
-        index.put([ParsedFile.of(load("app/a.txt"), path.as_uri(), "", name)])
+        index.put([ParsedFile.of(load("app/a.txt"), path.as_uri(), "")])
     Path("app/a.txt").rename(path)
     Agent().run("cloves password", docs=[path, LIBRARY])
     assert f"{name}: a .env file holds keys" in caplog.text
