@@ -54,7 +54,9 @@ def evidence_for_planning(
     evidence = journal.evidence
     cited = _cited(evidence, " ".join([citing, *reversed(shown_findings(journal))]))
     results = [
-        _ranked(evidence, journal.evidence_ids(event), f"{about} {_arguments(event)}")
+        _quoted_first(
+            evidence, _ranked(evidence, journal.evidence_ids(event), f"{about} {_arguments(event)}")
+        )
         for event in unseen_events(journal).all(EvidenceEvent)
         if not isinstance(event, Computed)
     ]
@@ -94,6 +96,12 @@ def _ranked(evidence: Evidence, ids: Iterable[str], about: str, *, relevant_only
     scores = rank([f"{evidence[id].title} {evidence[id].section} {evidence[id].text}" for id in ids], about)
     order = sorted(zip(ids, scores, strict=True), key=lambda pair: -pair[1])
     return [id for id, score in order if score > 0 or not relevant_only]
+
+
+def _quoted_first(evidence: Evidence, ids: list[str]) -> list[str]:
+    """Lead with a source's own words, so that in a small window a count of matches keeps out no match."""
+    quoted = [id for id in ids if evidence[id].form in ("passage", "table")]
+    return list(dict.fromkeys([*quoted[:1], *ids]))
 
 
 def _within(evidence: Evidence, ids: list[str], chars: float) -> list[str]:
