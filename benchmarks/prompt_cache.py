@@ -89,7 +89,7 @@ def record(name: str) -> list[dict[str, Any]]:
     """The bodies of the six requests that the run sends to this model. The last is the verifier's."""
 
     def reply(number: int, prompt: str) -> dict[str, Any]:
-        if verifier.is_request(prompt):
+        if "</claims>" in prompt:
             return verifier.by_words(prompt)
         if number == 0:
             return tasks(search("towns population trade history"))

@@ -68,7 +68,7 @@ replies = st.one_of(
 outcomes = values | st.sampled_from(
     [TimeoutError(), ValueError("no"), SystemExit(1), "Error: 429 Too Many Requests"]
 )
-# Drawn replies seldom reach the verifier, so half of the runs begin with these.
+# Drawn replies seldom reach the verifier, so some runs begin with these.
 CITED_ANSWER = [
     {"tasks": [{"tool": "steady", "args": {}}]},
     {"answer": {"text": "Spain won [E1]. It was close [E1]."}},
@@ -98,7 +98,7 @@ verifiers = st.sampled_from([by_words, judging({"close": "contradicted"}), skipp
 
 @settings(max_examples=120, suppress_health_check=list(HealthCheck))
 @given(
-    st.sampled_from([[], CITED_ANSWER]),
+    st.sampled_from([CITED_ANSWER, []]),
     st.lists(replies, min_size=1, max_size=6),
     verifiers,
     st.lists(outcomes, min_size=1),
