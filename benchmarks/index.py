@@ -7,6 +7,7 @@ benchmarks.recall), and the searches are its English questions.
 """
 
 import json
+import os
 import random
 import sys
 import tarfile
@@ -20,6 +21,7 @@ from statistics import median, quantiles
 from headway.evidence import Passage
 from headway.reading import parse
 from headway.reading.corpus import Corpus
+from headway.reading.isolation import end_idle
 
 COUNTS = (1_000, 10_000)
 PASSAGES_EACH = 8
@@ -28,9 +30,11 @@ BUDGET = 12_000
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
+    """Worker processes are counted too, which the system does only once they have ended."""
+    start = time.process_time() + sum(os.times()[2:4])
     work()
-    return time.process_time() - start
+    end_idle()
+    return time.process_time() + sum(os.times()[2:4]) - start
 
 
 def material(folder: Path) -> tuple[list[str], list[str]]:

@@ -9,9 +9,10 @@ from itertools import islice
 
 from headway.caveats import Caveat
 from headway.evidence import Passage
+from headway.reading import exact_search
 from headway.reading.data.files import all_rows, refreshed
 from headway.reading.document import Document
-from headway.reading.exact_search import comparable
+from headway.reading.exact_search import Occurrences, comparable
 from headway.reading.render import line
 from headway.reading.table import Table
 from headway.reading.terms import keywords
@@ -37,6 +38,24 @@ def unsearched(table: Table) -> list[Caveat]:
     """A caveat, if the table has more rows than are searched."""
     text = f"Only the first {MOST_ROWS:,} of the {table.row_count:,} rows of {table.title} were searched."
     return [Caveat(kind="cut", source=table.url, text=text)] if table.row_count > MOST_ROWS else []
+
+
+def count(document: Document, term: str) -> Occurrences:
+    """Count a term as `exact_search.count` does, and in the rows that stay in the file too."""
+    large = list(filter(stays_in_file, document.tables))
+    held = [
+        replace(b, rows=[], row_count=0) if b in large and isinstance(b, Table) else b
+        for b in document.blocks
+    ]
+    texts = (Passage(" | ".join(map(line, batch)), "", "") for table in large for batch in batches(table))
+    counts = [exact_search.count(replace(document, blocks=held), term)]
+    counts += [exact_search.count(Document("", "", [text]), term) for text in texts]
+    return Occurrences(
+        sum(each.whole for each in counts),
+        sum(each.inside for each in counts),
+        next((each.example for each in counts if each.inside), ""),
+        counts[0].is_exhaustive and not any(map(unsearched, large)),
+    )
 
 
 def best_rows(table: Table, question: str, budget: int) -> Passage | None:

@@ -1,13 +1,17 @@
 import re
-from dataclasses import replace
 
+import openpyxl
 import pytest
 
 from headway.background import wait
 from headway.caveats import Caveat
-from headway.reading import load, loading
+from headway.evidence import Passage
+from headway.reading import Document, exact_search, load, row_search
+from headway.reading.blocks import Outline
+from headway.settings import Settings
 from headway.tools import runner
 from headway.tools.builtin.list_docs import list_docs_tool
+from headway.tools.builtin.read_page import read_tool
 from headway.tools.builtin.search_docs import search_docs_tool
 from headway.tools.tool import Context
 
@@ -73,25 +77,94 @@ def test_a_term_is_found_however_it_is_written(docs, text, term):
     assert "Found in 1 document:" in listed(docs, containing=term)
 
 
-def test_absence_is_not_claimed_for_a_file_that_was_searched_in_part(docs):
-    (docs / "big.csv").write_text("id,name\n" + "".join(f"{n},item\n" for n in range(200_000)) + "0,zebra\n")
+def test_a_large_table_is_searched_to_its_end_or_else_absence_is_not_claimed(docs, monkeypatch):
+    (docs / "big.csv").write_text("id,name\n" + "".join(f"{n},item\n" for n in range(60_000)) + "0,zebra\n")
+    assert "- big.csv (1 time)" in listed(docs, containing="zebra")
+    monkeypatch.setattr(row_search, "MOST_ROWS", 20_000)
     outcome = call(list_docs_tool, docs, containing="zebra")
     assert "Not found in 0 documents." in outcome.passages[0].text
     assert [caveat["source"] for caveat in outcome.caveats] == [(docs / "big.csv").as_uri()]
 
 
-def test_a_documents_caveats_survive_the_index(docs, monkeypatch):
-    (docs / "a.txt").write_text("Herons wade.")
-    caveat = Caveat(kind="unread", source=(docs / "a.txt").as_uri(), text="Page 2 of a.txt is a scan.")
-    read = loading.load
-    with monkeypatch.context() as patch:
-        patch.setattr(loading, "load", lambda path: replace(read(path), caveats=[caveat]))
-        load(docs)
-    assert call(search_docs_tool, docs, query="herons").caveats == [caveat]
-    assert "Not found in the part that could be searched of 1" in listed(docs, containing="otter")
+def test_absence_is_not_claimed_for_a_document_with_unread_pages():
+    scan = Caveat(kind="unread", source="", text="Page 2 is a scan.")
+    document = Document("A", "", [Passage("Herons wade.", "A", "")], [scan])
+    assert not exact_search.count(document, "otter").is_exhaustive
+
+
+def test_a_documents_caveats_survive_the_index(docs):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Drafts")):
+        sheet.append(["bird", "count"])
+        sheet.append(["heron", 3])
+    book["Drafts"].sheet_state = "hidden"
+    book.save(docs / "birds.xlsx")
+    load(docs)
+    [caveat] = call(search_docs_tool, docs, query="heron").caveats
+    assert (caveat["kind"], "Drafts" in caveat["text"]) == ("hidden", True)
 
 
 def test_a_search_in_a_document_that_is_absent_or_unreadable_says_so(docs):
     (docs / "a.pdf").write_text("not a PDF")
     assert call(search_docs_tool, docs, query="x", document="b.pdf").kind == "not_found"
     assert call(search_docs_tool, docs, query="x", document="a.pdf").kind == "broken"
+
+
+def read(budget=12_000, **args):
+    """Read a manual of three chapters, each of two pages with a section on each."""
+    outline = Outline("Manual", "tool:manual")
+    for page in range(1, 7):
+        outline.page(page)
+        if page % 2:
+            outline.heading(1, f"Chapter {'ABC'[page // 2]}")
+        outline.heading(2, "Safety rules" if page == 4 else f"Step {page}")
+        outline.paragraph(f"Text {page}.")
+    manual = Document("Manual", "tool:manual", outline.finish())
+    tool = read_tool(Settings(), None, None, uses_wikipedia=False)
+    context = Context(goal="Text 6", budget=budget, document=lambda url: manual)
+    outcome = wait(runner.call(tool, {"url": manual.url, **args}, context, 60))
+    return outcome, "\n".join(passage.text for passage in outcome.passages)
+
+
+@pytest.mark.parametrize(
+    ("args", "pages"),
+    [
+        ({"pages": 3}, [3]),
+        ({"pages": "1, 4-5"}, [1, 4, 5]),
+        ({"section": "chapter b"}, [3, 4]),
+        ({"section": "Chapter B > Step 3"}, [3]),
+        ({"section": "safety"}, [4]),
+        ({"section": "Chapter C", "pages": "1-5"}, [5]),
+    ],
+)
+def test_a_document_is_read_by_page_or_section(args, pages):
+    outcome, _ = read(**args)
+    assert [passage.page for passage in outcome.passages] == pages
+    assert outcome.documents[0].pages == 6
+
+
+def test_a_long_part_is_read_in_order_and_not_by_the_goal():
+    outcome, text = read(budget=10, pages="5-6")
+    assert (text, outcome.detail[-8:]) == ("Text 5.", "start=7.")
+    assert read(budget=10, pages="5-6", start=7)[1] == "Text 6."
+
+
+@pytest.mark.parametrize(
+    ("args", "kind", "remedy"),
+    [
+        ({"pages": "9"}, "empty", "last page with text is 6"),
+        ({"pages": "the last"}, "bad_arguments", "like 12"),
+        ({"section": "Index"}, "empty", "outline=true"),
+    ],
+)
+def test_a_place_that_is_not_there_names_the_remedy(args, kind, remedy):
+    outcome, _ = read(**args)
+    assert (outcome.kind, remedy in outcome.detail) == (kind, True)
+
+
+def test_an_outline_has_as_many_levels_as_fit():
+    assert read(outline=True)[1].startswith("Chapter A (page 1)\n  Step 1 (page 1)\n  Step 2 (page 2)\n")
+    outcome, text = read(budget=100, outline=True)
+    assert text == "Chapter A (page 1)\nChapter B (page 3)\nChapter C (page 5)"
+    assert "Subheadings are left out" in outcome.detail
+    assert "Safety rules (page 4)" in read(budget=100, outline=True, section="Chapter B")[1]

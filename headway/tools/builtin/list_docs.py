@@ -9,7 +9,7 @@ from pydantic import Field
 from headway.background import in_thread
 from headway.caveats import Caveat
 from headway.evidence import Passage
-from headway.reading import exact_search
+from headway.reading import exact_search, row_search
 from headway.reading.catalog import Listing
 from headway.reading.corpus import Corpus
 from headway.reading.unreadable import Unreadable
@@ -77,7 +77,7 @@ def _described(listing: Listing) -> str:
 def _containing(corpus: Corpus, listings: Sequence[Listing], term: str) -> tuple[list[_Row], list[Caveat]]:
     rows, caveats = [], []
     for listing, document in corpus.documents(listings):
-        found = exact_search.count(document, term) if document else None
+        found = row_search.count(document, term) if document else None
         if not found:
             rows.append((_UNREADABLE, listing.name))
         elif found.whole:

@@ -1,4 +1,4 @@
-"""The `read` tool: returns the passages of a page or local document, by question, term or position."""
+"""The `read` tool: returns the passages of a page or local document, by question, term or place."""
 
 import re
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from headway.background import in_thread
+from headway.reading import navigation
 from headway.reading.corpus import Corpus
 from headway.reading.document import Document
 from headway.reading.unreadable import Unreadable
@@ -22,6 +23,7 @@ from headway.tools.web.request_error import RequestError
 from headway.tools.web.urls import Sites, canonical
 
 WEB_URL = re.compile(r"https?://", re.IGNORECASE)
+OUTLINE_CHARS = 5_000
 BARE_URL = re.compile(r"www\.|[\w-]+(\.[\w-]+)+/")
 
 
@@ -30,6 +32,9 @@ class ReadArguments(Arguments):
     question: str = ""
     find: str = Field("", description="an exact term; all matches are counted")
     start: int | None = Field(None, ge=0, description="read in order from here")
+    pages: str = Field("", max_length=200, description="like 12-14")
+    section: str = Field("", max_length=1000)
+    outline: bool = False
 
 
 def read_tool(
@@ -126,22 +131,44 @@ class Reader:
 
 
 def _excerpt(document: Document, given: ReadArguments, context: Context) -> Outcome:
-    size = f"The document has {document.length:,} characters"
-    if given.find:
+    if given.find:  # Its count is of the whole document, whatever part is asked for.
         found = find_term(document, given.find, context.budget)
-        return replace(found, detail=found.detail or f"{size}; start=0 reads it in order.")
+        size = f"The document has {document.length:,} characters; start=0 reads it in order."
+        return replace(found, detail=found.detail or size)
+    try:
+        part = navigation.on_pages(document, given.pages) if given.pages else document
+        part = navigation.under_heading(part, given.section) if given.section else part
+        if given.outline:
+            return replace(_outline(part, given, context), documents=[document])
+    except Unreadable as error:
+        return Outcome(error.kind, str(error), documents=[document])
+    if part is document:
+        question = given.question or context.purpose or context.goal
+        outcome = _read(document, "The document", question, given.start, context.budget)
+    else:
+        outcome = _read(part, "That part", given.question, given.start, context.budget)
+    return replace(outcome, documents=[document])
 
-    question = given.question or context.purpose or context.goal
-    if given.start is None and question and document.length > context.budget:
+
+def _outline(document: Document, given: ReadArguments, context: Context) -> Outcome:
+    budget = min(context.budget, OUTLINE_CHARS)
+    outline, has_deeper = navigation.outline_of(document, budget)
+    outcome = _read(outline, "The outline", given.question, given.start, budget)
+    deeper = " Subheadings are left out; add pages or section to see them." * has_deeper
+    passages = [replace(passage, form="result") for passage in outcome.passages]
+    return replace(outcome, detail=outcome.detail + deeper, passages=passages)
+
+
+def _read(document: Document, name: str, question: str, start: int | None, budget: int) -> Outcome:
+    size = f"{name} has {document.length:,} characters"
+    if start is None and question and document.length > budget:
         detail = f"{size}; these parts match best. start=0 reads it in order."
-        return Outcome("ok", detail, passages=document.select(question, context.budget), documents=[document])
+        return Outcome("ok", detail, passages=document.select(question, budget))
 
-    passages, following = document.read_on(given.start or 0, context.budget)
+    passages, following = document.read_on(start or 0, budget)
     if not passages:
-        return Outcome(
-            "empty", f"{size}, and nothing from start={given.start or 0} on.", documents=[document]
-        )
+        return Outcome("empty", f"{size}, and nothing from start={start or 0} on.")
     onward = "this is the end of it" if following is None else f"read on with start={following}"
     if following is None and (in_file := sum(table.row_count - len(table.rows) for table in document.tables)):
         onward = f"its other {in_file:,} rows can be reached only by sql or find"
-    return Outcome("ok", f"{size}; {onward}.", passages=passages, documents=[document])
+    return Outcome("ok", f"{size}; {onward}.", passages=passages)
