@@ -13,7 +13,7 @@ from threading import RLock
 from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading import collection_search
-from headway.reading.blocks import tidy
+from headway.reading.blocks import Block, tidy
 from headway.reading.catalog import Catalog, Listing
 from headway.reading.document import Document
 from headway.reading.file_listing import File, is_env_file, list_files, path_of
@@ -243,10 +243,12 @@ def _with_unique_names(data: dict[int, Document]) -> dict[int, Document]:
     """Add a suffix to each table name that more than one data file uses."""
     uses = Counter(table.name for document in data.values() for table in document.tables)
 
-    def unique(table: Table) -> Table:
+    def unique(table: Block) -> Block:
+        if not isinstance(table, Table):
+            return table
         digest = hashlib.sha256(f"{table.url} {table.sheet}".encode()).hexdigest()[:6]
         return table if uses[table.name] == 1 else replace(table, name=f"{table.name}_{digest}")
 
     return {
-        file: replace(document, blocks=[*map(unique, document.tables)]) for file, document in data.items()
+        file: replace(document, blocks=[*map(unique, document.blocks)]) for file, document in data.items()
     }

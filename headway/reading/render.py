@@ -149,6 +149,7 @@ def _size(lines: list[str]) -> int:
 def _table_summary(name: str, table: Table) -> str:
     lines = [
         f"- {name}: table {table.name}, {table.row_count:,} rows",
+        *([f"  about: {table.section[:200]}"] if table.section != table.sheet else []),
         f"  columns: {line(table.columns)}",
     ]
     lines += [f"  first row: {line(row)}" for row in table.rows[:1]]

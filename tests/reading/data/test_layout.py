@@ -19,6 +19,8 @@ def shapes(text):
         ("town,rain; Ayr,4; Oban,9; ; a,b,c; x,y,1", [("town,rain", 2), ("a,b,c", 1)]),
         ("a,b,c; x,y,1; z,w,2; ; town,rain; Ayr,4", [("a,b,c", 2), ("town,rain", 1)]),
         ("town,rain; Ayr,4; ; town,rain; Ayr,5", [("town,rain", 1)] * 2),
+        ("2023; town,rain; Ayr,4; ; 2024; town,rain; Ayr,5", [("town,rain", 1)] * 2),
+        ("May; town, rain; Ayr, 4; Elie, 6; June; town, rain; Ayr, 5", [("town,rain", 2), ("town,rain", 1)]),
         ("May; town,rain; Ayr,4; June; town,rain; Ayr,5", [("town,rain", 1)] * 2),
         (
             "town,2023,2024; Ayr,4,5; ; ,2020,2021; Fig,7,8",

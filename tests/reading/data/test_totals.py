@@ -23,6 +23,7 @@ TOTALS = {
     "under a name, first": "!Earth|61; Peru|17; Chad|9; Laos|35",
     "rounded": "Peru|33.3; Chad|33.3; Laos|33.3; Fiji|120.4; !All|220.4",
     "beside rates": "Peru|1204|4.1; Chad|877|9.0; Laos|3310|2.2; !All|5391|3.7",
+    "beside a mean": "Ann|30|100; Ben|40|300; Cy|50|200; !All|40|600",
     "of durations": "Intro|1:10; Song|3:55; Outro|2:00; !Length|7:05",
     "in a column of years": "2022|10; 2023|20; 2024|40; !Σ|70",
     "in a table of numbers": "15|10; 2|20; 70|45; !All|75",
@@ -63,6 +64,7 @@ def test_totals_are_found_by_their_figures(kind):
         "Fig|1|9.5; Plum|2|3.2; Pear|3|4.1",
         "Ann|10; Ben|30; Cy|20",
         "Ann|5; Ben|5; Cy|5; Dee|5",
+        "Ann|10; Ben|10; Cy|20; Dee|20; Eve|45",
         "Ann|0; Ben|0; Cy|0",
     ],
 )

@@ -262,3 +262,17 @@ def test_cells_repeated_past_the_limits_are_refused(rows, columns):
 
 def test_text_that_is_only_named_xls_is_read_as_text():
     assert read_bytes(b"name\tn\nAnn\t4\n", ".xls", title="b.xls", url="").tables[0].rows == [["Ann", "4"]]
+
+
+def test_cells_scattered_over_a_sheet_are_refused_before_they_take_the_memory():
+    book = openpyxl.Workbook()
+    for n in range(1, 3_000):
+        book.active.cell(100 * n, n, n)
+    book.save(file := io.BytesIO())
+    with pytest.raises(Unreadable, match="spreads a little content"):
+        read_bytes(file.getvalue(), ".xlsx", title="book.xlsx", url="")
+
+
+def test_a_small_file_that_unpacks_to_a_huge_one_is_refused():
+    with pytest.raises(Unreadable, match="unpacks to 60 MB"):
+        read_bytes(ods_file(" " * 60_000_000), ".ods", title="book.ods", url="")

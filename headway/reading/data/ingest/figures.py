@@ -87,6 +87,16 @@ def _step(values: Iterable[float]) -> float:
     return (math.gcd(*(round(value * 1e6) for value in values)) or 1) / 1e6
 
 
+def _roundness(figure: float) -> int:
+    """1000 for 23,000. Its zeros are no evidence, since round numbers add up to one another by chance."""
+    digits = f"{figure:.0f}"
+    return (
+        int("1" + "0" * (len(digits) - len(digits.rstrip("0"))))
+        if figure >= 10 and figure.is_integer()
+        else 0
+    )
+
+
 def series_of(label: str) -> str:
     """What a label has in common with others of a series, such as dates, Q1, or A. It is "" for a name."""
     if (kind := form_of(label).kind) not in ("text", "blank"):
@@ -147,10 +157,12 @@ class Run:
                 continue
             agree += 1
             if terms > 1 or self.rows == 1:
-                digits[figure] = max(math.log10(size / (step + 2 * miss)), 0.1)
+                digits[figure] = max(math.log10(size / (max(step, _roundness(size)) + 2 * miss)), 0.1)
         if not digits:  # the other rows are zeros, so only several columns make a match
             return Match(0.1, agree, complete=True) if agree > 2 and not differ else None
-        evidence = sum(digits.values()) - (1 + math.log10(agree + differ) if differ else 0)
+        evidence = sum(digits.values())
+        if differ:  # each column is another chance to agree, and two terms often do
+            evidence -= math.log10(agree + differ) + (1 if self.rows < 3 else 0.3)
         if differ and (self.rows == 1 or evidence < 0):
             return None
         return Match(evidence, len(digits), not differ, slight=2 * agree < differ and evidence < 6)

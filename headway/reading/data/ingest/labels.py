@@ -30,6 +30,8 @@ def _is_given_once(column: tuple[str, ...], *, strictly: bool) -> bool:
     given = [cell for cell in column if cell]
     if not column[0] or 4 * len(given) > 3 * len(column) or any(a and a == b for a, b in pairwise(column)):
         return False
+    if all(column[:-1]) and form_of(column[0]).kind == "number":  # only a total lacks its number
+        return False
     return not strictly or (
         len(set(given)) == len(given) > 1 and not any(a and b for a, b in pairwise(column))
     )

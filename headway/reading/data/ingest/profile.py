@@ -147,10 +147,10 @@ def _with_totals(
 
 def _headings(lines: list[Line]) -> list[int]:
     """The rows without figures, if the table starts with one. Otherwise they are records with blanks."""
-    if not lines or lines[0].has_figures or not lines[-1].has_figures or len(lines[0].figures) < 2:
+    if not lines or lines[0].has_figures or not lines[-1].has_figures:
         return []
     bare = [line.number for line in lines if not line.has_figures]
-    return bare if 2 * len(bare) <= len(lines) else []
+    return bare if len(bare) + len(lines[0].figures) > 2 and 2 * len(bare) <= len(lines) else []
 
 
 def selected_batches(

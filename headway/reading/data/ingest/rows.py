@@ -25,9 +25,9 @@ def is_words(row: Row) -> bool:
 
 
 def is_lone_text(row: Row) -> bool:
-    """Whether the row is empty or has one text, which a merge may repeat."""
+    """Whether the row is empty or has one text or year, which a merge may repeat."""
     cells = set(filter(None, row))
-    return len(cells) <= 1 and not any(map(is_value, cells))
+    return not cells or (len(cells) == 1 and is_words(row))
 
 
 def column_kinds(rows: Sequence[Row], width: int) -> list[str]:

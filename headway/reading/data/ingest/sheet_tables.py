@@ -66,9 +66,10 @@ def _tables(grid: Grid, sheet: Sheet, marks: dict[tuple[int, int], list[str]]) -
     parts = regions(grid.rows)
     found: list[SheetTable] = []
     notes: list[str] = []
+    largest = max(parts, key=lambda region: sum(map(count, region.rows)))
     for region in parts:
         filled = [row for row in region.rows if any(row)]
-        if len(filled) < 3 and max(map(count, filled), default=0) < 2 and (found or region is not parts[-1]):
+        if len(filled) < 3 and all(count(row) < 2 for row in filled) and region is not largest:
             (found[-1].notes if found else notes).extend(map(line_of, filled))  # text that stands by itself
         elif _is_prose(filled):
             found.append(SheetTable(Table("", [], [], 0, sheet=sheet.name), [*notes, *map(line_of, filled)]))

@@ -88,6 +88,6 @@ def _is_unusual(named: dict[str, Found], data: Sequence[Line]) -> bool:
         [(name, found)] = named.items()
         is_new = all(line.figures != found.line.figures for line in data)
         return name == "mean" and len(data) > 2 and is_new and (len(data) < 10 or found.evidence > 2)
-    if named.keys() >= {"sum", "mean"}:
+    if named.keys() >= {"sum", "mean"} or named.keys() >= {"mean", "max", "min"}:
         return True
     return len(data) > 2 and (bool(named.keys() - _COMMON) or named.keys() >= {"max", "min"})

@@ -78,7 +78,9 @@ def hierarchy(lines: Sequence[Line], steps: Sequence[float]) -> list[Found]:
     data: list[Line] = []
     groups: list[range] = []  # for each outermost total so far, the places in `data` of its rows
     for line in lines:
-        for run, match in runs.matches(line, steps):
+        # Only a grand total may repeat the total before it.
+        repeats = found and found[-1].line.figures == line.figures and line is not lines[-1]
+        for run, match in [] if repeats and groups[-1].stop == len(data) else runs.matches(line, steps):
             if (match.complete or match.evidence > 1) and looks_of(line, run) != "series":
                 found.append(Found(line, "likely", match.evidence, run.rows))
                 runs.close(run)
@@ -119,7 +121,7 @@ def grand_total(line: Line, run: Run, steps: Sequence[float]) -> Found | None:
     if match and (match.evidence > CONVINCING or marked):
         sure = marked or run.rows > 2 or match.columns > 1
         return Found(line, "sure" if sure else "likely", match.evidence, run.rows)
-    if match and (match.complete or match.evidence > 0.5):
+    if match and (match.complete or match.evidence > 0.5 or (looks == "named" and run.rows > 2)):
         is_likely = looks == "named" or (match.evidence > 2 and run.rows > 2)
         return Found(line, "likely" if is_likely else "possible", match.evidence, run.rows)
     # The total of a list that leaves out some items, or has a wrong figure, is only near the sum or above it.
@@ -135,11 +137,14 @@ def grand_total(line: Line, run: Run, steps: Sequence[float]) -> Found | None:
 
     if marked and run.rows > 2 and mostly(0.7):
         return Found(line, "likely", terms=run.rows)
-    if looks == "named" and ((run.rows > 9 and mostly(0.9)) or (run.rows > 3 and mostly(0.9, 1.1))):
+    if looks != "named":
+        return None
+    if (run.rows > 9 and mostly(0.9)) or (run.rows > 2 and mostly(0.95, 1.05)):
         return Found(line, "possible")
-    # Subtotals that do not add up may double or treble the sum, but no other row comes near the total.
+    # Subtotals that were not found may double or treble the sum, but no other row comes near the total.
     is_last = run.last is not None and run.last.number < line.number
-    if looks == "named" and is_last and run.rows > 9 and len(ratios) > 2 and mostly(0.3):
+    is_far_larger = all((a or 0) > 1.5 * b for a, b in zip(line.figures, run.largest, strict=True))
+    if is_last and mostly(0.3) and ((is_far_larger and run.rows > 3) or (len(ratios) > 2 and run.rows > 9)):
         return Found(line, "possible")
     return None
 

@@ -12,6 +12,7 @@ from headway.reading.data.ingest.workbooks.sheet import DAMAGED, Sheet
 from headway.reading.unreadable import Unreadable
 
 MAX_UNPACKED_BYTES = 500_000_000  # a sheet is read into memory whole
+MAX_RATIO = 200  # of unpacked to packed size, once a workbook unpacks to over a tenth of that
 
 
 def is_workbook(open_bytes: Callable[[], BinaryIO], suffix: str) -> bool:
@@ -31,8 +32,7 @@ def sheets(open_bytes: Callable[[], BinaryIO], only: str = "") -> Iterator[Sheet
             return
         try:
             with zipfile.ZipFile(file) as archive:
-                if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise Unreadable("It unpacks to over 500 MB. Save its sheets as CSV.")
+                _check_unpacked_size(archive)
                 if "content.xml" in archive.namelist():
                     yield from ods.sheets(archive, only)
                 else:
@@ -48,3 +48,12 @@ def sheets(open_bytes: Callable[[], BinaryIO], only: str = "") -> Iterator[Sheet
             ValueError,
         ) as error:
             raise Unreadable(DAMAGED) from error
+
+
+def _check_unpacked_size(archive: zipfile.ZipFile) -> None:
+    size = sum(part.file_size for part in archive.infolist())
+    packed = sum(part.compress_size for part in archive.infolist())
+    if size > min(MAX_UNPACKED_BYTES, max(MAX_UNPACKED_BYTES // 10, MAX_RATIO * packed)):
+        raise Unreadable(
+            f"It unpacks to {size / 1e6:,.0f} MB, which is over the limit. Save its sheets as CSV."
+        )

@@ -9,10 +9,12 @@ from itertools import product
 from typing import NamedTuple
 
 from headway.reading.data.ingest.cells import form_of, is_year
+from headway.reading.data.ingest.rows import count
 from headway.reading.table import Row
 from headway.reading.unreadable import Unreadable
 
 MAX_CELLS = 30_000_000
+MAX_UNWRITTEN = 3_000_000  # cells that a sheet only implies, by gaps or by repeating a row
 MAX_ROWS = 1_048_576  # a spreadsheet's own limits
 MAX_COLUMNS = 16_384
 DAMAGED = (
@@ -38,6 +40,7 @@ class Sheet:
     hidden_columns: set[int] = field(default_factory=set)
     merges: list[Area] = field(default_factory=list)
     _size: int = 0
+    _written: int = 0
 
     def put(self, y: int, cells: dict[int, str], repeats: int = 1) -> None:
         """Adds a row below all others, from the text in each of its columns."""
@@ -45,7 +48,10 @@ class Sheet:
             return
         width = max(cells) + 1
         self._size += width * repeats
+        self._written += len(set(cells.values()))
         check_size(self.name, self._size)
+        if repeats > 1:
+            check_density(self.name, self._size, self._written)
         if y + repeats > MAX_ROWS or width > MAX_COLUMNS:
             raise Unreadable(
                 f"Sheet {self.name} has more rows or columns than a spreadsheet can. Save it as CSV."
@@ -65,6 +71,12 @@ class Grid(NamedTuple):
 def check_size(name: str, cells: int) -> None:
     if cells > MAX_CELLS:
         raise Unreadable(f"Sheet {name} spans over {MAX_CELLS:,} cells. Save it as CSV.")
+
+
+def check_density(name: str, cells: int, written: int) -> None:
+    """Refuses a sheet whose grid would take far more memory than its content."""
+    if cells > MAX_UNWRITTEN + 20 * written:
+        raise Unreadable(f"Sheet {name} spreads a little content over {cells:,} cells. Save it as CSV.")
 
 
 def column_name(index: int) -> str:
@@ -92,6 +104,7 @@ def grid_of(sheet: Sheet) -> Grid:
     # An empty column that only widens the cells to its left does not separate tables.
     xs = [x for x in xs if x in used or 2 * covered[x] <= len(filled)]
     check_size(sheet.name, len(ys) * len(xs))
+    check_density(sheet.name, len(ys) * len(xs), sum(count(sheet.rows[y]) for y in filled))
     rows = [_picked(sheet.rows[y], xs) for y in ys]
     grid = Grid(rows, ys, xs)
     _repeat_merged_labels(grid, sheet.merges, filled, used)

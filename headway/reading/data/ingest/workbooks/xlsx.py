@@ -23,6 +23,7 @@ from headway.reading.data.ingest.workbooks.sheet import (
     MAX_COLUMNS,
     Area,
     Sheet,
+    check_density,
     check_size,
     column_name,
 )
@@ -47,12 +48,13 @@ def sheets(archive: zipfile.ZipFile, only: str) -> Iterator[Sheet]:
 
     formats, parts = _formats(archive), _sheet_parts(archive)
     wanted = {name: part for name, part in parts.items() if only in ("", name)}
+    wanted_names = {part: name for name, part in wanted.items()}
     used: dict[str, tuple[list[int], list[int]]] = {}
     copy = io.BytesIO()
     with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as prepared:
         for name in {name for name in archive.namelist() if name.endswith((".xml", ".rels"))}:
-            if name in wanted.values():
-                xml, used[name] = _without_gaps(archive.read(name))
+            if name in wanted_names:
+                xml, used[name] = _without_gaps(wanted_names[name], archive.read(name))
                 prepared.writestr(name, _with_raised_text_marked(xml))
             elif name not in parts.values():
                 prepared.writestr(name, _with_raised_text_marked(archive.read(name)))
@@ -97,16 +99,18 @@ def _with_raised_text_marked(xml: bytes) -> bytes:
     return re.sub(_SUPERSCRIPT, rb"\1" + RAISED.encode() + rb"\2" + LOWERED.encode(), xml)
 
 
-def _without_gaps(xml: bytes) -> tuple[bytes, tuple[list[int], list[int]]]:
+def _without_gaps(name: str, xml: bytes) -> tuple[bytes, tuple[list[int], list[int]]]:
     """A sparse sheet with its cells moved together, and the rows and columns that they came from.
 
     Calamine allocates a full grid, so one distant cell could exhaust memory. A dense sheet stays as it is.
     """
-    numbers, letters = set(), set()
+    numbers, letters, written = set(), set(), 0
     for cell in re.finditer(_FILLED_CELL, xml):
+        written += 1
         letters.add(cell[1])
         numbers.add(cell[2])
     ys, xs = sorted({int(number) - 1 for number in numbers}), sorted(map(_column, letters))
+    check_density(name, len(ys) * len(xs), written)
     if not ys or (ys[-1] + 1) * (xs[-1] + 1) < 2 * len(ys) * len(xs) + 100_000:
         return xml, (list(range(ys[-1] + 1)), list(range(xs[-1] + 1))) if ys else ([], [])
     new_row = {y + 1: b"%d" % index for index, y in enumerate(ys, 1)}
@@ -183,8 +187,11 @@ def _hidden_rows(xml: bytes) -> set[int]:
 
 
 def _hidden_columns(xml: bytes) -> set[int]:
-    spans = {(column[b"min"] - 1, min(column[b"max"], MAX_COLUMNS)) for column in _hidden(xml, b"col")}
-    return {x for span in spans for x in range(*span)}
+    hidden: set[int] = set()
+    end = 0
+    for first, last in sorted((column[b"min"], column[b"max"]) for column in _hidden(xml, b"col")):
+        hidden.update(range(max(first - 1, end), end := max(end, min(last, MAX_COLUMNS))))
+    return hidden
 
 
 def _merges(xml: bytes) -> list[Area]:
