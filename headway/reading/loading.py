@@ -86,7 +86,7 @@ def _load(given: str | Path, prepare: Callable[[Document], T], *, in_worker: boo
         if not path.is_file():
             raise Unreadable(f"There is no file at {tidy(str(path))}.", "not_found")
         size = path.stat().st_size
-        if kind not in DATA_SUFFIXES:
+        if kind not in DATA_SUFFIXES or kind == ".xls":
             with path.open("rb") as file:
                 kind = format_of(file.read(HEAD), kind, "", name)  # Refuses a video before loading it.
             _check(kind, size, name)
@@ -130,7 +130,7 @@ def _call(read: Callable[[], T], kind: str, size: int, name: str, *, in_worker: 
 
 def _read_file(path: Path, kind: str, prepare: Callable[[Document], T]) -> T:
     name, url = tidy(path.name), path.as_uri()
-    if path.suffix.lower() in DATA_SUFFIXES:
+    if kind in DATA_SUFFIXES and path.suffix.lower() in DATA_SUFFIXES:
         from headway.reading.data.files import read_file
 
         return prepare(read_file(path))

@@ -66,6 +66,8 @@ def format_of(head: bytes, suffix: str, media_type: str, name: str) -> str:
             return archive
     if start.startswith((b"<!doctype html", b"<html")) and stated != ".md":
         return ".html"  # This also catches a sign-in page that is served in place of a PDF or CSV.
+    if stated == ".xls" and start.startswith(b"<") and b"<table" in start and b"<workbook" not in start:
+        return ".html"  # Many sites export a table as HTML under this name.
     if stated in (None, *TEXT) and _is_binary(head):
         what = mimetypes.guess_type(name)[0] or "binary"
         raise Unreadable(f"{name} is not a document that can be read ({what}). Use PDF, DOCX, HTML or text.")

@@ -40,6 +40,7 @@ TOTALS = {
     "for each year": "!World|2023|61; !World|2024|70; Chad|2023|9; Chad|2024|11; Laos|2023|35; Laos|2024|40; "
     "Peru|2023|17; Peru|2024|19",
     "a total and a mean": "Ann|10; Ben|25; Cy|70; !Summa|105; !Medel|35",
+    "of two rows": "Ann|100; Ben|300; !Mid|200; !Hi|300; !Lo|100",
     "extremes": "Ann|12; Ben|25; Cy|71; Dee|40; !Lo|12; !Hi|71",
     "a rounded mean": "Ann|120; Ben|255; Cy|710; !Ø|361.67",
     "a total of a column with a total": "Ann|10; Ben|25; Cy|70; !Team|105; !Sum|210",

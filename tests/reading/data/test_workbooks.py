@@ -276,3 +276,8 @@ def test_cells_scattered_over_a_sheet_are_refused_before_they_take_the_memory():
 def test_a_small_file_that_unpacks_to_a_huge_one_is_refused():
     with pytest.raises(Unreadable, match="unpacks to 60 MB"):
         read_bytes(ods_file(" " * 60_000_000), ".ods", title="book.ods", url="")
+
+
+def test_a_web_table_that_is_only_named_xls_is_read_as_one(tmp_path):
+    (tmp_path / "b.xls").write_text("<table><tr><th>name<th>n<tr><td>Ann<td>4<tr><td>Ben<td>9</table>")
+    assert load(tmp_path / "b.xls").tables[0].rows == [["Ann", "4"], ["Ben", "9"]]

@@ -35,7 +35,7 @@ def statistics_at_end(lines: Sequence[Line], steps: Sequence[float]) -> list[Fou
         evidence = sum(each.evidence for each in named.values())
         # A lone maximum is only the top of a ranking, and a lone sum is looked for elsewhere.
         is_lone = len(named) < 2 and named.keys() <= {"sum", "max", "min"}
-        if is_lone or len(others) > len(named) or evidence <= sum(each.evidence for each in best):
+        if is_lone or len(others) > len(named) or evidence < sum(each.evidence for each in best) / 2:
             continue
         if evidence > 2 * CONVINCING:
             best = [*(each._replace(certainty="sure") for each in named.values()), *others]

@@ -110,6 +110,7 @@ def grand_total(line: Line, run: Run, steps: Sequence[float]) -> Found | None:
     if (looks := looks_of(line, run)) == "series":
         return None
     match, marked = run.match(line, steps), looks == "unlabelled"
+    is_last = run.last is not None and run.last.number < line.number
     if match and run.rows == 1:
         if looks != "record" and match.columns > 2:
             return Found(line, "likely", terms=1)
@@ -121,7 +122,7 @@ def grand_total(line: Line, run: Run, steps: Sequence[float]) -> Found | None:
     if match and (match.evidence > CONVINCING or marked):
         sure = marked or run.rows > 2 or match.columns > 1
         return Found(line, "sure" if sure else "likely", match.evidence, run.rows)
-    if match and (match.complete or match.evidence > 0.5 or (looks == "named" and run.rows > 2)):
+    if match and (match.complete or match.evidence > 0.5 or (looks == "named" and is_last and run.rows > 2)):
         is_likely = looks == "named" or (match.evidence > 2 and run.rows > 2)
         return Found(line, "likely" if is_likely else "possible", match.evidence, run.rows)
     # The total of a list that leaves out some items, or has a wrong figure, is only near the sum or above it.
@@ -142,7 +143,6 @@ def grand_total(line: Line, run: Run, steps: Sequence[float]) -> Found | None:
     if (run.rows > 9 and mostly(0.9)) or (run.rows > 2 and mostly(0.95, 1.05)):
         return Found(line, "possible")
     # Subtotals that were not found may double or treble the sum, but no other row comes near the total.
-    is_last = run.last is not None and run.last.number < line.number
     is_far_larger = all((a or 0) > 1.5 * b for a, b in zip(line.figures, run.largest, strict=True))
     if is_last and mostly(0.3) and ((is_far_larger and run.rows > 3) or (len(ratios) > 2 and run.rows > 9)):
         return Found(line, "possible")

@@ -42,11 +42,13 @@ def repeated_total(found: Sequence[Found], lines: Sequence[Line], steps: Sequenc
     data = _without(found, lines)
     totals = [each for each in found if each.certainty != "possible" and each.terms > 1]
     widest = sorted(totals, key=lambda each: -each.terms)[:3]
-    return next((each.line for each in widest if _breakdowns(each.line, data, steps)), None)
+    return next(
+        (each.line for each in widest if _breakdowns(each.line, data, steps, each.evidence / 10)), None
+    )
 
 
-def _breakdowns(total: Line, lines: Sequence[Line], steps: Sequence[float]) -> float:
-    """The evidence that two or more successive groups of the rows each add up to this total."""
+def _breakdowns(total: Line, lines: Sequence[Line], steps: Sequence[float], least: float = 0) -> float:
+    """The evidence that two or more successive groups each add up to this total, with at least that much."""
     run, since_heading, matches = Run(len(steps)), Run(len(steps)), []
     for line in lines:
         if not line.has_figures:
@@ -55,7 +57,7 @@ def _breakdowns(total: Line, lines: Sequence[Line], steps: Sequence[float]) -> f
         run.add(line)
         since_heading.add(line)
         tried = (each.match(total, steps) for each in (run, since_heading) if each.rows > 1)
-        if match := next((match for match in tried if match and match.evidence > 0.7), None):
+        if match := next((match for match in tried if match and match.evidence > max(least, 0.7)), None):
             matches.append(match.evidence)
             run, since_heading = Run(len(steps)), Run(len(steps))
     return sum(matches) if len(matches) > 1 else 0

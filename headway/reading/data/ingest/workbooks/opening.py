@@ -19,6 +19,8 @@ def is_workbook(open_bytes: Callable[[], BinaryIO], suffix: str) -> bool:
     """Goes by the content, since many programs export plain text under the name .xls."""
     with open_bytes() as file:
         start = file.read(4)
+    if start == b"<?xm":
+        raise Unreadable("It is XML, as Excel 2003 could save it. Save it again as XLSX or CSV.")
     is_named = suffix.lower().lstrip(".") in ("xlsx", "xlsm", "ods")
     return is_named or start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
