@@ -35,7 +35,7 @@ def statistics_at_end(lines: Sequence[Line], steps: Sequence[float]) -> list[Fou
         evidence = sum(each.evidence for each in named.values())
         # A lone maximum is only the top of a ranking, and a lone sum is looked for elsewhere.
         is_lone = len(named) < 2 and named.keys() <= {"sum", "max", "min"}
-        if is_lone or len(others) > len(named) or evidence < sum(each.evidence for each in best) / 2:
+        if is_lone or len(others) > len(named) or evidence <= sum(each.evidence for each in best):
             continue
         if evidence > 2 * CONVINCING:
             best = [*(each._replace(certainty="sure") for each in named.values()), *others]
@@ -49,16 +49,12 @@ def _statistics(values: list[float]) -> dict[str, float]:
         return {}
     mean = fmean(values)
     squares = math.fsum((value - mean) ** 2 for value in values)
-    return {
-        "sum": math.fsum(values),
-        "mean": mean,
-        "max": max(values),
-        "min": min(values),
-        "median": median(values),
-        "count": len(values),
-        "sample deviation": math.sqrt(squares / (len(values) - 1)),
-        "deviation": math.sqrt(squares / len(values)),
-    }
+    found = {"sum": math.fsum(values), "mean": mean, "median": median(values), "count": len(values)}
+    found |= {"max": max(values), "min": min(values)}
+    if len(values) > 2:
+        found["deviation"] = math.sqrt(squares / len(values))
+        found["sample deviation"] = math.sqrt(squares / (len(values) - 1))
+    return found
 
 
 def _fits(
