@@ -3,7 +3,7 @@
 import itertools
 import json
 
-from hypothesis import HealthCheck, event, given, settings
+from hypothesis import HealthCheck, event, example, given, settings
 from hypothesis import strategies as st
 
 from headway import Agent
@@ -93,14 +93,22 @@ def skipping_one(prompt):
 
 
 USELESS = [failing, approving, skipping_all, lambda prompt: "Looks fine."]
-verifiers = st.sampled_from([by_words, judging({"close": "contradicted"}), skipping_one, *USELESS])
+VERIFIERS = [by_words, judging({"close": "contradicted"}), skipping_one, *USELESS]
 
 
+def with_each_verifier(test):
+    """However the draws fall, every verifier meets one answer that it could pass."""
+    for verifier in VERIFIERS:
+        test = example(CITED_ANSWER, [{}], verifier, [None], 8, 1, True)(test)
+    return test
+
+
+@with_each_verifier
 @settings(max_examples=120, suppress_health_check=list(HealthCheck))
 @given(
     st.sampled_from([CITED_ANSWER, []]),
     st.lists(replies, min_size=1, max_size=6),
-    verifiers,
+    st.sampled_from(VERIFIERS),
     st.lists(outcomes, min_size=1),
     st.integers(1, 8),
     st.integers(0, 12),
