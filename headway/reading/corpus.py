@@ -120,6 +120,11 @@ class Corpus:
         return any(file.has_changed for file in self._snapshot().files.values() if file.path == name)
 
     @property
+    def roots(self) -> list[Path]:
+        """The files and folders that were given."""
+        return list(self._roots)
+
+    @property
     def urls(self) -> list[str]:
         """The addresses of the files that could be read."""
         return [file.url for file in self._snapshot().files.values()]

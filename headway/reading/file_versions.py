@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from headway.evidence import Passage
-from headway.reading.file_listing import path_of, stamp_of
+from headway.reading.file_listing import list_files, path_of, stamp_of
 from headway.reading.loading import DATA_SUFFIXES, load
 from headway.reading.render import lines_of
 from headway.reading.unreadable import Unreadable
@@ -41,7 +41,7 @@ def describe_changes(files: Iterable[Path]) -> str:
     """Name the changed files, as in "a.md has changed, and b.md has been deleted"."""
     unique = list(dict.fromkeys(files))
     parts = [
-        f"{file.name} has {'changed' if _stamp(file) else 'been deleted or moved'}"
+        f"{file.name} has {'changed' if _stamp(file) or file.is_dir() else 'been deleted or moved'}"
         for file in unique[:NAMES_SHOWN]
     ]
     if len(unique) > NAMES_SHOWN:
@@ -59,6 +59,9 @@ def _stamp(file: Path) -> str:
 
 def _file_version(file: Path) -> str:
     try:
+        if file.is_dir():  # A list of a folder's files, or of those that have a term, rests on all of them.
+            stamps = sorted((url, each.stamp) for url, each in list_files([file], lambda *_: None).items())
+            return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
         return _content_hash(file, stamp) if (stamp := _stamp(file)) else "missing"
     except OSError:
         return "missing"

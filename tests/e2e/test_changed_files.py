@@ -278,3 +278,18 @@ def test_a_file_is_hashed_once_for_each_content(fees, monkeypatch):
     before = {version_of([fees]) for _ in range(3)}
     move_over(fees)
     assert len(before | {version_of([fees])}) == len(hashed) == 2
+
+
+def test_a_count_of_the_files_that_have_a_term_is_cited_and_is_dropped_when_one_is_added(world, fees, caplog):
+    def counter(prompt):
+        if found := re.search(r"Found in (\d) document", "".join(passages(prompt).values())):
+            return answer(f"Files that mention mooring: {found[1]} {cite(prompt, found[0])}.")
+        return tasks(task("list_docs", containing="mooring"))
+
+    agent = world.agent(counter, docs="docs")
+    first = agent.run("How many files mention mooring?")
+    assert (first.status, "mooring: 1" in first.answer) == ("complete", True)
+    assert {source["url"] for source in first.sources} == {fees.parent.as_uri(), "tool:list_docs"}
+    edit(fees.with_name("more.md"))
+    assert "mooring: 2" in agent.follow_up(first, "How many mention it now?").answer
+    assert "docs has changed" in caplog.text

@@ -10,6 +10,7 @@ from headway.background import in_thread
 from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading import exact_search, row_search
+from headway.reading.blocks import tidy
 from headway.reading.catalog import Listing
 from headway.reading.corpus import Corpus
 from headway.reading.unreadable import Unreadable
@@ -58,7 +59,8 @@ def _list(corpus: Corpus, given: ListArguments, budget: int) -> Outcome:
     if given.start >= max(len(rows), 1):
         return Outcome("empty", f"The list has {len(rows):,} names, and none from start={given.start} on.")
     text, end = _page(top, rows, given.start, budget)
-    passage = Passage(text, "The list of the documents", f"tool:{NAME}", "result")
+    inputs = [(tidy(root.name), root.as_uri()) for root in corpus.roots]
+    passage = Passage(text, "The list of the documents", f"tool:{NAME}", "result", inputs=inputs)
     return Outcome("ok", f"Go on with start={end}." * (end < len(rows)), passages=[passage], caveats=caveats)
 
 
