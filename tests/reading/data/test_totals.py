@@ -124,3 +124,10 @@ def test_totals_far_down_a_long_table_are_found(shape, most_held, monkeypatch):
     whole = [f"!Whole|{sum(map(sum, amounts))}"]
     rows = whole + rows if shape == "first" else rows + whole
     assert profile_of(table(*rows)).summed == marked(rows)
+
+
+@pytest.mark.parametrize(("total", "summed", "suspects"), [(10_000, [4_000], []), (10_900, [], [4_000])])
+def test_the_last_row_of_a_table_too_long_to_hold_is_weighed_too(total, summed, suspects, monkeypatch):
+    monkeypatch.setattr(profile, "MAX_HELD", 2_000)
+    found = profile_of(table(*["Fig|2", "Plum|3"] * 2_000, f"Whole|{total}"))
+    assert (found.summed, found.suspect_ids) == (summed, suspects)

@@ -147,7 +147,8 @@ class Run:
         """None unless the row has these sums. Some of its columns may not, since rates do not add up."""
         digits: dict[float, float] = {}  # a figure that two columns share is evidence only once
         agree = differ = 0
-        for figure, total, terms, step in zip(line.figures, self.sums, self.terms, steps, strict=True):
+        columns = zip(line.figures, self.sums, self.terms, self.largest, steps, strict=True)
+        for figure, total, terms, largest, step in columns:
             if figure is None or not (figure or total):
                 continue
             miss, size = abs(figure - total), abs(figure)
@@ -158,6 +159,8 @@ class Run:
             agree += 1
             if terms > 1 or self.rows == 1:
                 digits[figure] = max(math.log10(size / (max(step, _roundness(size)) + 2 * miss)), 0.1)
+            if terms > 9 and figure > largest > 0:  # no ordinary row is so much larger than all the others
+                digits[figure] += math.log10(figure / largest)
         if not digits:  # the other rows are zeros, so only several columns make a match
             return Match(0.1, agree, complete=True) if agree > 2 and not differ else None
         evidence = sum(digits.values())

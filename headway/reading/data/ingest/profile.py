@@ -18,6 +18,7 @@ from headway.reading.table import Row
 BATCH_CELLS = 50_000
 ROWS_KEPT = 10  # of each kind of row that a profile quotes
 HEAD_ROWS = 1_000  # a longer table is read again for its totals only if there is a sign of one
+TAIL_ROWS = 100
 MAX_HELD = 100_000  # the rows of a longer table are not held in memory to be added up
 
 Rows = Callable[[], Iterable[Row]]  # gives all the rows each time
@@ -74,7 +75,7 @@ def profile_rows(columns: Sequence[str], rows: Rows) -> TableProfile:
             counts.add(cells)
         count += len(batch)
         head += batch[: HEAD_ROWS - len(head)]
-        last = batch[-1:] or last
+        last = (last + batch[-TAIL_ROWS:])[-TAIL_ROWS:]
     profile = TableProfile(types_of(forms), count)
     figures = Columns(profile.types, head)
     if not figures.figures:
@@ -86,7 +87,7 @@ def profile_rows(columns: Sequence[str], rows: Rows) -> TableProfile:
     lines = list(figures.lines(head))
     found = totals_among(lines, figures.steps)
     if count > len(head):
-        if not _may_have_totals(found, lines, figures, profile.types, last):
+        if not _may_have_totals(found, lines, list(figures.lines(last))):
             return profile
         if count > MAX_HELD:
             found, lines = totals_in_stream(figures.lines(again()), figures.steps, count), []
@@ -96,17 +97,17 @@ def profile_rows(columns: Sequence[str], rows: Rows) -> TableProfile:
     return _with_totals(profile, forms, found, lines, figures, again())
 
 
-def _may_have_totals(
-    found: list[Found], head: list[Line], figures: Columns, types: list[ColumnType], last: list[Row]
-) -> bool:
-    """Whether the head has totals, some figure is as large as its sum, or the last row lacks a label."""
+def _may_have_totals(found: list[Found], head: list[Line], tail: list[Line]) -> bool:
+    """Whether a long table has totals in its head, or a row at either end that does not look like data."""
     if any(each.certainty != "possible" for each in found):
         return True
-    for place, index in enumerate(figures.figures):
-        size = sum(abs(line.figures[place] or 0) for line in head[1:])  # the first row may be the total
-        if types[index].kind == "number" and 0 < size < 10 ** types[index].digits:
+    for line, *beside in (head[:TAIL_ROWS], tail[::-1]):
+        run = Run(len(line.figures), beside)
+        sizes = (sum(abs(other.figures[place] or 0) for other in beside) for place in range(len(run.sums)))
+        is_large = any(0 < size <= abs(figure or 0) for figure, size in zip(line.figures, sizes, strict=True))
+        if is_large or looks_of(line, run) == "unlabelled":
             return True
-    return looks_of(next(figures.lines(last)), Run(len(figures.steps), head)) == "unlabelled"
+    return False
 
 
 def _with_totals(

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 
 from headway.reading.data.ingest.figures import Line, Run
 from headway.reading.data.ingest.summary_rows import statistics_at_end
@@ -20,21 +21,28 @@ def totals_among(lines: Sequence[Line], steps: Sequence[float]) -> list[Found]:
 
 
 def totals_in_stream(lines: Iterator[Line], steps: Sequence[float], count: int) -> list[Found]:
-    """For a table too long to hold: the totals that follow their rows, and a total in the first row."""
-    first, rest = next(lines), Run(len(steps))
+    """For a table too long to hold: the totals that follow their rows, and one in the first or last row."""
+    first, between = next(lines), Run(len(steps))
+    found: list[Found] = []
+    last = first
 
-    def counted() -> Iterator[Line]:
+    def added_up() -> Iterator[Line]:
+        nonlocal last
         yield first
         for line in lines:
-            yield line
-            if not found or found[-1].line is not line:
-                rest.add(line)
+            if last is not first and not (found and found[-1].line is last):
+                between.add(last)
+            yield (last := line)
 
-    found: list[Found] = []
-    for each in subtotals(counted(), steps, count):
+    for each in subtotals(added_up(), steps, count):
         if each.certainty != "possible":
-            found.append(each)
-    return _in_order([*found, *filter(None, [grand_total(first, rest, steps)])])
+            found.append(each)  # `added_up` reads this list while it grows
+    above, below = deepcopy(between), between
+    above.add(first)
+    if not (found and found[-1].line is last):
+        below.add(last)
+    ends = (grand_total(last, above, steps), grand_total(first, below, steps))
+    return _in_order([*found, *filter(None, ends)])
 
 
 def repeated_total(found: Sequence[Found], lines: Sequence[Line], steps: Sequence[float]) -> Line | None:
