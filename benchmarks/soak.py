@@ -53,6 +53,7 @@ class Scenario:
     providers: tuple[str, ...]
     spares_one: bool = False
     keeps_cool_downs: bool = False  # from run to run, as in a batch or on a server
+    hangs: bool = True  # Hung requests need short timeouts, which a busy machine also trips.
 
 
 SCENARIOS = {
@@ -103,6 +104,7 @@ class Chaos:
         self.spared = chance.choice(scenario.providers) if scenario.spares_one else None
         self.series = {name: random.Random(f"{seed} {name}") for name in SERVICES}
         self.requests = self.failed = self.owed = 0
+        self.hangs = scenario.hangs
 
     def fault(self, service: str, faults: list[str]) -> str | None:
         """How this request fails, if it does. The spared provider's failures are moved to other requests."""
@@ -115,7 +117,8 @@ class Chaos:
         if not fails and self.owed and service != "model":
             fails, self.owed = True, self.owed - 1
         self.failed += fails
-        return chance.choice(faults) if fails else None
+        fault = chance.choice(faults) if fails else None
+        return faults[0] if fault == "hang" and not self.hangs else fault
 
 
 def lane(scenario: Scenario, seeds: range, home: Path) -> Iterator[Result]:
@@ -129,7 +132,8 @@ def lane(scenario: Scenario, seeds: range, home: Path) -> Iterator[Result]:
 
     with Web(pages(PAGES)) as web, endpoint.ModelServer(reply, verifier=reply) as model:
         web.chaos = lambda service: chaos.fault(service, WEB_FAULTS)
-        agent = Agent(home=home, **web.settings(*scenario.providers), **model.settings(), **LIMITS)
+        limits = LIMITS if scenario.hangs else {}
+        agent = Agent(home=home, **web.settings(*scenario.providers), **model.settings(), **limits)
         for seed in seeds:
             chaos, began = Chaos(seed, scenario), time.monotonic()
             run = agent.run(chaos.fact.question)

@@ -63,7 +63,7 @@ def _status(judgement: Judgement, review: Review) -> tuple[AnswerStatus, str, st
     claims = [each for each in judgement.claims if each.kind != "gap"]
     verdicts = [each.verdict for each in claims]
     gaps = "; ".join(
-        each.claim.text.rstrip(".。") + (" (unverified)" if each.verdict.needs_repair else "")
+        each.claim.text.rstrip(".。?？") + (" (unverified)" if each.verdict.needs_repair else "")
         for each in judgement.gaps
     )
     memory, withheld = (
@@ -97,8 +97,8 @@ def _status(judgement: Judgement, review: Review) -> tuple[AnswerStatus, str, st
     if not cited and not any(
         each.cited or each.verdict.spans for each in claims if each.verdict.name in FAILED
     ):
-        reason = "No source backs the answer; it comes from the model's memory."
-        return "unverified", reason, "" if memory else uncited
+        origin = "; it comes from the model's memory" if memory or not judgement.evidence else ""
+        return "unverified", f"No source backs the answer{origin}.", "" if memory else uncited
     is_off_goal = not (review.answers_goal or gaps)
     reasons = [
         *_counts(judgement),
