@@ -24,6 +24,7 @@ TOTALS = {
     "rounded": "Peru|33.3; Chad|33.3; Laos|33.3; Fiji|120.4; !All|220.4",
     "beside rates": "Peru|1204|4.1; Chad|877|9.0; Laos|3310|2.2; !All|5391|3.7",
     "beside a mean": "Ann|30|100; Ben|40|300; Cy|50|200; !All|40|600",
+    "of age bands": "0-4|5121|4877; 5-9|5310|5092; 10-14|4988|4713; !0-14|15419|14682; 15-19|5003|4811",
     "of durations": "Intro|1:10; Song|3:55; Outro|2:00; !Length|7:05",
     "in a column of years": "2022|10; 2023|20; 2024|40; !Σ|70",
     "in a table of numbers": "15|10; 2|20; 70|45; !All|75",

@@ -13,7 +13,7 @@ _MOST_RUNS = 10
 Certainty = Literal["sure", "likely", "possible"]
 
 # unlabelled: it lacks a label that each of the others has, as a total lacks a date or a rank.
-# series: its labels only continue theirs, as 2024 follows 2023. Such a row is never a total.
+# series: its labels only continue theirs, as 2024 follows 2023. Only a long match makes such a row a total.
 # record: it is labelled as fully as any other row. named: it has one name of its own.
 Looks = Literal["unlabelled", "series", "record", "named"]
 
@@ -41,13 +41,18 @@ def looks_of(line: Line, run: Run) -> Looks:
     return "record" if continued or len(new) != 1 else "named"
 
 
+def _is_overwhelming(match: Match, run: Run) -> bool:
+    """Whether the figures outweigh a label that only continues a series, as the ages 0-14 follow 10-14."""
+    return match.evidence > 2 * CONVINCING and run.rows > 1 and (run.rows > 2 or match.columns > 1)
+
+
 def subtotals(lines: Iterable[Line], steps: Sequence[float], count: int) -> Iterator[Found]:
     """The sums that stand on their own evidence, in a table of `count` rows. It takes constant memory."""
     runs, seen = _Runs(len(steps)), False
     for line in lines:
         found = None
         for run, match in runs.matches(line, steps):
-            if (looks := looks_of(line, run)) == "series":
+            if (looks := looks_of(line, run)) == "series" and not _is_overwhelming(match, run):
                 continue
             # The more runs of this length a table has, the more chances there are of a coincidence.
             needed = math.log10(count / run.rows)
@@ -107,18 +112,14 @@ def hierarchy(lines: Sequence[Line], steps: Sequence[float]) -> list[Found]:
 
 def grand_total(line: Line, run: Run, steps: Sequence[float]) -> Found | None:
     """What a table's first or last row is, given the sums of all its other rows."""
-    if (looks := looks_of(line, run)) == "series":
+    match, looks = run.match(line, steps), looks_of(line, run)
+    if looks == "series" and not (match and _is_overwhelming(match, run)):
         return None
-    match, marked = run.match(line, steps), looks == "unlabelled"
+    marked = looks == "unlabelled"
     is_last = run.last is not None and run.last.number < line.number
     if match and run.rows == 1:
-        if looks != "record" and match.columns > 2:
-            return Found(line, "likely", terms=1)
-        return (
-            None
-            if looks == "record"
-            else Found(line, "likely" if marked and line.lacks & 1 else "possible", terms=1)
-        )
+        is_likely = match.columns > 2 or (marked and line.lacks & 1)
+        return None if looks == "record" else Found(line, "likely" if is_likely else "possible", terms=1)
     if match and (match.evidence > CONVINCING or marked):
         sure = marked or run.rows > 2 or match.columns > 1
         return Found(line, "sure" if sure else "likely", match.evidence, run.rows)
