@@ -207,7 +207,7 @@ def _streamed(path: Path, stamp: str) -> SheetTable | None:
         raise Unreadable("It is empty.", kind="empty")
     can_hold = path.stat().st_size <= REPORT_BYTES
     footer: list[Row] = []
-    headers: list[int] = []
+    headers: list[Row] = []
 
     def rows() -> Iterator[Row]:
         return body(watched_for_headers(source.records(), head, layout, headers), layout, footer)

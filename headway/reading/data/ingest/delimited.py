@@ -37,7 +37,7 @@ class Delimited:
                     next(reader)
                     yield []
                 for record in reader:
-                    yield [cell.strip() for cell in record]
+                    yield list(map(str.strip, record))
             except csv.Error as error:
                 raise Unreadable(
                     f"Line {reader.line_num:,} is not valid CSV ({error}). "

@@ -42,19 +42,19 @@ def regions(rows: list[Row]) -> list[Region]:
 
 
 def watched_for_headers(
-    records: Iterator[Row], head: list[Row], layout: Layout, found: list[int]
+    records: Iterator[Row], head: list[Row], layout: Layout, found: list[Row]
 ) -> Iterator[Row]:
     """Passes on the records of a long file, and adds to `found` each row that may head another table."""
     yield from islice(records, layout.start)
     kinds = column_kinds(head[layout.start : layout.start + _SAMPLE_ROWS], layout.positions[-1] + 1)
     after_gap = False
-    for number, row in enumerate(records, layout.start):
+    for row in records:
         if not any(row):
             after_gap = True
         elif after_gap and not is_lone_text(row):
             after_gap = False
             if is_words(row) and _are_names([cell for cell, _ in in_typed_columns(row, kinds)]):
-                found.append(number)
+                found.append(row)
         yield row
 
 
