@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 DOCUMENT_LIMIT = 200_000_000
 _SMALL_TEXT = 500_000  # Up to this many bytes of text are read faster than a worker process starts.
+_SMALL_MARKDOWN = 50_000  # Its parser is written in Python.
 _BYTES_A_SECOND = 500_000  # A large file is allowed time to be read at this rate.
 _DEEPEST_ATTACHMENT = 5
 
@@ -123,7 +124,8 @@ def _check(kind: str, size: int, name: str) -> None:
 
 def _call(read: Callable[[], T], kind: str, size: int, name: str, *, in_worker: bool = False) -> T:
     """Call a reader in a worker process, but for small text. A workbook's reader starts its own."""
-    if kind in DATA_SUFFIXES or (kind in TEXT and size <= _SMALL_TEXT and not in_worker):
+    is_small = size <= (_SMALL_MARKDOWN if kind == ".md" else _SMALL_TEXT)
+    if kind in DATA_SUFFIXES or (kind in TEXT and is_small and not in_worker):
         return read()
     return isolated(read, name, CPU_SECONDS + size / _BYTES_A_SECOND)
 

@@ -63,6 +63,12 @@ def test_a_message_is_decoded_and_described_by_its_headers():
     assert document.excerpt().endswith("Subject: Café fee\nThe fee is €1250.")
 
 
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r", b"  \n"])
+def test_a_figure_that_the_encoding_splits_is_whole_whatever_ends_the_lines(ending):
+    data = b"Content-Transfer-Encoding: quoted-printable\n\nThe fee is 12=\n50.\n"
+    assert parse(data.replace(b"\n", ending), url=URL).excerpt() == "The fee is 1250."
+
+
 def test_of_two_alternatives_the_html_is_read_with_its_table():
     message = message_of("Plain")
     message.add_alternative("<table><tr><th>Item<th>Fee<tr><td>Rent<td>1250</table>", subtype="html")

@@ -128,6 +128,11 @@ def test_powers_are_marked_and_hidden_text_is_left_out_with_a_caveat(suffix, mak
     assert [caveat["kind"] for caveat in document.caveats] == ["hidden"]
 
 
+def test_an_rtf_file_may_hold_utf8_and_a_page_header():
+    data = r"{\rtf1\ansi{\header Draft\par}Müller 灯塔 🎨}".encode()
+    assert read(data, ".rtf").excerpt() == "Draft\nMüller 灯塔 🎨"
+
+
 def test_a_docx_keeps_its_headings_and_tables():
     document = docx.Document()
     document.add_heading("Forecast", 1)

@@ -144,6 +144,33 @@ def test_two_columns_are_read_one_after_the_other():
     assert excerpt.rindex("first") < excerpt.index("other")
 
 
+def test_two_columns_stay_apart_beside_a_table():
+    lines = [
+        f"the other column goes on with its line {letter} and some more" for letter in "abcdefghijklmnopqrst"
+    ]
+    page = "".join(text(315, 100 + 12 * at, line) for at, line in enumerate(lines))
+    for at in range(20):
+        y = 100 + 12 * at
+        figures = text(50, y, f"Dock {chr(65 + at)}") + text(200, y, f"{at}.5") + text(260, y, f"{at}.0")
+        page += (
+            figures if 4 < at < 11 else text(50, y, "the first column goes on with one more line of its own")
+        )
+    document = read(page)
+    assert document.tables[0].rows[-1] == ["Dock K", "10.5", "10.0"]
+    assert document.excerpt("", 9000).rindex("first") < document.excerpt("", 9000).index("other")
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_table_that_is_printed_sideways_is_read(angle):
+    page = (
+        row(100, "Shop", "2023", "2024")
+        + row(114, "North ..........", "11", "33")
+        + row(128, "South", "22", "44")
+    )
+    data = pdf_of(page).replace(b"/MediaBox", b"/Rotate %d/MediaBox" % angle)
+    assert parse(data, url=URL).tables[0].rows == [["North", "11", "33"], ["South", "22", "44"]]
+
+
 def test_a_power_is_not_run_together_with_its_base():
     assert (
         "10^6 cells"
@@ -194,6 +221,7 @@ def test_the_first_page_gives_the_title_where_the_properties_name_a_file():
         ("".join(chr(ord(letter) - 29) if letter.isalpha() else letter for letter in PROSE), True),
         ("\ue001\ue002\ue003 " * 20, True),
         (PROSE.upper(), False),
+        (f"Business{'.' * 200} Risk Factors{' .' * 90} Legal Proceedings and Market Equity{'.' * 99}", False),
         ("MSFT NVDA TSLA JPM BRK WMT PG JNJ HD KO MRK CVX PFE CSCO TMO MCD", False),
         ("Strč prst skrz krk, zmrzl vlk, zhltl čtvrthrst zrn a scvrnkl smrk", False),
         ("12,345.67 (8,901) 23.4% $567 " * 5, False),

@@ -21,6 +21,7 @@ _SLOT = "\0"  # Encloses the number that stands in for a table, heading or <pre>
 _PARAGRAPHS = (
     "p,div,li,dt,br,hr,blockquote,section,article,aside,header,figcaption,summary,address,center,dl,ul,ol"
 )
+_MOST_MOVED = 1000  # streamed parts. Moving each costs a search of the whole page.
 _DEEPEST = 1000
 _CONTAINER = re.compile(
     r"<(/?)(?:div|table|[uod]l|section|article|aside|header|footer|nav|main|blockquote|pre|sup)[\s>]", re.I
@@ -59,12 +60,13 @@ def read_markup(html: str, outline: Outline, *, first_row_is_header: bool = Fals
 
 def _finish_streaming(tree: LexborHTMLParser) -> None:
     """React sends late content hidden at the page's end, for a script to move into its placeholder."""
-    for late in tree.css('div[hidden][id^="S:"]'):
+    parts = tree.css('div[hidden][id^="S:"]')
+    for late in parts:
         del late.attrs["hidden"]
+    for late in reversed(parts[:_MOST_MOVED]):
         number = late.attrs.sget("id")[2:]
-        if number.isalnum() and (
-            place := tree.css_first(f'template[id="B:{number}"],template[id="P:{number}"]')
-        ):
+        placeholder = f'template[id="B:{number}"],template[id="P:{number}"]'
+        if number.isalnum() and (place := tree.css_first(placeholder)):
             place.replace_with(late)
             late.decompose(recursive=False)
 

@@ -56,7 +56,9 @@ def read_mail(data: bytes, outline: Outline, read_attachment: ReadAttachment) ->
 def _from_eml(data: bytes, name: str) -> _Mail:
     if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):  # An editor saved it.
         data = decode(data, "", name).encode()
-    message = email.message_from_bytes(data.lstrip(), policy=email.policy.default)
+    # Spaces that were added to the ends of lines on the way would break the encodings of the parts.
+    data = b"\n".join(line.rstrip(b" \t") for line in data.lstrip().splitlines())
+    message = email.message_from_bytes(data, policy=email.policy.default)
     mail = _Mail({header: str(message[header] or "") for header in _HEADERS})
     for part in _parts(message):
         content_type = part.get_content_type()

@@ -30,7 +30,7 @@ def read_markdown(text: str, outline: Outline) -> None:
     # Left as it is, front matter would be read as a heading.
     text = _FRONT_MATTER.sub(lambda found: f"```\n{found[1]}\n```\n", text)
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
-    tokens = parser.parse(text)
+    tokens = parser.parse(text.replace("\0", ""))
     if any(token.level >= _DEEPEST - 1 for token in tokens):
         read_text(text, outline)
         return

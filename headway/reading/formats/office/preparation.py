@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,9 +65,10 @@ _MARKER = (
 )
 _POWER = re.compile(r"[-−+]?\d")
 
-_RTF_HIDDEN = re.compile(rb"(?<!\\)\\v(?![a-z\d])[^{}]*?(?=\\v0|\\plain|[{}])")
+_RTF_HIDDEN = re.compile(rb"(?<!\\)\\v(?![a-z\d])(?:(?!\\v0|\\plain)[^{}])*+")
 _RTF_POWER = re.compile(rb"(?<!\\)(\\super(?:\s*\\[a-z]+-?\d*+){0,20}\s*)(?=[-+]?\d)")
 _RTF_HEADER = re.compile(rb"\{\\(?:header|footer)[lrf]?\b")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _RTF_TEXT = re.compile(rb"(?:^| )[^\\\s]")
 
 
@@ -81,8 +83,15 @@ class Prepared:
 
 
 def prepare_rtf(data: bytes) -> Prepared:
+    with suppress(UnicodeDecodeError):  # Some programs write UTF-8 in place of RTF's escapes.
+        data = _NOT_ASCII.sub(_rtf_escapes, data.decode("utf-8-sig")).encode()
     is_hiding = any(_RTF_TEXT.search(found) for found in _RTF_HIDDEN.findall(data))
     return Prepared(_RTF_HEADER.sub(b"{", _RTF_POWER.sub(rb"\1^", _RTF_HIDDEN.sub(b"", data))), is_hiding)
+
+
+def _rtf_escapes(found: re.Match[str]) -> str:
+    units = memoryview(found[0].encode("utf-16")[2:]).cast("h")
+    return "{\\uc0" + "".join(f"\\u{unit} " for unit in units) + "}"
 
 
 def prepare_package(data: bytes, name: str) -> Prepared:

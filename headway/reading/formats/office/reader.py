@@ -38,7 +38,7 @@ def read_office(data: bytes, outline: Outline, suffix: str) -> None:
         raise Unreadable(f"{name} is too large or too deeply nested ({error.limit}). Split it.") from error
     except (anydoc.ConvertError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise Unreadable(
-            f"{name} is damaged or is not a {suffix[1:].upper()} file. Save it again."
+            f"{name} is damaged, or its format is not {suffix[1:].upper()}. Save it again."
         ) from error
 
     authors = [person for author in prepared.authors for person in names_in(author)]

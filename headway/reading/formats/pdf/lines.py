@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from liteparse.types import AnnotationRect, TextItem
+
 _CURRENCIES = "".join(chr(code) for code in range(0x20C1) if unicodedata.category(chr(code)) == "Sc")
 _FIGURE = re.compile(
     rf"[(\[<>≤≥~±+\-−– ]*(?:[A-Z]{{0,2}}[{_CURRENCIES}])?[(+\-−– ]*[.,]?\d[\d.,'’ ]*"
@@ -15,7 +17,7 @@ _NO_VALUE = re.compile(rf"[{_CURRENCIES} ]*(?:[-–—−*]+|\.{(2,)})[ %]*")
 UNIT = re.compile(r"\([^()]*[^\W\d_]{2}[^()]* [^()]+\)|\([^\W\d_]{6,}\)")  # such as (in millions)
 _YEAR = re.compile(r"(?:19|20)\d\d(?: ?(?:\^\S+|\(\w\)|\*+))*")
 _WHOLE_NUMBER = re.compile(r"\W*\d+[.,][\d.,]*\d[%)]*")
-_LEADER = re.compile(r"[.…·_]{4,}")
+LEADER = re.compile(r" ?(?:[.…·] ?){5,}")  # the dots that lead from a label to its figure
 _CELL_GAP = 0.55  # of the text's height. A space is about a quarter of it.
 
 
@@ -67,7 +69,7 @@ class Line:
     @cached_property
     def cells(self) -> list[Span]:
         cells: list[Span] = []
-        for word in (word for run in self.runs for word in run.words if not _LEADER.fullmatch(word.text)):
+        for word in (word for run in self.runs for word in run.words if not LEADER.fullmatch(word.text)):
             if cells and (separator := _separator(cells[-1], word)) is not None:
                 last = cells.pop()
                 # A currency sign stands far to the left of its figure, and says nothing about the column.
@@ -95,6 +97,10 @@ def is_year(text: str) -> bool:
 def is_superscript(before: Span, word: Span) -> bool:
     is_raised = word.top + word.height < before.top + 0.85 * before.height
     return is_raised and word.height < 0.85 * before.height and word.left - before.right < before.height
+
+
+def is_inside(span: Span, box: AnnotationRect | TextItem) -> bool:
+    return box.x - 2 <= span.centre <= box.x + box.width + 2 and box.y <= span.middle <= box.y + box.height
 
 
 def lines_of(runs: Iterable[Run]) -> list[Line]:

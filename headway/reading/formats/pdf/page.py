@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from liteparse.types import AnnotationRect, LayoutBlock, LayoutCell, ParsedPage, TextItem
+from liteparse.types import LayoutBlock, LayoutCell, ParsedPage, TextItem
 
 from headway.reading.formats.pdf.figure_tables import Grid, figure_tables
-from headway.reading.formats.pdf.lines import Line, Run, Span, is_superscript, lines_of
+from headway.reading.formats.pdf.lines import Line, Run, Span, is_inside, is_superscript, lines_of
 
 _MARKUP = re.compile(r"\\([\\*_`])|\*+|</?su[bp]>")
 _POWER = re.compile(r"<sup>(?=[-−+]?\d)")
@@ -87,10 +87,6 @@ def _run(item: TextItem) -> Run:
     box = Span(item.text, item.x, item.x + item.width, item.y, item.height)
     words = [Span(word.text, word.x, word.x + word.width, word.y, word.height) for word in item.words]
     return Run(box, words if words and not item.rotation else [box])
-
-
-def is_inside(span: Span, box: AnnotationRect | TextItem) -> bool:
-    return box.x - 2 <= span.centre <= box.x + box.width + 2 and box.y <= span.middle <= box.y + box.height
 
 
 def _insert(run: Run, blocks: list[_Block]) -> None:

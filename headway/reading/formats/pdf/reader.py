@@ -1,8 +1,9 @@
 """Reads a PDF page by page: from its text layer, or by OCR where that is missing or is gibberish."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import pypdfium2
 from liteparse import LiteParse, ParseError
@@ -16,6 +17,7 @@ from headway.reading.formats.pdf.lines import Run, Span
 from headway.reading.formats.pdf.metadata import authors_of, title_of
 from headway.reading.formats.pdf.page import Element, Text, elements_of
 from headway.reading.formats.pdf.scans import is_picture, read_scan
+from headway.reading.formats.pdf.two_columns import with_columns_apart
 from headway.reading.formats.pdf.writer import PageWriter
 from headway.reading.formats.properties import date_in
 from headway.reading.isolation import report_progress
@@ -71,7 +73,8 @@ def _read(data: bytes, pdf: pypdfium2.PdfDocument, outline: Outline) -> None:
 
 
 def _parsed_pages(data: bytes, pdf: pypdfium2.PdfDocument) -> Iterator[ParsedPage]:
-    parser = LiteParse(
+    parser = partial(
+        LiteParse,
         ocr_enabled=False,
         quiet=True,
         max_pages=MOST_PAGES,
@@ -81,9 +84,22 @@ def _parsed_pages(data: bytes, pdf: pypdfium2.PdfDocument) -> Iterator[ParsedPag
         emit_word_boxes=True,
         extract_form_fields=pdf.get_formtype() != pypdfium2.raw.FORMTYPE_NONE,
     )
-    for batch in parser.parse_batches(data, _BATCH_PAGES):
+    for batch in parser().parse_batches(data, _BATCH_PAGES):
         report_progress()
-        yield from batch.result.pages
+        pages = {page.page_num: page for page in batch.result.pages}
+        if turned := [(number, angle) for number, page in pages.items() if (angle := _angle(page))]:
+            numbers = ",".join(str(number) for number, _ in turned)
+            upright = parser(target_pages=numbers, page_orientation_corrections=turned).parse(data)
+            pages |= {page.page_num: page for page in upright.pages}
+        yield from map(with_columns_apart, pages.values())
+
+
+def _angle(page: ParsedPage) -> int:
+    """The degrees by which most of a page's text is turned, as a wide table may be."""
+    lengths: Counter[int] = Counter()
+    for item in page.text_items:
+        lengths[round(item.rotation / 90) % 4 * 90] += len(item.text)
+    return max(lengths, key=lengths.__getitem__, default=0)
 
 
 def _without_gibberish(page: ParsedPage) -> ParsedPage:

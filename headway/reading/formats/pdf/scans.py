@@ -10,8 +10,8 @@ from liteparse.types import ParsedPage, TextItem
 from pypdfium2 import raw
 
 from headway.reading.formats import ocr
-from headway.reading.formats.pdf.lines import Run
-from headway.reading.formats.pdf.page import Element, elements_of_runs, is_inside
+from headway.reading.formats.pdf.lines import Run, is_inside
+from headway.reading.formats.pdf.page import Element, elements_of_runs
 
 _STAMP_CHARS = 200  # Scanners and archives print up to about this much real text on a scanned page.
 _OUTLINE_SEGMENTS = 500  # A line of text that is drawn as shapes has about this many.

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from headway.reading.blocks import Outline, tidy
 from headway.reading.formats.html_tables import told_apart
 from headway.reading.formats.pdf.hyphens import Hyphens
-from headway.reading.formats.pdf.lines import UNIT, is_figure, is_year
+from headway.reading.formats.pdf.lines import LEADER, UNIT, is_figure, is_year
 from headway.reading.formats.pdf.page import Element, PageTable, Text
 
-# A font may map its hyphen to the soft hyphen, which a PDF has no other use for: it holds only what is drawn.
-_CHARACTERS = str.maketrans({"\xad": "-"})
 _SHORT_TEXT = 200  # characters between two tables, beyond which the second does not continue the first
 _FEWEST_RUNNING_PAGES = 4  # A line at the top of this many pages is not the title of a table.
 _SHORT_CAPTION = 40  # A longer one introduces a table of its own.
@@ -33,7 +31,7 @@ class PageWriter:
             if isinstance(element, PageTable):
                 self._table(element)
             elif not self._is_repeated(element):
-                text = self._hyphens.restored(number, element.text).translate(_CHARACTERS)
+                text = _cleaned(self._hyphens.restored(number, element.text))
                 self._since_table += len(text)
                 if element.level and self._is_heading(text, following):
                     self._heading(element.level, text, number)
@@ -71,13 +69,12 @@ class PageWriter:
 
     def _table(self, table: PageTable) -> None:
         header, *rows = (
-            [tidy(cell.translate(_CHARACTERS)) for cell in row]
-            for row in [table.grid.header, *table.grid.rows]
+            [tidy(_cleaned(cell)) for cell in row] for row in [table.grid.header, *table.grid.rows]
         )
         width = max(map(len, [header, *rows]))
         rows = [row + [""] * (width - len(row)) for row in rows]
         caption = [
-            text.translate(_CHARACTERS)
+            _cleaned(text)
             for text in [*table.caption, table.grid.note]
             if text and (self._running[text] < _FEWEST_RUNNING_PAGES or UNIT.search(text))
         ]
@@ -98,3 +95,8 @@ class PageWriter:
             self._header, self._caption = header, caption
         self._since_table = 0
         self._outline.table(told_apart(header + [""] * (width - len(header))), rows, lead_in=caption)
+
+
+def _cleaned(text: str) -> str:
+    # A font may map its hyphen to the soft hyphen. A PDF holds only what is drawn, so that one is visible.
+    return LEADER.sub(" ", text).replace("\xad", "-")
