@@ -12,7 +12,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -31,6 +31,7 @@ _POLL_SECONDS = 0.05
 
 _slots = threading.Semaphore(max(WORKERS, 2))
 _idle: "list[_Worker]" = []
+_busy: "dict[int, _Worker]" = {}  # by the thread that waits for it
 _parent: IO[bytes] | None = None  # In a child, where its messages go.
 
 
@@ -39,12 +40,14 @@ def isolated(function: Callable[[], T], name: str, seconds: float = CPU_SECONDS)
     if _parent:
         return function()
     with _slots:
-        worker = _take()
+        worker = _busy[threading.get_ident()] = _take()
         try:
             result: T | Unreadable = worker.call(function, name, seconds)
         except BaseException:
             worker.end()
             raise
+        finally:
+            del _busy[threading.get_ident()]
         if worker.memory() < _REUSABLE_MEMORY:
             _idle.append(worker)
         else:
@@ -60,6 +63,12 @@ def report_progress(seconds: float = CPU_SECONDS) -> None:
         # This timer needs no GIL, and it ends a child that hangs even after its parent was killed.
         faulthandler.dump_traceback_later(seconds * _WALL_TIME_FACTOR, exit=True)
         _send(seconds)
+
+
+def interrupt(threads: Iterable[int]) -> None:
+    """End the calls that these threads wait for. Each of them raises Unreadable."""
+    for worker in filter(None, map(_busy.get, list(threads))):
+        worker.kill()
 
 
 @atexit.register
@@ -126,11 +135,15 @@ class _Worker:
             return int(self._process.memory_info().rss)
         return 0
 
-    def end(self) -> None:
+    def kill(self) -> None:
         import psutil
 
-        with suppress(OSError), self._child, suppress(psutil.Error):
+        with suppress(psutil.Error):
             self._process.kill()
+
+    def end(self) -> None:
+        with suppress(OSError), self._child:
+            self.kill()
 
     def _receive(self) -> Any:
         assert self._child.stdout

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from email.message import Message
 from functools import partial
 from pathlib import Path, PurePosixPath
+from threading import get_ident
 from typing import TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
@@ -19,7 +20,7 @@ from headway.reading.formats.detection import (
     TEXT,
     format_of,
 )
-from headway.reading.isolation import CPU_SECONDS, WORKERS, isolated
+from headway.reading.isolation import CPU_SECONDS, WORKERS, interrupt, isolated
 from headway.reading.unreadable import Unreadable
 
 __all__ = ["DATA_SUFFIXES", "load", "load_many", "parse"]
@@ -55,13 +56,15 @@ def load_many(
         except Unreadable as error:
             return error
 
-    pool = ThreadPoolExecutor(WORKERS)
+    threads: list[int] = []
+    pool = ThreadPoolExecutor(WORKERS, initializer=lambda: threads.append(get_ident()))
     try:
         jobs = {pool.submit(outcome, path): path for path in sorted(sizes, key=lambda path: -sizes[path])}
         for job in as_completed(jobs):
             yield jobs.pop(job), job.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        interrupt(threads)  # After Ctrl-C, the process would otherwise wait for the files in hand.
 
 
 def parse(data: bytes | str, *, url: str, content_type: str = "", title: str = "") -> Document:

@@ -2,6 +2,9 @@ import operator
 import os
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 import pytest
@@ -33,6 +36,15 @@ def test_a_reader_that_fails_costs_only_its_file(monkeypatch, code, seconds, mes
     with pytest.raises(Unreadable, match=message):
         isolated(partial(exec, code, {}), "a.pdf", seconds)
     assert isolated(partial(operator.add, 1, 2), "b.pdf") == 3
+
+
+def test_a_call_in_another_thread_can_be_interrupted():
+    with ThreadPoolExecutor(1) as pool:
+        thread = pool.submit(threading.get_ident).result()
+        job = pool.submit(isolated, partial(time.sleep, 1000), "a.pdf")
+        while not wait([job], timeout=0.05).done:
+            isolation.interrupt([thread])
+    assert isinstance(job.exception(), Unreadable)
 
 
 def test_many_files_each_give_their_result_or_their_failure(tmp_path):

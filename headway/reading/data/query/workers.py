@@ -17,13 +17,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from headway.reading.data.identifiers import unique
 from headway.reading.data.query.catalog import CatalogEntry, load
 from headway.reading.data.query.connection import connection
 from headway.reading.data.query.syntax import QueryError
+from headway.reading.isolation import start_python
 from headway.reading.unreadable import Unreadable
 
 _slots = threading.Semaphore(3)
@@ -210,19 +210,7 @@ def _take() -> "subprocess.Popen[bytes]":
         return worker
     atexit.unregister(end_idle)
     atexit.register(end_idle)
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", "from headway.reading.data.query.workers import serve; serve()"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(_import_path())},
-        start_new_session=True,  # Ctrl-C is for the run to handle
-    )
-
-
-def _import_path() -> list[str]:
-    """This process's path, less the working folder, whose files must not run. Headway's own folder stays."""
-    untrusted = {Path.cwd()} - {Path(__file__).parents[__name__.count(".")]}
-    return [entry for entry in sys.path if entry and Path(entry).absolute() not in untrusted]
+    return start_python(f"from {__name__} import serve; serve()")
 
 
 def _end(worker: "subprocess.Popen[bytes]") -> None:
