@@ -236,12 +236,12 @@ def test_without_ocr_a_caveat_names_the_scanned_pages_and_the_remedy(monkeypatch
     read_pdf(partly_scanned(), outline := Outline("lease.pdf", URL))
     [caveat] = outline.caveats
     assert (caveat["kind"], caveat["source"]) == ("unread", URL)
-    assert "page 2" in caveat["text"] and "headway[ocr]" in caveat["text"]
+    assert "page 2" in caveat["text"] and ".[ocr]" in caveat["text"]
 
 
 def test_without_ocr_a_picture_is_refused_with_the_remedy(monkeypatch):
     monkeypatch.setattr(ocr, "is_installed", lambda: False)
-    with pytest.raises(Unreadable, match=r"headway\[ocr\]"):
+    with pytest.raises(Unreadable, match=r"\.\[ocr\]"):
         parse(saved(picture_of(), "PNG"), url="https://example.org/a.png")
 
 

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from headway.errors import install_command
 from headway.reading.blocks import Outline
 from headway.reading.formats.pdf.lines import Run, Span
 from headway.reading.isolation import report_progress
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 LABEL = "(read by OCR)"
-REMEDY = "Install the extra for OCR: pip install 'headway[ocr]'."
+REMEDY = f"To read it by OCR, run: {install_command('ocr')}."
 MOST_PAGES = 200
 LONGEST_SIDE = 2000  # pixels
 SECONDS = 120  # of CPU time for a page, on all cores together

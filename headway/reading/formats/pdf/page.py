@@ -85,8 +85,19 @@ def _blocks(page: ParsedPage) -> list[_Block]:
 
 def _run(item: TextItem) -> Run:
     box = Span(item.text, item.x, item.x + item.width, item.y, item.height)
+    if item.rotation or _is_plain_prose(item):
+        return Run(box, [box])
     words = [Span(word.text, word.x, word.x + word.width, word.y, word.height) for word in item.words]
-    return Run(box, words if words and not item.rotation else [box])
+    return Run(box, words or [box])
+
+
+def _is_plain_prose(item: TextItem) -> bool:
+    """Whether a long run has no superscript and no gap. Most are such, and need not be split."""
+    return (
+        len(item.words) > 8
+        and item.text.rstrip()[-1] not in "0123456789)%$"
+        and all(a.height == b.height and b.x - a.x - a.width < a.height / 2 for a, b in pairwise(item.words))
+    )
 
 
 def _insert(run: Run, blocks: list[_Block]) -> None:
