@@ -208,6 +208,11 @@ def test_the_properties_give_the_title_authors_and_date():
     assert (document.date, document.year) == ("2021-03-04", 2021)
 
 
+def test_a_stated_title_that_a_full_first_page_lacks_is_not_used():
+    page = "".join(text(50, 150 + 12 * at, PROSE) for at in range(15))
+    assert read(page, info="/Title(Last year's brochure)").title == "report.pdf"
+
+
 def test_the_first_page_gives_the_title_where_the_properties_name_a_file():
     page = text(150, 60, "Dredging a Small Harbour", 20) + text(200, 100, "Ana Reyes and Bo Lind", 12)
     page += "".join(text(50, 150 + 12 * at, PROSE) for at in range(15))

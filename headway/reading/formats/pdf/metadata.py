@@ -8,6 +8,7 @@ from headway.reading.formats.pdf.page import Element, Text
 from headway.reading.formats.properties import is_title, names_in
 
 _FEWEST_TITLE_WORDS = 3
+_FULL_PAGE = 1000  # characters
 _MARK = re.compile(r"[∗*†‡§\d]")  # It points to an affiliation.
 
 
@@ -20,8 +21,8 @@ def title_of(stated: str, first_page: Sequence[Element]) -> str:
     # A paper or a report starts with its title, in the largest type. A cover form does not.
     heading = largest.text if largest and largest.level and largest in texts[:3] else ""
     is_phrase = len(heading.split()) >= _FEWEST_TITLE_WORDS and is_title(heading)
-    if is_phrase and sum(len(text.text) for text in texts) > 1000:
-        return heading
+    if sum(len(text.text) for text in texts) > _FULL_PAGE:
+        return heading if is_phrase else ""  # A stated title that a full page lacks is often a template's.
     return stated if is_title(stated) else ""
 
 
