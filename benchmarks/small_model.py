@@ -1,6 +1,7 @@
 """Can a small real model drive Headway? English prose questions, beside one plain call on the same passages.
 
-    python -m benchmarks.small_model FOLDER --model local:FILE [--count 10] [--seed 0] [--web]
+    python -m benchmarks.small_model FOLDER --model local:FILE [--count 10] [--seed 0] [--part 1/2]
+        [--web [--throttled]]
 
 FOLDER holds pages.tar.xz and questions.jsonl. Its English prose pages are the run's documents or, with
 --web, stand behind a loopback search. A line of JSON is printed for each question, and then the totals.
@@ -56,7 +57,10 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--web", action="store_true")
+    parser.add_argument("--throttled", action="store_true", help="every request to the web is refused")
+    parser.add_argument("--part", default="1/1")
     options = parser.parse_args()
+    part, parts = map(int, options.part.split("/"))
     questions = json_lines(options.folder / "questions.jsonl")
     prose = [each for each in questions if each["lang"] == "en" and each["source"] != "wtq"]
 
@@ -64,10 +68,11 @@ def main() -> None:
         archive.extractall(scratch, filter="data")
         pages = [Path(scratch, name) for name in sorted({each["page"] for each in prose})]
         with Web({f"/{page.name}": page.read_text(encoding="utf-8") for page in pages}) as web:
+            web.chaos = lambda service: "throttled" if options.throttled else None
             sources = web.settings("searxng") if options.web else {"docs": pages}
             agent = Agent(options.model, home=Path(scratch, "home"), progress=False, **sources)
             results = []
-            for question in random.Random(options.seed).sample(prose, options.count):
+            for question in random.Random(options.seed).sample(prose, options.count)[part - 1 :: parts]:
                 results.append(compare(agent, question))
                 print(json.dumps(results[-1], ensure_ascii=False), flush=True)
     totals = ("right", "right_and_complete", "plain_right", "model_calls", "input_tokens", "seconds")

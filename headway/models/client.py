@@ -44,6 +44,8 @@ class Model:
         self.name = first.name
         self.where = first.where + "".join(f" (if it fails, {e.name} at {e.where})" for e in endpoints[1:])
         self.is_local = first.is_local
+        # What llama.cpp or Ollama runs on this machine is seldom a large model.
+        self.is_small = first.is_local and first.is_free
         self._endpoints = endpoints
         self._settings = settings
         self._history = PromptHistory()

@@ -35,11 +35,14 @@ class VerifierReply(Lenient):
 
 
 @lru_cache(maxsize=256)
-def verifier_reply_type(claims: int, *, caveats: bool, goal: bool) -> type[VerifierReply]:
+def verifier_reply_type(claims: int, *, caveats: bool, goal: bool, small: bool) -> type[VerifierReply]:
     """Return a reply class whose schema asks for this many verdicts, and about caveats and the goal."""
     # The verdict comes last, so that the model has compared the claim with its source before it gives one.
     claim = {"id": TEXT, "at": list_of(TEXT, MOST_POINTERS), "fault": TEXT, "readers": NUMBER}
     claim |= {"verdict": {"enum": [*VERDICTS]}}
+    if small:  # Asked for a fault, a small model finds one in every claim.
+        verdicts = [name for name in VERDICTS if name != "inferred"]
+        claim = {"id": TEXT, "at": list_of(TEXT, MOST_POINTERS), "verdict": {"enum": verdicts}}
     members: Schema = {"claims": list_of(object_with(claim), claims) | {"minItems": claims}}
     members |= {"caveats": list_of(TEXT, 30)} if caveats else {}
     members |= {"answers_goal": {"type": "boolean"}} if goal else {}

@@ -45,6 +45,7 @@ def world(monkeypatch):
         )
 
     shutil.copytree(LIBRARY, "examples/library")
+    shutil.copytree(LIBRARY, "reports")
     shutil.copy(LIBRARY / "world-cup-finals.html", "page.html")
     with ExitStack() as stack:
         world = World(stack)

@@ -51,6 +51,7 @@ def test_ollama_gets_a_window_a_bound_and_the_schema_both_ways(reach):
         "this machine",
         True,
     )
+    assert model.is_small
     assert (body["model"], body["stream"]) == ("qwen3:4b", False)
     assert body["options"] == {"num_ctx": 16384, "num_predict": 4096}
     assert body["format"]["required"] == ["verdict"] and '"verdict"' in body["messages"][0]["content"]
@@ -64,7 +65,7 @@ def test_ollama_lowering_the_window_is_noticed(reach):
 
 def test_an_ollama_cloud_model_is_not_called_local(reach):
     model = reach("ollama:gpt-oss:120b-cloud", CLOSED_PORT)
-    assert (model.where, model.is_local) == ("ollama.com", False)
+    assert (model.where, model.is_local, model.is_small) == ("ollama.com", False, False)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ _NO_FACT = re.compile(
 _LIST_ITEM = re.compile(r"^ *(?:[^\w\s]|\w{1,2}[.)]) ", re.MULTILINE)
 _SEPARATOR = re.compile(r"[,;] |、")
 _SERIES = re.compile(r"(?:: | \()[^:()]+|(?:(?:[,;] |、)[^,;、]{1,25}(?=[,;、]))+[,;、] ?")
+_PREFIXED_YEAR = re.compile(r"[A-Z]{1,3}([12]\d{3})", re.ASCII)  # "FY2022"
 _NAME_BEFORE = re.compile(r"[A-Z][A-Za-z]*-$")  # "COVID-19"
 _NAME_WITH_DIGITS = re.compile(r"(?<![$€£¥])\b\d+-?[A-Z]")  # "3M", "10-K"
 
@@ -90,7 +91,10 @@ class Lookup:
 
     def places(self, figure: Figure, findings: Findings) -> set[Place]:
         """Where the figure is in the passages in scope, and the calculations that yield it."""
-        results = _within(self._results.between(figure.ranges), self.calculations)
+        ranges = figure.ranges
+        if figure.kind == "number" and not figure.text[-1].isdigit():  # A result has its inputs' scale.
+            ranges += tuple((low / scale, high / scale) for low, high in ranges for scale in SCALES)
+        results = _within(self._results.between(ranges), self.calculations)
         return _within(self.index.find(figure), findings.ids) | results
 
     def names(self, text: str, findings: Findings) -> None:
@@ -98,6 +102,8 @@ class Lookup:
             if stem(word) in self.given.stems:
                 continue
             ids = self.index.stems.get(stem(word), set()) & findings.ids
+            if not ids and (year := _PREFIXED_YEAR.fullmatch(word)):
+                ids = {place.id for place in self.places(figures_in(year[1], "en")[0], findings)}
             if not opens or (ids and word.lower() not in self.index.written):
                 findings.facts.append(ids)
                 findings.names += [] if ids else [word]

@@ -92,7 +92,12 @@ async def _ask_all(
             if not await in_thread(ctx.run_store.event, key):
                 coverage = _coverage(group, judgement, ctx)
                 request = VerifierRequest(
-                    group, judgement.evidence, goal=goal, caveats=caveats, coverage=coverage
+                    group,
+                    judgement.evidence,
+                    goal=goal,
+                    caveats=caveats,
+                    coverage=coverage,
+                    small=verifier.is_small,
                 )
                 event = await _ask(request, group, judgement, ctx, verifier, len(groups))
                 await in_thread(ctx.run_store.add, replace(event, key=key))

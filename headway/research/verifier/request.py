@@ -45,8 +45,13 @@ class VerifierRequest:
         goal: str,
         caveats: Sequence[Caveat],
         coverage: Mapping[str, str],
+        small: bool = False,
     ) -> None:
-        """`goal` is empty for a text that the user gave. `coverage` has a remark for each source's URL."""
+        """`goal` is empty for a text that the user gave. `coverage` has a remark for each source's URL.
+
+        `small` asks only for verdicts, in a shorter prompt.
+        """
+        self._system = "verify_system_small" if small else "verify_system"
         self._group, self._goal, self._coverage = group, goal, coverage
         self._evidence = {id_: evidence[id_] for id_ in sorted(group.passages, key=lambda id_: int(id_[1:]))}
         self._by_source: dict[tuple[str, str], list[str]] = {}
@@ -58,7 +63,7 @@ class VerifierRequest:
         self._caveats = _caveats_to_show(caveats, {passage.url for passage in self._evidence.values()})
         self._asks_about_goal = bool(goal) and group.is_whole
         self.reply_type = verifier_reply_type(
-            len(group.claims) + 1, caveats=bool(self._caveats), goal=self._asks_about_goal
+            len(group.claims) + 1, caveats=bool(self._caveats), goal=self._asks_about_goal, small=small
         )
 
     def __call__(self, tokens: int) -> tuple[str, str]:
@@ -70,7 +75,7 @@ class VerifierRequest:
             "caveats": list(map(one_line, self._caveats)),
             "asks_about_goal": self._asks_about_goal,
         }
-        return render_whole("verify_system", "verify", values, tokens)
+        return render_whole(self._system, "verify", values, tokens)
 
     def read(self, reply: VerifierReply, fingerprint: str) -> ClaimsVerified:
         """Turn the reply into an event. A claim that it skips, or backs with nothing, gets no verdict."""

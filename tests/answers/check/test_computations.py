@@ -122,3 +122,18 @@ def test_the_rows_of_a_query_over_a_file_may_not_be_mixed():
 
 def test_a_computation_that_does_not_exist_is_vetoed():
     assert Checker({}).computation("E3").problems == ["E3 does not exist"]
+
+
+def test_a_calculations_result_has_the_scale_of_its_inputs_and_a_year_may_have_a_prefix():
+    table = Passage(
+        "Item | 2020 | 2019\nAssets | 5,210 | 4,730", "Accounts", "file:///a", "table", "(Millions)"
+    )
+    typed = ["5210", "4730", "2"]
+    mean = Passage(
+        "4970", "calculate", "tool:calculate", "computation", computation="(5210+4730)/2", typed=typed
+    )
+    checker = Checker({"E1": table, "E2": mean})
+    support = checker.claim("Assets averaged $4,970 million in FY2020.", ["E1"])
+    assert (support.problems, support.hints, support.evidence) == ([], [], ["E1", "E2"])
+    assert checker.claim("Assets averaged $4,980 million.", ["E1"]).problems
+    assert checker.claim("Assets averaged $4,970 million in FY2018.", ["E1"]).hints
