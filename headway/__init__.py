@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from headway.collector import collector_paused
+from headway.garbage_collection import collector_paused
 
 if TYPE_CHECKING:
     from headway.agent import Agent

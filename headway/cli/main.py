@@ -32,7 +32,7 @@ COMMANDS = {
 MODULES = {
     "run_commands": ("run", "resume", "follow-up", "fork", "check"),
     "history_commands": ("runs", "show", "delete"),
-    "inspect_commands": ("read", "audit"),
+    "file_commands": ("read", "audit"),
     "batch_command": ("batch",),
     "server_commands": ("studio", "serve"),
     "setup_commands": ("doctor", "trust"),

@@ -9,8 +9,8 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel
 
-from headway.collector import collector_paused
 from headway.errors import UsageError
+from headway.garbage_collection import collector_paused
 from headway.models import local, providers
 from headway.models.endpoint import Endpoint
 from headway.models.model_errors import ModelError

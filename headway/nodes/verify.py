@@ -19,7 +19,7 @@ def verify(state: State, ctx: NodeContext) -> Transition:
     if not has_draft(ctx.journal):
         return Command(update=update, goto="finish")
     # This is slow to import, and a run that gives excerpts does not need it.
-    from headway.research.checking import DraftCheck, assess
+    from headway.research.draft_check import DraftCheck, assess
 
     ctx.announce("Checking the answer")
     judgement, failure = DraftCheck(state, ctx).verify()

@@ -9,10 +9,10 @@ from headway.models.replies import Reply
 from headway.research import budget, planner, task_list
 from headway.research.available_tools import all_tools
 from headway.research.brief import make_brief
-from headway.research.caveats import prompt_caveats
 from headway.research.coverage import newly_shown
 from headway.research.keyword_planner import plan_by_keywords
 from headway.research.node_context import NodeContext
+from headway.research.run_caveats import prompt_caveats
 from headway.research.transitions import Transition, ask_user, start_round, stop_research, write_sections
 from headway.state import Halt, Question, State, Usage
 

@@ -10,10 +10,10 @@ from headway.checkpoints.journal_events import EarlierTurn, FilesChanged, ToolCa
 from headway.evidence import Evidence
 from headway.models.prompt import Prompt, shortened
 from headway.reading.data.sql import SQL_HINT
-from headway.research.caveats import recorded_caveats
 from headway.research.coverage import describe_unseen
 from headway.research.evidence_selection import room_for_results, shown_findings, unseen_events
 from headway.research.node_context import NodeContext
+from headway.research.run_caveats import recorded_caveats
 from headway.state import Brief
 
 TASKS_SHOWN = 14

@@ -6,10 +6,10 @@ from headway.answers.answer import Answer
 from headway.answers.excerpts import excerpts, export_excerpts
 from headway.checkpoints.journal_events import ToolCalled
 from headway.research.available_tools import find_table
-from headway.research.caveats import run_caveats
 from headway.research.coverage import log_quoted
 from headway.research.evidence_selection import best_evidence
 from headway.research.node_context import NodeContext
+from headway.research.run_caveats import run_caveats
 from headway.state import Halt, State
 
 EXCERPT_CHARS = 6000
@@ -30,7 +30,7 @@ def from_draft(state: State, ctx: NodeContext) -> FinalAnswer:
     """Render and export the checked draft. A run that was stopped by force is never complete."""
     from headway.answers.export.file_bytes import export
     from headway.answers.rendering import render
-    from headway.research.checking import DraftCheck, assess
+    from headway.research.draft_check import DraftCheck, assess
 
     # Only after a crash is the judgement not at hand. Its queries are then run again, but no model call.
     (head, judgement), ctx.handle.judged = ctx.handle.judged or ("", None), None

@@ -18,7 +18,7 @@ from headway.runs.client_settings import ALLOWED, CAPPED, check_allowed
 from headway.settings import Settings, flag, read_settings
 from headway.state import no_usage
 from headway.tools.registry import chosen
-from headway.tools.web.urls import Sites, site_of
+from headway.tools.web.allowed_urls import Sites, site_of
 
 
 class Policy:

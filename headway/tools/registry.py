@@ -16,10 +16,10 @@ from headway.tools.providers.provider import Query
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt, request_timeout
 from headway.tools.tool import Attempt, Tool
 from headway.tools.web import ssrf
+from headway.tools.web.allowed_urls import Sites, site_of
 from headway.tools.web.browser import browser_path
 from headway.tools.web.pages import PageFetcher
 from headway.tools.web.request_error import RequestError
-from headway.tools.web.urls import Sites, site_of
 
 __all__ = ["browser_path", "probe", "web_tools"]
 

@@ -1,6 +1,7 @@
 """The jobs again, with replies that a capable model wrote from the prompts alone.
 
 replies.json is model-written. It cites evidence by id, so a change to ranking or to the pages can outdate it.
+record_replies.py makes it again.
 """
 
 import json
@@ -10,6 +11,7 @@ import pytest
 
 from headway import Agent
 from tests.e2e import jobs
+from tests.e2e.record_replies import verifier_key
 
 RECORDED = json.loads(Path(__file__).with_name("replies.json").read_text(encoding="utf-8"))
 EXPECTED = {
@@ -33,8 +35,9 @@ EXPECTED = {
 def test_a_capable_models_replies_end_as_they_did_when_it_wrote_them(world, tmp_path, name):
     recorded = RECORDED[name]
     goal, settings = jobs.set_up(name, world.web, tmp_path)
-    model = world.script(*(reply.replace("{web}", world.web.url) for reply in recorded["replies"]))
+    replies = (reply.replace("{web}", world.web.url) for reply in recorded["replies"])
+    model = world.script(*replies, verifier=lambda prompt: recorded["verifier"][verifier_key(prompt)])
     run = Agent(**settings, **model.settings()).run(goal)
-    assert (run.status, len(model.requests)) == (recorded["status"], len(recorded["replies"])), run.reason
+    assert (run.status, len(model.requests)) == (recorded["status"], recorded["calls"]), run.reason
     phrase, file = EXPECTED[name]
     assert phrase in jobs.file_named(run, file).read_text(encoding="utf-8")

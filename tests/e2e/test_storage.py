@@ -95,13 +95,14 @@ def test_several_processes_share_a_new_database(world):
     assert [record["status"] for record in Agent().runs()] == ["excerpts"] * 3
 
 
-def test_a_database_of_format_1_opens_whole_and_resumes(world):
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_database_of_each_format_opens_and_resumes(world, number):
     def from_the_stored_page(prompt):
         sql = f"SELECT Year, Host FROM {table_with(prompt, 'Spain')} WHERE Year = 2010"
         return says("Spain won in 2010.", "Spain", tables=[{"sql": sql}])(prompt)
 
     Path("home").mkdir()
-    shutil.copy(FORMAT_1, "home/headway.db")
+    shutil.copy(FORMAT_1.with_name(f"format-{number}.db"), "home/headway.db")
     agent = world.agent(from_the_stored_page)
     assert {record["name"]: record["status"] for record in agent.runs()} == {
         "finished": "complete",

@@ -2,7 +2,7 @@ import pytest
 
 from headway.guard import fingerprint
 from headway.text.urls import host_of, page_key, url_pattern
-from headway.tools.web.urls import canonical
+from headway.tools.web.allowed_urls import canonical
 
 IN_TEXT = [
     ("Read https://example.org/a.", "https://example.org/a"),

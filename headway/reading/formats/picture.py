@@ -8,8 +8,8 @@ from PIL import Image, ImageOps, ImageSequence
 from headway.reading.blocks import Outline
 from headway.reading.formats import ocr
 from headway.reading.formats.pdf.hyphens import Hyphens
+from headway.reading.formats.pdf.joined_pages import PageWriter
 from headway.reading.formats.pdf.scans import in_reading_order
-from headway.reading.formats.pdf.writer import PageWriter
 from headway.reading.unreadable import Unreadable
 
 _MOST_PIXELS = 120_000_000

@@ -11,9 +11,9 @@ from headway.background import in_thread
 from headway.checkpoints.journal_events import ClaimsVerified, JournalEvent, VerificationFailed
 from headway.models.client import Model
 from headway.research import budget
-from headway.research.caveats import run_caveats
 from headway.research.coverage import shares_shown
 from headway.research.node_context import NodeContext
+from headway.research.run_caveats import run_caveats
 from headway.research.verifier.groups import Group, GroupSize, make_groups
 from headway.research.verifier.request import VerifierRequest
 from headway.state import Halt

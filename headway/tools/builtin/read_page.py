@@ -18,9 +18,9 @@ from headway.tools.providers import wikipedia
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt
 from headway.tools.tool import Attempt, Context, Outcome, Tool
 from headway.tools.web import browser, pages, robots
+from headway.tools.web.allowed_urls import Sites, canonical
 from headway.tools.web.pages import WebPage, with_read_times
 from headway.tools.web.request_error import RequestError
-from headway.tools.web.urls import Sites, canonical
 
 WEB_URL = re.compile(r"https?://", re.IGNORECASE)
 OUTLINE_CHARS = 5_000

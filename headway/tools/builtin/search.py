@@ -23,9 +23,9 @@ from headway.tools.providers.wikipedia import Article
 from headway.tools.service_client import RetryBudget, ServiceClient, failed_attempt, request_timeout
 from headway.tools.tool import Context, Outcome, Tool
 from headway.tools.web import robots
+from headway.tools.web.allowed_urls import Sites, canonical, site_of
 from headway.tools.web.pages import PageFetcher, WebPage
 from headway.tools.web.request_error import RequestError, RequestNotSent
-from headway.tools.web.urls import Sites, canonical, site_of
 
 QUERY_CHARS = 400  # the shortest limit among the providers
 WEB_PAGES = 3

@@ -9,8 +9,8 @@ from email.utils import parsedate_to_datetime
 
 from headway.settings import Settings
 from headway.tools.rate_limit import RateLimit
+from headway.tools.web.allowed_urls import Sites
 from headway.tools.web.response import timestamp
-from headway.tools.web.urls import Sites
 
 MAX_HITS = 8
 DAYS = {"minute": 0, "hour": 0, "day": 1, "week": 7, "month": 30, "year": 365}

@@ -9,10 +9,10 @@ from headway.background import in_thread
 from headway.settings import Settings
 from headway.tools.providers.provider import MAX_HITS, Hit, Provider, Query, day_of
 from headway.tools.rate_limit import RateLimit
+from headway.tools.web.allowed_urls import Sites
 from headway.tools.web.http import prepare, proxy_for
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
-from headway.tools.web.urls import Sites
 
 KEY_REFUSED = (401, 403)
 QUOTA_SPENT = (432, 433)

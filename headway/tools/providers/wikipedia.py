@@ -13,9 +13,9 @@ from headway.text.urls import host_of
 from headway.tools.providers.provider import Hit
 from headway.tools.rate_limit import RateLimit
 from headway.tools.web import http
+from headway.tools.web.allowed_urls import canonical
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import KINDS
-from headway.tools.web.urls import canonical
 
 NAME = "wikipedia"
 QUERY_CHARS = 300

@@ -9,8 +9,8 @@ from headway.tools.providers import wikipedia
 from headway.tools.providers.provider import Hit
 from headway.tools.providers.wikipedia import Article
 from headway.tools.service_client import ServiceClient, request_timeout
+from headway.tools.web.allowed_urls import Sites
 from headway.tools.web.request_error import RequestError
-from headway.tools.web.urls import Sites
 
 Results = list[tuple[Hit, Article]]
 

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 from headway.background import in_thread
 from headway.errors import install_command
 from headway.settings import Settings
+from headway.tools.web.allowed_urls import Sites
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
-from headway.tools.web.urls import Sites
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright

@@ -8,9 +8,9 @@ from playwright.async_api import Browser, Error, Page, Request, Route
 
 from headway.settings import Settings
 from headway.tools.web import http, robots
+from headway.tools.web.allowed_urls import Sites
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import HTML, Response
-from headway.tools.web.urls import Sites
 
 NOT_TEXT = ("image", "media", "font")
 DATA = ("document", "xhr", "fetch")

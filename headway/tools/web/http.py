@@ -15,9 +15,9 @@ from headway.settings import Settings
 from headway.state import Kind
 from headway.text.urls import host_of
 from headway.tools.web import ssrf
+from headway.tools.web.allowed_urls import Sites, canonical
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import Response
-from headway.tools.web.urls import Sites, canonical
 
 PRODUCT = "Headway"
 REDIRECTS = (301, 302, 303, 307, 308)

@@ -18,9 +18,9 @@ from headway.tools.providers import wikipedia
 from headway.tools.providers.wikipedia import Article
 from headway.tools.service_client import ServiceClient, request_timeout
 from headway.tools.web import http, robots
+from headway.tools.web.allowed_urls import Sites
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.response import HTML, Response
-from headway.tools.web.urls import Sites
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from headway.settings import Settings
 from headway.text.urls import host_of, page_key, url_pattern
 from headway.tools.service_client import ServiceClient
 from headway.tools.web import http
+from headway.tools.web.allowed_urls import Sites
 from headway.tools.web.request_error import RequestError
-from headway.tools.web.urls import Sites
 
 if TYPE_CHECKING:
     from protego import Protego

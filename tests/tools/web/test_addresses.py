@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from headway.tools.web.allowed_urls import Sites, canonical, site_of
 from headway.tools.web.request_error import RequestError
 from headway.tools.web.ssrf import is_allowed, is_public
-from headway.tools.web.urls import Sites, canonical, site_of
 
 PRIVATE_V4 = ["127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16"]
 OTHER_V4 = ["100.64.0.0/10", "0.0.0.0/8", "224.0.0.0/4", "240.0.0.0/4"]

@@ -13,7 +13,7 @@ from headway.background import wait
 from headway.settings import Settings
 from headway.tools.tool import Context
 from headway.tools.web import http, http_cache
-from headway.tools.web.urls import Sites
+from headway.tools.web.allowed_urls import Sites
 from tests.standins.server import Handler, Reply, Server
 from tests.tools.web.kit import Kit, page, text_of
 

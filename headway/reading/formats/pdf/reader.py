@@ -13,12 +13,12 @@ from headway.reading.blocks import Outline
 from headway.reading.formats import ocr
 from headway.reading.formats.pdf.gibberish import is_gibberish
 from headway.reading.formats.pdf.hyphens import Hyphens
+from headway.reading.formats.pdf.joined_pages import PageWriter
 from headway.reading.formats.pdf.lines import Run, Span
 from headway.reading.formats.pdf.metadata import authors_of, title_of
 from headway.reading.formats.pdf.page import Element, Text, elements_of
 from headway.reading.formats.pdf.scans import is_picture, read_scan
 from headway.reading.formats.pdf.two_columns import with_columns_apart
-from headway.reading.formats.pdf.writer import PageWriter
 from headway.reading.formats.properties import date_in
 from headway.reading.isolation import report_progress
 from headway.reading.unreadable import Unreadable
