@@ -114,8 +114,9 @@ def truncating_window(endpoint: Endpoint, request: Request, completion: "Complet
     # A schema that is only an option of the request constrains sampling, and many servers do not count it.
     uncounted = 0 if request.schema_instruction else estimate_tokens(request.schema)
     is_far_below_estimate = read < (request.tokens - uncounted) * 0.7
-    # Ollama keeps half of its window, and two or three tokens more.
-    for window in (2 * (read - 2), 2 * (read - 3)):
+    # Of a prompt that is longer than its window, Ollama keeps half the window and two or three tokens more.
+    is_hosted = bool(endpoint.price and endpoint.declared)
+    for window in () if is_hosted else (2 * (read - 2), 2 * (read - 3)):
         if _is_usual_window(endpoint, window) and is_far_below_estimate:
             return window
     if read < SMALLEST_WINDOW - 8:  # no window is this small, so the server's count is not a real one

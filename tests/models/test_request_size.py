@@ -132,6 +132,11 @@ def test_an_honest_count_that_happens_to_be_half_a_window_causes_no_retry():
         assert ask(model_at(server), filling(2300)).usage["model_calls"] == 1
 
 
+def test_a_hosted_model_is_never_taken_for_ollama_halving_its_prompt():
+    with ModelServer(completion(GOOD, usage=(1026, 5))) as server:
+        assert ask(model_at(server), filling(2300)).usage["model_calls"] == 1
+
+
 def run_in_2048_tokens(persona):
     def look_up(term: str) -> str:
         """Look a term up."""
