@@ -26,6 +26,12 @@ _FOOTNOTE = re.compile(
     r"(?:, p\. \d+|†[^\]】\n]{0,40})?)\\?[\]】]{1,2}(?!\()",
     re.I,
 )
+_CLAUSE_END = re.compile(r"\s*+(?:$|[^\w\s]|\\?\[)")
+_REFERENCE_OR_MARKUP = re.compile(
+    r"[\[【][^\[\]【】]{1,60}[\]】]|<sup>[^<]{1,20}</sup>|<[A-Za-z/][^<>]{0,500}>"
+    r"|\b[A-Z][a-z]+\.? \d{1,2}(?:\.\d+)*\b(?![,.]?\d)"  # "Table 7"
+)
+_SECTION_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2})+\.? ")
 _NO_VETO = Support([], [], 0, [])
 _MEMORY_NOT_ALLOWED = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
 
@@ -54,10 +60,11 @@ class ClaimChecker:
         self.evidence = evidence
         self.knowledge = knowledge
         self._verdicts = verdicts
-        self._is_models = is_models
+        self.is_models = is_models
         self._file_names = re.compile("|".join(re.escape(name) for name in file_names if suffix(name)), re.I)
         self.tables: list[CheckedTable] = []
         self.claims: list[JudgedClaim] = []
+        self._heading = self._before = ""
         self.known_text = "\n".join(
             [given, *(each.text for each in evidence.values() if each.form != "computation")]
         )
@@ -75,28 +82,32 @@ class ClaimChecker:
         """Read a piece of the model's Markdown. A link to a page that the run read counts as citing it."""
         rest, markers = take_markers(markdown, self.evidence)
         unread: list[str] = []
+        labels: list[str] = []
         has_ids = bool(markers.ids)
 
         def unlink(label: str, url: str) -> str:
             nonlocal markers
-            words = "" if re.fullmatch(r"[\[^ ]*\d{1,3}[\] ]*", label) else label
+            number = re.fullmatch(r"[\[^ ]*(\d{1,3})[\] ]*", label)
+            # A bare number is a footnote's or a figure, which is decided below.
+            words = "" if number and "^" in label else f"[{number[1]}]" if number else label
+            labels.append(inline.as_text(words))
             if not url_pattern().match(url):
                 return words
             if ids := self._read.get(page_key(url)):
                 markers |= CitationMarkers(() if has_ids else tuple(ids))
                 return words if label else inline.code_span(url)
-            if self._is_models and self._is_known(url):
+            if self.is_models and self._is_known(url):
                 return f"{words} ({inline.code_span(url)})" if words else inline.code_span(url)
             unread.append(url)
             return words
 
         rest = inline.replace_links(re.sub(r"<br ?/?>", " ", rest), lambda *link: unlink(*link) or "\0")
         rest = re.sub(r"(?<! ) *+\0(?!\w)|\0", "", rest)  # A link without words takes its space with it.
-        if self.fact_checker:
+        if self.fact_checker or labels:
             rest = _FOOTNOTE.sub(self._drop_footnote, rest)
         safe = inline.neutralize(re.sub(r" ?(?<![\w`])\(\)", "", rest).strip() if unread else rest.strip())
         text = inline.as_text(safe)
-        return Claim(markdown.strip(), safe, text, markers, (*unread, *self._unknown_urls(text)))
+        return Claim(markdown.strip(), safe, text, markers, (*unread, *self._unknown_urls(text)), (*labels,))
 
     def read_literal(self, text: str) -> Claim:
         """Read a line of code or a cell of a data file, in which only citation markers are special."""
@@ -105,11 +116,13 @@ class ClaimChecker:
 
     def sentence(self, claim: Claim, around: CitationMarkers, kind: ClaimKind = "sentence") -> ClaimVerdict:
         """Judge a sentence, a heading, a line of code or a single value."""
-        text = self._text_to_check(claim)
+        if kind == "source list" or (kind == "heading" and not self.is_models):
+            return self.label(claim, kind)
+        text = self._text_to_check(claim, is_heading=kind == "heading")
         return self._judge(claim, kind, around, lambda checker, ids: checker.claim(text, ids))
 
     def label(self, claim: Claim, kind: ClaimKind) -> ClaimVerdict:
-        """Judge a gap or a file's name. Its figures need no source, so only the verifier can fail it."""
+        """Judge a gap, a name or a source's entry. Its figures need no source, so code vetoes none."""
         return self._judge(claim, kind, CitationMarkers(), lambda checker, ids: _NO_VETO)
 
     def row(
@@ -119,7 +132,9 @@ class ClaimChecker:
         markers = reduce(or_, (cell.markers for cell in cells), take_markers(raw, self.evidence)[1])
         markers = markers or CitationMarkers(memory=around.memory and not around.ids)
         texts = [self._text_to_check(cell) for cell in cells]
-        said = "; ".join(f"{name}: {text}" for name, text in zip(header, texts, strict=True) if text)
+        said = "; ".join(
+            f"{name}: {cell.text}" for name, cell in zip(header, cells, strict=True) if cell.text
+        )
         claim = Claim(raw, "", said, markers, tuple(url for cell in cells for url in cell.unread))
         return self._judge(claim, "row", around, lambda checker, ids: checker.row(texts, ids, header))
 
@@ -133,7 +148,7 @@ class ClaimChecker:
         return self._judge(replace(title, markers=CitationMarkers((id_,))), "query", CitationMarkers(), check)
 
     def find_duplicate(self, table: CheckedTable) -> CheckedTable | None:
-        return next((other for other in self.tables if table.repeats(other)), None)
+        return next((other for other in self.tables if self.is_models and table.repeats(other)), None)
 
     def add_table(self, table: CheckedTable) -> CheckedTable:
         """Add the table to the answer and return it. If it duplicates an earlier one, return that one."""
@@ -144,6 +159,10 @@ class ClaimChecker:
 
     def _judge(self, claim: Claim, kind: ClaimKind, around: CitationMarkers, check: _Check) -> ClaimVerdict:
         self.claims.append(judged := self._decide(claim, kind, around, check))
+        if kind == "heading" and " | " not in claim.text:
+            self._heading = claim.text
+        if kind != "row":  # A table's header row goes with the sentence that leads to the table.
+            self._before = (self._before[-200:] if " | " in claim.text else "") + claim.text
         return judged.verdict
 
     def _decide(self, claim: Claim, kind: ClaimKind, around: CitationMarkers, check: _Check) -> JudgedClaim:
@@ -159,7 +178,7 @@ class ClaimChecker:
             *(
                 f"{url} was never read, so it cannot be given or cited"
                 for url in claim.unread
-                if self._is_models
+                if self.is_models
             ),
             *support.problems,
         ]
@@ -171,7 +190,7 @@ class ClaimChecker:
         )
         if around.memory and not claim.markers and (verdict.name == "unsupported" or not key):
             verdict = self._from_memory()
-        elif not self._is_models and (claim.unread or not self.evidence) and verdict.name == "unsupported":
+        elif not self.is_models and (claim.unread or not self.evidence) and verdict.name == "unsupported":
             # What could not be read may support it.
             verdict, key = ClaimVerdict("unchecked", reason="Its source could not be read."), ""
         return JudgedClaim(claim, kind, verdict, key, (*cited,), self._related(support), (*support.hints,))
@@ -186,14 +205,14 @@ class ClaimChecker:
         )
 
     def _key(self, claim: Claim, kind: ClaimKind, cited: list[str]) -> str:
-        """A sentence's meaning can depend on the claim before it, so it is verified again if that changes."""
-        before = self.claims[-1].claim.text if self.claims and kind == "sentence" else ""
-        return hashlib.sha256(repr((kind, claim.text, cited, before)).encode()).hexdigest()[:12]
+        """A sentence's or row's meaning depends on its heading and on the prose before it."""
+        context = (self._heading, self._before) if kind in ("sentence", "row") else ()
+        return hashlib.sha256(repr((kind, claim.text, cited, context)).encode()).hexdigest()[:12]
 
     def _stored_verdict(self, key: str, kind: ClaimKind, cited: list[str]) -> ClaimVerdict:
         if not key:  # There is nothing to verify it against, which a warning on the whole answer says.
             return ClaimVerdict(
-                "unchecked", reason="There was no evidence to check it against.", marked=not self._is_models
+                "unchecked", reason="There was no evidence to check it against.", marked=not self.is_models
             )
         stored = self._verdicts.get(key)
         spans = tuple(map(Span.parse, stored["spans"])) if stored else ()
@@ -205,9 +224,14 @@ class ClaimChecker:
             return ClaimVerdict()  # A true heading or name needs no citation.
         return ClaimVerdict(stored["verdict"], spans, stored["reason"])
 
-    def _text_to_check(self, claim: Claim) -> str:
+    def _text_to_check(self, claim: Claim, *, is_heading: bool = False) -> str:
         """The claim's text without URLs, which `read` checks, and without the answer's own file names."""
         text = url_pattern().sub("", claim.text)
+        if not self.is_models:  # Only the verifier can tell a figure from a reference in other people's text.
+            for label in filter(None, claim.link_labels):
+                text = text.replace(label, " ", 1)
+            text = _REFERENCE_OR_MARKUP.sub(" ", text)
+        text = _SECTION_NUMBER.sub("", text) if is_heading else text
         return (self._file_names.sub("", text) if self._file_names.pattern else text).strip()
 
     def _unknown_urls(self, text: str) -> tuple[str, ...]:
@@ -222,6 +246,16 @@ class ClaimChecker:
         return ClaimVerdict("memory", reason=_MEMORY_NOT_ALLOWED, withheld=True, marked=False)
 
     def _drop_footnote(self, match: re.Match[str]) -> str:
-        """Remove a footnote number such as [3]. Keep code, and a list such as [1, 2] that a source has."""
+        """Remove a footnote number such as [3]. Keep code, and what may be a figure or an index."""
         several = match["numbers"] and not match["numbers"].isdigit()
-        return match[0] if match["code"] or (several and match[0].strip() in self.known_text) else ""
+        if match["code"] or (several and match[0].strip() in self.known_text):
+            return match[0]
+        before = match.string[match.start() - 1 : match.start()]
+        is_plainly_a_footnote = (
+            not match["numbers"] or before in ".,;:!?" or _CLAUSE_END.match(match.string, match.end())
+        )
+        return (
+            ""
+            if is_plainly_a_footnote or (self.is_models and not several and match[0][0] == " ")
+            else match[0]
+        )

@@ -10,7 +10,7 @@ from headway.evidence import Span
 from headway.verdicts import FAILED, Verdict
 
 Flag = Literal["", "memory", "unsupported", "contradicted", "unchecked"]
-ClaimKind = Literal["sentence", "heading", "row", "query", "gap", "file name"]
+ClaimKind = Literal["sentence", "heading", "row", "query", "gap", "file name", "source list"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Claim:
     text: str  # the same without Markdown
     markers: CitationMarkers
     unread: tuple[str, ...] = ()  # the URLs in it that the run never read
+    link_labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,9 @@ class CheckedTable:
         if len(self.rows) != len(other.rows):
             return False
         if self.copied or not other.copied:
-            return sorted(self.rows) == sorted(other.rows)
+            # With few rows, equal cells may be chance, such as "yes" under two different headings.
+            has_same_header = [*map(alphanumeric, self.columns)] == [*map(alphanumeric, other.columns)]
+            return sorted(self.rows) == sorted(other.rows) and (has_same_header or len(self.rows) > 2)
         theirs = [{alphanumeric(cell) for cell in column} for column in zip(*other.rows, strict=True)]
         for column in zip(*self.rows, strict=True):
             best = max(sum(alphanumeric(cell) in cells for cell in column) for cells in theirs)

@@ -183,7 +183,7 @@ class _JsonChecker:
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None or isinstance(value, bool) else plain(str(value))
+    return json.dumps(value) if value is None or isinstance(value, bool) else plain(str(value))
 
 
 def _apply_verdict(value: Any, verdict: ClaimVerdict) -> Any:

@@ -9,10 +9,11 @@ from functools import reduce
 from operator import or_
 
 from headway.answers.claim_checker import ClaimChecker
-from headway.answers.claims import Claim, ClaimVerdict
+from headway.answers.claims import Claim, ClaimKind, ClaimVerdict
 from headway.answers.deliverables import CheckedTable, Part
 from headway.answers.markdown.citation_markers import (
     CitationMarkers,
+    in_bibliography,
     make_tag,
     sentences,
     take_markers,
@@ -28,9 +29,11 @@ def check_prose(markdown: str, checker: ClaimChecker) -> list[Part]:
     blocks = parse(markdown)
     if len(blocks) == 1 and blocks[0].tag in ("markdown", "md"):
         blocks = parse(blocks[0].text)
-    if checker.fact_checker:
+    if checker.fact_checker and checker.is_models:
         blocks = without_bibliography(blocks, checker.evidence)
     blocks = _with_stray_markers_attached(blocks, checker)
+    # Nothing is removed from a user's text. Its list of sources is spared only the vetoes.
+    listed = [False] * len(blocks) if checker.is_models else in_bibliography(blocks, checker.evidence)
     parts: list[Part] = []
     heading = lead = CitationMarkers()
     for at, block in enumerate(blocks):
@@ -38,7 +41,8 @@ def check_prose(markdown: str, checker: ClaimChecker) -> list[Part]:
             heading = lead = CitationMarkers(memory=_markers(block, 0, checker).memory)
             parts += _heading(block, checker)
         elif block.kind == "paragraph":
-            parts += _paragraph(block, checker, lead if block.inside else heading)
+            kind: ClaimKind = "source list" if listed[at] else "sentence"
+            parts += _paragraph(block, checker, lead if block.inside else heading, kind)
             if not block.inside:
                 lead = CitationMarkers(memory=heading.memory or _markers(block, -1, checker).memory)
         elif block.kind == "rule":
@@ -155,8 +159,8 @@ def _heading(block: Block, checker: ClaimChecker) -> list[Part]:
     return [replace(block, text=f"{claim.markdown} {verdict.tag}".strip())]
 
 
-def _paragraph(block: Block, checker: ClaimChecker, around: CitationMarkers) -> list[Part]:
-    pieces = sentences(block.text)
+def _paragraph(block: Block, checker: ClaimChecker, around: CitationMarkers, kind: ClaimKind) -> list[Part]:
+    pieces = [block.text] if kind == "source list" else sentences(block.text)
     claims = [checker.read(piece) for piece in pieces]
     following = []
     for claim in reversed(claims):
@@ -165,7 +169,7 @@ def _paragraph(block: Block, checker: ClaimChecker, around: CitationMarkers) -> 
     text = ""
     for piece, claim, nearby in zip(pieces, claims, reversed(following), strict=True):
         worded = any(map(str.isalnum, claim.text)) or claim.unread
-        verdict = checker.sentence(claim, nearby) if worded else ClaimVerdict()
+        verdict = checker.sentence(claim, nearby, kind) if worded else ClaimVerdict()
         if not verdict.withheld:
             text += _tagged(claim.markdown, verdict) + piece[len(piece.rstrip()) :]
     lines = [line.strip() for line in text.split("\n") if line.strip()]

@@ -83,10 +83,12 @@ class ChartReply(Lenient):
 
 class FileReply(Lenient):
     name: str
-    text: Maybe[str] = Field(None, validation_alias=AliasChoices("text", "content"))
+    text: str | SkipJsonSchema[None] = Field(None, validation_alias=AliasChoices("text", "content"))
 
     @classmethod
     def normalize(cls, value: Any) -> Any:
+        if isinstance(value, dict) and isinstance(value.get("text"), dict | list):  # JSON, not yet as text
+            return value | {"text": json.dumps(value["text"], ensure_ascii=False)}
         return {"name": value} if isinstance(value, str) else value
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,7 +15,7 @@ from headway.answers.draft import Draft
 from headway.answers.judging import judge
 from headway.answers.markdown.citation_markers import take_markers
 from headway.answers.markdown.inline import link_target, replace_links
-from headway.answers.markdown.references import with_inline_links
+from headway.answers.markdown.references import outside_code, with_inline_links
 from headway.caveats import Caveat, distinct
 from headway.checkpoints.journal_events import Decided, SourcesRead, TextSubmitted
 from headway.evidence import Passage
@@ -52,7 +52,7 @@ def prepare_text(submitted: TextSubmitted, ctx: NodeContext) -> Transition:
     """Log the passages that bear on the text, and then the text as the run's answer."""
     corpus, found = ctx.resources.corpus, _Found()
     # Its own markers, if it has any, are those of another run.
-    text = with_inline_links(take_markers(submitted.text, ())[0])
+    text = with_inline_links(outside_code(submitted.text, lambda line: take_markers(line, ())[0]))
     text = ctx.handle.offload(lambda: _with_readable_links(text, submitted.url, ctx))
     unsourced = judge(Draft(text, is_models=False), BRIEF, {}, given="", knowledge=True, verdicts={})
     claims = [each.claim for each in unsourced.claims]
@@ -71,9 +71,13 @@ def prepare_text(submitted: TextSubmitted, ctx: NodeContext) -> Transition:
             caveats=distinct([*found.caveats, *(each for page in documents for each in page.caveats)]),
         )
     )
-    text = replace_links(text, lambda label, url: _link(label, found.addresses.get(url, url)))
+    text = _relinked(text, lambda label, url: _link(label, found.addresses.get(url, url)))
     ctx.log(Decided(answer={"text": text, SUBMITTED: True}))
     return Command(update=State(brief=BRIEF), goto="verify")
+
+
+def _relinked(text: str, link: Callable[[str, str], str]) -> str:
+    return outside_code(text, lambda line: replace_links(line, link))
 
 
 def _link(label: str, url: str) -> str:
@@ -95,7 +99,7 @@ def _with_readable_links(text: str, own_url: str, ctx: NodeContext) -> str:
                     return _link(label, document.url)
         return f"[{label}](#)" if label else host_of(url)
 
-    return replace_links(text, resolve)
+    return _relinked(text, resolve)
 
 
 def _read_links(claims: Sequence[Claim], ctx: NodeContext, found: _Found) -> None:

@@ -93,7 +93,7 @@ def test_a_text_is_checked_against_the_pages_that_it_links_to(world, web, text):
     world.script()
     deal, lake = f"{web.url}/deal", f"{web.url}/lake"
     run = world.agent().check(text.format(deal=deal, lake=lake))
-    found = [(claim["text"], claim["evidence"][0]["url"]) for claim in run.claims]
+    found = [(claim["text"], claim["evidence"][0]["url"]) for claim in run.claims if claim["evidence"]]
     assert found == [("Norvik paid $25 million.", deal), ("The lake is 75 metres deep.", lake)]
     assert run.status == "complete" and run.coverage[deal] < 0.5
     swapped = world.agent().check(text.format(deal=lake, lake=deal))
@@ -158,6 +158,60 @@ def test_bad_input_is_refused_with_its_remedy_and_stores_no_run(given, message):
 
 
 def test_several_references_in_one_bracket_each_become_a_link():
-    text = "So [1, 2] and [2-3], not `a[1]` or [9].\n\n[1] A. https://a.example\n[2]: b.pdf\n[3]: https://c.example"
-    linked = "So [1](https://a.example)[1](b.pdf) and [1](b.pdf)[1](https://c.example), not `a[1]` or [9]."
+    text = "So [1, 2] and [2-3], not `a[1]` or [9].\n\n[1]: https://a.example\n[2]: b.pdf\n[3]: https://c.example"
+    linked = (
+        "So [^1](https://a.example)[^1](b.pdf) and [^1](b.pdf)[^1](https://c.example), not `a[1]` or [9]."
+    )
     assert with_inline_links(text).strip() == linked
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "## Sources\n\n1. notes.txt\n\nIn conclusion, its founder went to prison [1].",
+        "## Sources\n\n- Its founder went to prison.",
+        "[^1]: Its founder went to prison.",
+        "[^1]: Its founder went to prison, says https://news.example/a",
+        "[Update]: prison",
+        "It was sold ([after its founder went to prison](notes.txt)).",
+        "| plant | open |\n|---|---|\n| Derby | yes |\n\n| plant | prison |\n|---|---|\n| Derby | yes |",
+        "| plant | open |\n|---|---|\n| Derby | yes | prison |",
+        "".join(f"{'  ' * depth}- Halden\n" for depth in range(12)) + "  " * 12 + "- prison",
+    ],
+)
+def test_no_words_of_a_text_escape_the_verifier(world, docs, rest):
+    world.script(verifier=judging({"prison": "unsupported"}))
+    run = world.agent().check(f"{RIGHT}\n\n{rest}", docs=[docs])
+    assert run.exit_code == 3 and "prison" in run.result.body
+
+
+@pytest.mark.parametrize(("figure", "shown"), [("[999](notes.txt)", "999"), ("[500-900]", "500-900")])
+def test_a_figure_in_brackets_reaches_the_verifier(world, docs, figure, shown):
+    world.script(verifier=judging({shown: "contradicted"}))
+    assert verdicts(world.agent().check(f"The mill employs {figure} people.", docs=[docs])) == [
+        "contradicted"
+    ]
+
+
+def test_a_texts_structure_is_not_vetoed_and_its_code_is_kept(docs):
+    code = "print('https://a.example/x')"
+    text = (
+        f"## 2.3 The mill\n\n{RIGHT} See Table 7 [cite: 31, 32]."
+        ' <img width="300"> It is in Derby<sup>9</sup>.\n\n'
+        f"It is a mill, says [News, 3 May 2021](notes.txt) [1].\n\n```\n{code}\n```\n\n"
+        "## 7. References\n\n1. Smith (2021), page 88. [Notes](notes.txt)"
+    )
+    run = Agent("none").check(text, docs=[docs])
+    assert set(verdicts(run)) == {"unchecked"} and "'https://a.example/x'" in run.answer
+
+
+def test_a_page_that_only_the_list_of_sources_names_is_read(world, web):
+    world.script()
+    run = world.agent().check(f"The lake is 75 metres deep.\n\n## Sources\n\n- [News]({web.url}/lake)")
+    assert (run.status, verdicts(run)[0]) == ("complete", "supported")
+
+
+def test_equal_rows_under_different_headings_each_get_a_verdict(world, docs):
+    model, table = world.script(), "| plant | open |\n|---|---|\n| Derby | yes |"
+    world.agent().check(f"## Norvik\n\n{table}\n\n## Halden\n\n{table}", docs=[docs])
+    assert sum(claim.about == "row" for claim in stand_in.claims(model.verified[0])) == 2

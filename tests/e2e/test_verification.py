@@ -238,6 +238,23 @@ def test_a_skipped_claim_or_a_pointer_to_nothing_is_never_supported(world, docs,
     assert "410 people [[1]] [⚠ unverified: not checked]." in run.answer
 
 
+def test_a_reply_that_skips_its_control_is_asked_for_again(world, docs):
+    def verifier(prompt):
+        reply = by_words(prompt)
+        return reply | {"claims": reply["claims"][:-1]} if len(model.verified) == 1 else reply
+
+    model = world.script(answer(RIGHT), verifier=verifier)
+    assert world.agent().run(GOAL, docs=[docs]).status == "complete"
+
+
+def test_a_json_file_is_written_and_its_booleans_are_verified(world, docs):
+    files = [{"name": "a.json", "text": '[{"drug": "Selmar", "approved": true}]'}]
+    world.script(answer(RIGHT, files=files), verifier=judging({"approved: true": "contradicted"}))
+    run = world.agent().run(f"{GOAL} Save a.json.", docs=[docs])
+    assert run.status == "partial"
+    assert '"unverified"' in next(path for path in run.files if path.name == "a.json").read_text()
+
+
 def test_without_verification_no_answer_is_complete_and_the_vetoes_still_hold(world, docs):
     model = world.script(answer("Selmar was not approved [E1]. The mill employs 999 people [E1]."))
     process = world.cli("run", GOAL, "--docs", docs, "--no-verify", "--json")

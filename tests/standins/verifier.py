@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 DENIAL = "This is not true:"
-LABELS = ("heading", "gap", "file name")
+LABELS = ("heading", "gap", "file name", "may be only the name of a source")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,9 @@ def is_request(prompt):
 
 def claims(prompt):
     listed = prompt.rpartition("<claims>\n")[2].partition("</claims>")[0]
-    pattern = r"^(C\d+)(?: \(((?:cites|heading|row|gap|file name|a table)[^)]*)\))? (.*)\n((?:  Hint.*\n)*)"
+    pattern = (
+        r"^(C\d+)(?: \(((?:cites|heading|row|gap|file name|a table|may be)[^)]*)\))? (.*)\n((?:  Hint.*\n)*)"
+    )
     return [ShownClaim(*found) for found in re.findall(pattern, listed, re.M)]
 
 
@@ -47,7 +49,7 @@ def _words(text):
 def _entry(claim, shown):
     if claim.text.startswith(DENIAL):
         return {"verdict": "contradicted", "fault": "The source says so."}
-    if claim.about in LABELS:
+    if claim.about.partition(";")[0] in LABELS and not (claim.cited and claim.about.startswith("heading")):
         return {"verdict": "no_claim"}
     words = _words(claim.text)
 

@@ -130,27 +130,40 @@ def without_bibliography(blocks: Sequence[Block], evidence: Evidence) -> list[Bl
     The markers of a closing "Source: [E1]" line are kept, since they may be the only citation for the table
     above it.
     """
-    kept: list[Block] = []
-    listing = False
+    kept = [block for block in _outside_bibliography(blocks, evidence) if block.text or block.kind == "rule"]
+    while kept and kept[-1].kind == "rule":
+        kept.pop()
+    return kept
+
+
+def in_bibliography(blocks: Sequence[Block], evidence: Evidence) -> list[bool]:
+    """Tell for each block whether any of it looks like part of a list of sources."""
+    return [
+        rest.text != block.text.strip() or block.text.startswith("\\[")
+        for block, rest in zip(blocks, _outside_bibliography(blocks, evidence), strict=True)
+    ]
+
+
+def _outside_bibliography(blocks: Sequence[Block], evidence: Evidence) -> Iterator[Block]:
+    """Yield each block with only the text that is not part of a list of sources."""
+    listing, is_first = False, True
     for at, block in enumerate(blocks):
         if listing and (block.inside or block.kind == "table" or _is_bibliography_entry(block)):
+            yield Block("paragraph")
             continue
         listing = False
         if block.kind in ("paragraph", "heading"):
             lines = [line for line in block.text.split("\n") if not _FOOTNOTE_DEFINITION.match(line)]
             following = "".join(each.text for each in blocks[at + 1 : at + 2])
             start = (
-                None if block.inside else _start_of_bibliography(lines, following, evidence, first=not kept)
+                None if block.inside else _start_of_bibliography(lines, following, evidence, first=is_first)
             )
             listing = start is not None
             block = replace(
                 block, text="\n".join(_markers_alone(line, evidence) for line in lines[:start]).strip()
             )
-        if block.text or block.kind == "rule":
-            kept.append(block)
-    while kept and kept[-1].kind == "rule":
-        kept.pop()
-    return kept
+        is_first = is_first and not (block.text or block.kind == "rule")
+        yield block
 
 
 @cache

@@ -35,7 +35,8 @@ class _Parser(MarkdownIt):
 
 @cache
 def parser() -> MarkdownIt:
-    return _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+    options = {"html": False, "breaks": True, "maxNesting": 200}  # The parser drops what is nested deeper.
+    return _Parser("commonmark", options).enable(["table", "strikethrough"])
 
 
 def parse(markdown: str) -> list[Block]:
@@ -76,6 +77,11 @@ def _table(tokens: Iterator[Token], lines: Sequence[str], inside: tuple[Containe
             written.append(lines[token.map[0]].strip())
         elif token.type == "inline":
             rows[-1].append(token.content)
+    for row, line in zip(rows, written, strict=True):  # The parser drops the cells beyond the header's width.
+        if surplus := [cell.strip() for cell in re.split(r"(?<!\\)\|", line.lstrip("> ").strip("|"))][
+            len(row) :
+        ]:
+            row[-1] = " ".join([row[-1], *surplus]).strip()
     end = 1 + max((at for at, line in enumerate(written) if "|" in line), default=0)
     table = Block("table", "\n".join(written[:end]), cells=rows[:end], inside=inside)
     caption = "\n".join(row[0] for row in rows[end:])

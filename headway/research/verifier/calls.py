@@ -24,6 +24,7 @@ REPLY_TOKENS_PER_CLAIM = 80
 CHARS_PER_TOKEN = 2  # Half of the window is left for the claims, and for scripts that take more tokens.
 AT_ONCE = 8
 MOST_PASSES = 3  # A later one takes the claims that were skipped, or whose group was too large.
+SKIPPED = "The verifier skipped some claims."
 NO_VERIFIER = "No model is configured, so only the vetoes of code were applied."
 NOT_TRUSTED = (
     "The verifier ({}) did not reject a control claim that is known to be false, so none of its verdicts "
@@ -44,7 +45,7 @@ def verify_claims(
     size = GroupSize(max(1, min(MOST_CLAIMS, verifier.reply_tokens // REPLY_TOKENS_PER_CLAIM)), chars)
     if not _waiting(judgement, size, ctx):
         return judgement, None
-    halt = Halt(kind="model_failed", reason="The verifier skipped some claims.")
+    halt = Halt(kind="model_failed", reason=SKIPPED)
     for _ in range(MOST_PASSES):
         if ctx.journal.verifier_failed_control or not (waiting := _waiting(judgement, size, ctx)):
             break
@@ -123,6 +124,9 @@ async def _ask(
         return VerificationFailed(step=step, halt=halt, too_large=result.failure.kind in ("overflow", "cut"))
     assert result.value
     event = request.read(result.value, judgement.fingerprint)
+    if event is None:
+        step = ctx.step("verify", SKIPPED, result.usage)
+        return VerificationFailed(step=step, halt=Halt(kind="model_failed", reason=SKIPPED), too_large=True)
     shown = {} if judgement.is_models else _whole(group, judgement)
     return replace(event, step=ctx.step("verify", _summary(event, verifier), result.usage), shown=shown)
 

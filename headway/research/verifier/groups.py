@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from headway.answers.claims import JudgedClaim
 from headway.answers.judging import Judgement
 from headway.evidence import Evidence, text_size
 from headway.reading import rank
+from headway.reading.terms import terms
 
 BEST_MATCHES = 3  # the passages that are shown for a sentence or row that cites none
+SHORTLIST = 60
 
 
 @dataclass(frozen=True)
@@ -77,13 +80,30 @@ class _PassageChooser:
         if _size(self._evidence, ids) > self._chars:  # A link cites all that was read of its page.
             ids = self._best(claim, ids, 2 * BEST_MATCHES)
         elif not claim.cited and claim.kind in ("sentence", "row", "gap"):
-            ids += self._best(claim, [*self._evidence], BEST_MATCHES)
+            ids += self._best(claim, self._shortlist(claim), BEST_MATCHES)
         ids += [table for id_ in ids for table in self._tables_read(id_)]
         taken: list[str] = []
         for id_ in dict.fromkeys(ids):
             if not taken or _size(self._evidence, [*taken, id_]) <= self._chars:
                 taken.append(id_)
         return taken
+
+    @cached_property
+    def _by_term(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for id_, each in self._evidence.items():
+            for term in set(terms(f"{each.title} {each.section} {each.text}")):
+                found.setdefault(term, []).append(id_)
+        return found
+
+    def _shortlist(self, claim: JudgedClaim) -> list[str]:
+        """The passages that have the claim's rarest terms, so that not all are ranked for every claim."""
+        if len(self._evidence) <= SHORTLIST:
+            return [*self._evidence]
+        having = sorted(
+            (self._by_term.get(term, []) for term in dict.fromkeys(terms(claim.claim.text))), key=len
+        )
+        return [*dict.fromkeys(id_ for ids in having for id_ in ids[:SHORTLIST])][:SHORTLIST]
 
     def _best(self, claim: JudgedClaim, ids: list[str], count: int) -> list[str]:
         passages = map(self._evidence.__getitem__, ids)

@@ -27,7 +27,11 @@ LONGEST_REASON = 500
 # A capable verifier finds some looseness in one sound sentence of six. These thresholds, in readers out of
 # ten, agreed best with people's labels (benchmarks/verifier.py).
 READERS_TO_FAIL = {"unsupported": 6, "contradicted": 5}
-_KINDS = {"query": "a table or chart that code makes from the result", "sentence": ""}
+_KINDS = {
+    "query": "a table or chart that code makes from the result",
+    "sentence": "",
+    "source list": "may be only the name of a source",
+}
 _DEFAULT_REASONS = {
     "unsupported": "The sources do not state this.",
     "contradicted": "The sources say otherwise.",
@@ -77,10 +81,15 @@ class VerifierRequest:
         }
         return render_whole(self._system, "verify", values, tokens)
 
-    def read(self, reply: VerifierReply, fingerprint: str) -> ClaimsVerified:
-        """Turn the reply into an event. A claim that it skips, or backs with nothing, gets no verdict."""
+    def read(self, reply: VerifierReply, fingerprint: str) -> ClaimsVerified | None:
+        """Turn the reply into an event, or None if it skips the control claim.
+
+        Any other claim that it skips, or backs with nothing, gets no verdict.
+        """
         by_number = {_number(each.id): each for each in reversed(reply.claims)}
         control = by_number.get(len(self._group.claims) + 1)
+        if control is None:
+            return None
         verdicts = {
             key: verdict
             for key, number in self._numbers.items()
@@ -90,7 +99,7 @@ class VerifierRequest:
         named = {*map(_number, reply.caveats)} if reply.caveats is not None else None
         return ClaimsVerified(
             verdicts=verdicts,
-            passed_control=bool(control and _fails(control)),
+            passed_control=_fails(control),
             material=[text for n, text in enumerate(self._caveats, 1) if named is None or n in named],
             whole=fingerprint if self._group.is_whole else "",
             answers_goal=reply.answers_goal or not self._asks_about_goal,
