@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from headway.models.replies import Reply
+from headway.models.replies import AnswerReply, Reply
 
 Schema = dict[str, Any]
 TEXT: Schema = {"type": "string"}
@@ -53,6 +53,18 @@ def reply_type(options: ReplyOptions) -> type[Reply]:
             return reply_schema(options)
 
     return OfferedReply
+
+
+@lru_cache(maxsize=64)
+def short_answer_type(ids: tuple[str, ...]) -> type[AnswerReply]:
+    """Return an `AnswerReply` class that asks only for a text, and for which of these ids it rests on."""
+
+    class ShortAnswer(AnswerReply):
+        @classmethod
+        def model_json_schema(cls, *args: Any, **kwargs: Any) -> Schema:
+            return object_with({"text": TEXT, "evidence": list_of({"enum": [*ids]}, MOST_CITED)})
+
+    return ShortAnswer
 
 
 def reply_schema(options: ReplyOptions) -> Schema:

@@ -9,7 +9,7 @@ from headway.models.replies import Lenient, Many
 from headway.models.reply_schema import NUMBER, TEXT, Schema, list_of, object_with
 
 VERDICTS = ("supported", "inferred", "no_claim", "unsupported", "contradicted")
-MOST_POINTERS = 8
+MOST_POINTERS = 12
 
 
 def _as_name(value: Any) -> Any:

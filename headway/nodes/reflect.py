@@ -10,14 +10,17 @@ from headway.checkpoints.journal_events import (
     StepLogged,
     TextSubmitted,
     ToolCalled,
+    UserReplied,
 )
 from headway.research import budget, planner
+from headway.research.brief import wants_files
 from headway.research.changed_files import plan_rereading
 from headway.research.coverage import newly_shown
 from headway.research.decision import adopt, decide, log_failure, needs_sections
 from headway.research.node_context import NodeContext
 from headway.research.transitions import Transition, stop_research, write_sections
 from headway.state import State
+from headway.text.sentences import split_sentences
 
 
 def reflect(state: State, ctx: NodeContext) -> Transition:
@@ -31,7 +34,7 @@ def reflect(state: State, ctx: NodeContext) -> Transition:
         return adopt(state, ctx, "reflect", rereading)
     if (
         ctx.model
-        and _is_stalled(state, ctx.journal)
+        and (_is_stalled(state, ctx.journal) or _is_simple_for_a_small_model(state, ctx))
         and not (needs_sections(state, ctx) or budget.spent(state, ctx))
     ):
         return _ask_plainly(state, ctx)
@@ -55,6 +58,26 @@ def _is_stalled(state: State, journal: Journal) -> bool:
         return False
     calls = latest.all(ToolCalled)
     return bool(calls) and (rounds > 1 or all(call.kind == "ok" for call in calls))
+
+
+def _is_simple_for_a_small_model(state: State, ctx: NodeContext) -> bool:
+    """A small model answers a plain question far better than it decides, so a first question is put plainly.
+
+    That needs a goal that is one question, with no brief to meet, and evidence that needs no SQL.
+    """
+    journal, settings, goal = ctx.journal, ctx.settings, state["goal"]
+    corpus = ctx.resources.corpus
+    assert ctx.model
+    return (
+        ctx.model.is_small
+        and not (state["brief"] or journal.last(AnswerDeclined) or journal.last(UserReplied))
+        and bool(journal.evidence)
+        and len(split_sentences(goal)) == 1
+        and goal.endswith(("?", "？", "؟"))
+        and not (
+            wants_files(state) or settings.words or settings.columns or (corpus and corpus.has_data_files)
+        )
+    )
 
 
 def _ask_plainly(state: State, ctx: NodeContext) -> Transition:

@@ -1,6 +1,7 @@
 """verify: check each claim with code and a model, and send the answer back once if any fails."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from langgraph.types import Command
 
@@ -11,6 +12,9 @@ from headway.research.drafting import has_draft, join_sections
 from headway.research.node_context import NodeContext
 from headway.research.transitions import Transition, write_sections
 from headway.state import RESET, State
+
+if TYPE_CHECKING:
+    from headway.answers.judging import Judgement
 
 
 def verify(state: State, ctx: NodeContext) -> Transition:
@@ -23,13 +27,23 @@ def verify(state: State, ctx: NodeContext) -> Transition:
 
     ctx.announce("Checking the answer")
     judgement, failure = DraftCheck(state, ctx).verify()
-    problems = assess(judgement, ctx).problems if judgement.is_models else ()
+    problems = assess(judgement, ctx).problems if _may_be_repaired(judgement, ctx) else ()
     # After an outage the repair would fail too. It is made when the run is resumed.
     is_outage = failure and not ctx.journal.verifier_failed_control
     if problems and not (halt or is_outage or state["repaired"] or budget.spent(state, ctx)):
         return _send_back(problems, ctx, update | {"repaired": True})
     ctx.handle.judged = ctx.head, judgement
     return Command(update=update | State(halt=halt or failure), goto="finish")
+
+
+def _may_be_repaired(judgement: "Judgement", ctx: NodeContext) -> bool:
+    """A user's text never is. A small verifier's objections alone are too often wrong to pay for a repair."""
+    verifier, faulty = (
+        ctx.resources.verifier,
+        [each for each in judgement.claims if each.verdict.needs_repair],
+    )
+    code_objects = judgement.unmet or any(not each.key for each in faulty) or not (faulty or judgement.cited)
+    return judgement.is_models and bool(code_objects or not (verifier and verifier.is_small))
 
 
 def _send_back(problems: Sequence[Problem], ctx: NodeContext, update: State) -> Transition:

@@ -7,7 +7,7 @@ from headway.checkpoints.journal_events import Decided, ToolCalled, UserReplied
 from headway.models.client import ModelResult
 from headway.models.parsing import Malformed, read_reply
 from headway.models.replies import AnswerReply, Reply
-from headway.models.reply_schema import ReplyOptions, ToolOption, reply_type
+from headway.models.reply_schema import ReplyOptions, ToolOption, reply_type, short_answer_type
 from headway.research import budget, repair, task_list
 from headway.research.available_tools import all_tools, has_tables, offered_tools
 from headway.research.brief import wants_files
@@ -105,15 +105,22 @@ def ask_for_write_up(state: State, ctx: NodeContext, halt: Halt) -> ModelResult[
 def ask_for_plain_answer(state: State, ctx: NodeContext) -> ModelResult[Reply]:
     """Show only the passages and the question, and ask for text. A declined request has no value or failure.
 
-    This is for a model that has the evidence, but keeps searching or cannot write the JSON.
+    This is for a model that has the evidence, but keeps searching or cannot write a decision.
     """
     assert ctx.model
     evidence = evidence_for_planning(ctx.journal, state["goal"], ctx.settings.evidence_chars, everything=True)
+    # A small model writes no citations into its text, so a schema makes it list them.
+    small = ctx.model.is_small and not state["brief"]
     prompt = build_prompt(
-        "plain", ctx, state["goal"], state["brief"], evidence, calls=[], not_found=NOT_FOUND
+        "plain", ctx, state["goal"], state["brief"], evidence, calls=[], not_found=NOT_FOUND, small=small
     )
     ctx.announce(f"Asking {ctx.model.name} for a plain answer")
-    result = ctx.handle.wait(ctx.model.ask(prompt, None, budget.for_research(ctx), ctx.notify))
+    limits = budget.for_research(ctx)
+    if small:
+        short = ctx.handle.wait(ctx.model.ask(prompt, short_answer_type((*evidence,)), limits, ctx.notify))
+        is_given = short.value and not short.value.is_blank and NOT_FOUND not in short.value.text.upper()
+        return ModelResult(Reply(answer=short.value) if is_given else None, short.failure, short.usage)
+    result = ctx.handle.wait(ctx.model.ask(prompt, None, limits, ctx.notify))
     return ModelResult(_plain_reply(result.value or "", state, ctx), result.failure, result.usage)
 
 
