@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from headway.evidence import Evidence, Passage, text_size
 from headway.models.request_size import NoRoomForEvidence
 from headway.models.tokens import estimate_tokens
+from headway.reading import rank
+from headway.text.sentences import split_sentences
 
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:source|note|claims)\b)", re.IGNORECASE)
 _OUR_IDS = re.compile(r"\[(E\d+)\]")
@@ -71,19 +73,27 @@ def lay_out(evidence: Evidence) -> str:
     )
 
 
-def _cut(passage: Passage, chars: int) -> Passage:
-    text = passage.text[:chars]
-    whole_lines = text.rpartition("\n")[0] if passage.form in ("table", "computation") else ""
-    return replace(passage, text=whole_lines or text, about=f"{passage.about}; cut short here".lstrip("; "))
+def _cut(passage: Passage, chars: int, goal: str) -> Passage:
+    """Keep a table's first rows, or the part of other text that has the sentence most like the goal."""
+    if passage.form in ("table", "computation"):
+        text = passage.text[:chars].rpartition("\n")[0] or passage.text[:chars]
+    else:
+        sentences = split_sentences(passage.text)
+        scores = rank(sentences, goal)
+        best = scores.index(max(scores))
+        begins = sum(map(len, sentences[:best]))
+        start = max(0, min(begins, begins + len(sentences[best]) - chars))
+        text = passage.text[start : start + chars]
+    return replace(passage, text=text, about=f"{passage.about}; cut short here".lstrip("; "))
 
 
-def _best(evidence: Evidence, chars: int) -> Evidence:
+def _best(evidence: Evidence, chars: int, goal: str) -> Evidence:
     taken = {}
     for id, passage in evidence.items():
         if len(passage.text) <= chars:
             taken[id] = passage
         elif chars >= LEAST_USEFUL_CHARS and (not taken or passage.table):
-            taken[id] = _cut(passage, chars)
+            taken[id] = _cut(passage, chars, goal)
         else:
             continue
         chars -= len(taken[id].text) + LABEL_CHARS
@@ -115,13 +125,16 @@ class Prompt:
             values = values | reduce(values)
         chars = self.evidence_chars
         while (size := estimate_tokens(user := self._user(values, chars))) > room and chars:
-            shown = text_size(_best(self.evidence, chars).values())
+            shown = text_size(self._fitting(chars).values())
             frame = estimate_tokens(self._user(values, 0))
             chars = max(0, int(0.97 * shown * (room - frame) / max(size - frame, 1)))
-        if not _best(self.evidence, chars) and _best(self.evidence, self.evidence_chars):
+        if not self._fitting(chars) and self._fitting(self.evidence_chars):
             raise NoRoomForEvidence
-        self.shown, self.shown_values = _best(self.evidence, chars), values
+        self.shown, self.shown_values = self._fitting(chars), values
         return system, user
+
+    def _fitting(self, chars: int) -> Evidence:
+        return _best(self.evidence, chars, self.values["goal"])
 
     def _system_values(self) -> dict[str, Any]:
         """The system message depends only on the settings, so that a provider can cache it for the run."""
@@ -129,7 +142,7 @@ class Prompt:
         return {"persona": self.persona, "knowledge": self.values["knowledge"], "structured": structured}
 
     def _user(self, values: dict[str, Any], chars: int) -> str:
-        evidence = _best(self.evidence, chars)
+        evidence = self._fitting(chars)
         tables = any(passage.table for passage in evidence.values()) or values["has_data"]
         template = _templates().get_template(f"{self.template}.jinja")
         unseen = self.unseen(evidence)

@@ -55,16 +55,12 @@ def reply_type(options: ReplyOptions) -> type[Reply]:
     return OfferedReply
 
 
-@lru_cache(maxsize=64)
-def short_answer_type(ids: tuple[str, ...]) -> type[AnswerReply]:
-    """Return an `AnswerReply` class that asks only for a text, and for which of these ids it rests on."""
+class ShortAnswer(AnswerReply):
+    """Only a text, and what it rests on."""
 
-    class ShortAnswer(AnswerReply):
-        @classmethod
-        def model_json_schema(cls, *args: Any, **kwargs: Any) -> Schema:
-            return object_with({"text": TEXT, "evidence": list_of({"enum": [*ids]}, MOST_CITED)})
-
-    return ShortAnswer
+    @classmethod
+    def model_json_schema(cls, *args: Any, **kwargs: Any) -> Schema:
+        return object_with({"text": TEXT, "evidence": list_of(TEXT, MOST_CITED)})
 
 
 def reply_schema(options: ReplyOptions) -> Schema:

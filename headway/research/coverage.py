@@ -111,7 +111,7 @@ def _beyond(journal: Journal, passages: Evidence) -> dict[str, int]:
     for id, passage in passages.items():
         whole = journal.evidence[id].text
         # A passage that was replaced by a pointer to another with the same text counts as whole.
-        chars = len(passage.text if whole.startswith(passage.text) else whole)
+        chars = len(passage.text if passage.text in whole else whole)
         if chars > journal.shown.get(id, 0):
             shown[id] = chars
     return shown

@@ -5,12 +5,14 @@ import re
 from headway.answers.draft import Chart, CopiedTable, Draft
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import Computed, Decided, DirectAnswer, SectionFailed
+from headway.evidence import Evidence
 from headway.models.replies import AnswerReply
 from headway.reading.data.sql import QueryError, Selection, query
 from headway.research import budget
 from headway.research.available_tools import find_table
 from headway.research.node_context import NodeContext
 from headway.state import Halt, State
+from headway.text.normalize import alphanumeric
 from headway.tools import runner
 from headway.tools.builtin.calculate import CALCULATE
 from headway.tools.builtin.sql_query import as_passage
@@ -60,22 +62,30 @@ def build_draft(ctx: NodeContext) -> Draft:
     failures += [f"'{s.heading}' was not written." for n, s in enumerate(answer.sections) if n not in written]
     drafts = ctx.journal.file_drafts
     files = drafts | {file.name: file.text or drafts.get(file.name) for file in answer.files}
-    text = "\n\n".join([_cited_text(answer), *parts]).strip()
+    text = "\n\n".join([_cited_text(answer, ctx.journal.evidence), *parts]).strip()
     failures = list(dict.fromkeys(failures))
     return Draft(text, tables, charts, files, answer.gaps, failures, is_models=SUBMITTED not in stored)
 
 
-def _cited_text(answer: AnswerReply) -> str:
+def _cited_text(answer: AnswerReply, evidence: Evidence) -> str:
     """Cite the answer's `evidence` list on each sentence of a one-paragraph text that has no citations.
 
     A small model fills in that list, which the schema requires, but seldom writes citations into its text.
     """
     from headway.answers.markdown.citation_markers import sentences, take_markers
 
-    text, ids = answer.text.strip(), re.findall(r"E\d+", " ".join(answer.evidence))
+    text, ids = answer.text.strip(), [id for entry in answer.evidence for id in _ids_meant(entry, evidence)]
     if not ids or "\n" in text or take_markers(text, ids)[1]:
         return answer.text
     return " ".join(f"{sentence.rstrip()} [{', '.join(ids)}]" for sentence in sentences(text))
+
+
+def _ids_meant(entry: str, evidence: Evidence) -> list[str]:
+    """The ids in an entry of that list or, if it quotes a passage in their place, that passage's."""
+    if ids := re.findall(r"\bE\d+", entry):
+        return ids
+    quote = alphanumeric(entry)
+    return [id for id, each in evidence.items() if quote and quote in alphanumeric(each.text)][:1]
 
 
 def _select(sql: str, ctx: NodeContext) -> tuple[Selection, str]:

@@ -7,7 +7,7 @@ from headway.checkpoints.journal_events import Decided, ToolCalled, UserReplied
 from headway.models.client import ModelResult
 from headway.models.parsing import Malformed, read_reply
 from headway.models.replies import AnswerReply, Reply
-from headway.models.reply_schema import ReplyOptions, ToolOption, reply_type, short_answer_type
+from headway.models.reply_schema import ReplyOptions, ShortAnswer, ToolOption, reply_type
 from headway.research import budget, repair, task_list
 from headway.research.available_tools import all_tools, has_tables, offered_tools
 from headway.research.brief import wants_files
@@ -117,7 +117,7 @@ def ask_for_plain_answer(state: State, ctx: NodeContext) -> ModelResult[Reply]:
     ctx.announce(f"Asking {ctx.model.name} for a plain answer")
     limits = budget.for_research(ctx)
     if small:
-        short = ctx.handle.wait(ctx.model.ask(prompt, short_answer_type((*evidence,)), limits, ctx.notify))
+        short = ctx.handle.wait(ctx.model.ask(prompt, ShortAnswer, limits, ctx.notify))
         is_given = short.value and not short.value.is_blank and NOT_FOUND not in short.value.text.upper()
         return ModelResult(Reply(answer=short.value) if is_given else None, short.failure, short.usage)
     result = ctx.handle.wait(ctx.model.ask(prompt, None, limits, ctx.notify))

@@ -159,7 +159,7 @@ def test_a_long_report_is_written_by_sections(world):
     )
     agent = world.agent(tasks(search("Tarantino style")), outline, lambda prompt: essay_of(1000, prompt))
     run = agent.run("Write a report on Tarantino's style.", words=3000)
-    assert (run.status, run.usage["model_calls"]) == ("complete", 6)
+    assert (run.status, len(world.model.prompts), len(world.model.verified)) == ("complete", 5, 2)
     assert re.findall(r"^## (T\w+|Music)", run.answer, re.MULTILINE) == ["Talk", "Time", "Music"]
     assert all("1000 words long" in prompt for prompt in world.model.prompts[2:])
 

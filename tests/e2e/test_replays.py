@@ -18,7 +18,7 @@ EXPECTED = {
     "world-cup": ("2010", ".csv"),
     "world-cup-throttled": ("2010", ".csv"),
     "world-cup-outage": ("unverified", ".csv"),
-    "boston": ("2:06:51", ".csv"),
+    "boston": ("2:06:51", "男子冠军.csv"),
     "seoul": ("4.2", "weather.txt"),
     "tokyo": ("くもり", "answer.md"),
     "hokkaido": ("毛ガニ", "result.txt"),

@@ -44,8 +44,13 @@ def ask(tmp_path, monkeypatch):
 def test_a_question_is_put_plainly_and_the_verifier_gives_only_verdicts(ask):
     run, (question, verdicts) = ask(QUESTION, SHORT)
     assert run.status == "complete" and run.answer.startswith("The mill employs 410 people [[1]].")
-    assert (list(question), question["evidence"]["items"]) == (["text", "evidence"], {"enum": ["E1"]})
+    assert list(question) == ["text", "evidence"]
     assert verdicts["claims"]["items"]["required"] == ["id", "at", "verdict"]
+
+
+def test_a_quotation_in_place_of_an_id_cites_its_passage(ask):
+    run, _ = ask(QUESTION, SHORT | {"evidence": ["mill in Derby employs 410"]}, verdicts=verifier.approving)
+    assert "The mill employs 410 people [[1]]." in run.answer
 
 
 def test_if_it_declines_it_is_asked_to_decide(ask):

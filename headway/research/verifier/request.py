@@ -55,7 +55,7 @@ class VerifierRequest:
 
         `small` asks only for verdicts, in a shorter prompt.
         """
-        self._system = "verify_system_small" if small else "verify_system"
+        self._small = small
         self._group, self._goal, self._coverage = group, goal, coverage
         self._evidence = {id_: evidence[id_] for id_ in sorted(group.passages, key=lambda id_: int(id_[1:]))}
         self._by_source: dict[tuple[str, str], list[str]] = {}
@@ -79,7 +79,9 @@ class VerifierRequest:
             "caveats": list(map(one_line, self._caveats)),
             "asks_about_goal": self._asks_about_goal,
         }
-        return render_whole(self._system, "verify", values, tokens)
+        return render_whole(
+            "verify_system_small" if self._small else "verify_system", "verify", values, tokens
+        )
 
     def read(self, reply: VerifierReply, fingerprint: str) -> ClaimsVerified | None:
         """Turn the reply into an event, or None if it skips the control claim.
@@ -144,7 +146,10 @@ class VerifierRequest:
         return "; ".join(filter(None, [_KINDS.get(claim.kind, claim.kind), cited and f"cites {cited}"]))
 
     def _control(self) -> dict[str, Any]:
-        """Deny the source's line that is most like the claims, so that it is on their subject."""
+        """Deny the source's line that is most like the claims, so that it is on their subject.
+
+        A small model mixes up a claim with its denial, so it gets the line that is least like them.
+        """
         spans = list(self._lines.values())
         texts = list(map(self._text, spans))
         scores = rank(texts, " ".join(each.claim.text for each in self._group.claims[:3]))
@@ -152,7 +157,7 @@ class VerifierRequest:
         def fitness(at: int) -> tuple[bool, bool, float]:
             is_header = spans[at].start == 0 and self._evidence[spans[at].id].form in ("table", "computation")
             is_statement = not is_header and not texts[at].endswith(("?", "？"))
-            return is_statement, len(texts[at]) <= LONGEST_CONTROL, scores[at]
+            return is_statement, len(texts[at]) <= LONGEST_CONTROL, -scores[at] if self._small else scores[at]
 
         best = max(range(len(spans)), key=fitness)
         number, text = len(self._group.claims) + 1, f"This is not true: {texts[best]}"

@@ -1,7 +1,7 @@
 from decimal import Decimal
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from headway.reading.data.columns import describe
@@ -227,6 +227,7 @@ NUMBERS = st.from_regex(
 
 @settings(max_examples=60)
 @given(st.lists(NUMBERS, min_size=1, max_size=12))
+@example(["0", "0", "−220.100.000 million", "−220.100.000 million"])
 def test_sql_gives_a_value_to_exactly_the_cells_that_the_type_counted(cells):
     cells = [*cells, *["1"] * len(cells)]
     found = type_of(cells)

@@ -137,8 +137,8 @@ class Run:
             if figure:
                 self.sums[index] += figure
                 self.terms[index] += 1
-                if figure > self.largest[index]:
-                    self.largest[index] = figure
+                if abs(figure) > self.largest[index]:
+                    self.largest[index] = abs(figure)
         self.rows += 1
         self.lacks |= line.lacks
         self.first, self.last = self.first or line, line
@@ -153,7 +153,9 @@ class Run:
                 continue
             miss, size = abs(figure - total), abs(figure)
             rounding = min(step * terms / 2, size / 100) if terms > 1 else 0
-            if miss > max(rounding, size / 1000 * (terms > 4), size / 1e9):
+            # A copy of one large figure is close to its sum with small ones, and is no total.
+            is_copy = size == largest and miss > 0
+            if is_copy or miss > max(rounding, size / 1000 * (terms > 4), size / 1e9):
                 differ += 1
                 continue
             agree += 1
