@@ -49,6 +49,10 @@ def check(agent: Agent, answer: dict[str, Any], folder: Path) -> dict[str, Any]:
     return result | {"usage": run.usage, "sentences": judged}
 
 
+def size_of(answer: dict[str, Any]) -> int:
+    return sum(map(len, [*answer["evidence"], *(each["text"] for each in answer["sentences"])]))
+
+
 def is_flagged(sentence: dict[str, Any]) -> bool:
     return any(each["verdict"] in FAILED for each in sentence["verdicts"])
 
@@ -99,6 +103,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=120)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--part", default="1/1")
+    parser.add_argument("--longest", type=int, default=10**9, help="characters of an answer and its passages")
     options = parser.parse_args()
     if options.totals:
         return print_totals([result for path in options.files for result in json_lines(path)])
@@ -106,6 +111,7 @@ def main() -> None:
         half = [
             each for each in map(json.loads, lines) if is_for_tuning(each["id"]) == (options.half == "tune")
         ]
+    half = [each for each in half if size_of(each) <= options.longest]
     part, parts = map(int, options.part.split("/"))
     drawn = random.Random(options.seed).sample(half, options.count)[part - 1 :: parts]
     with tempfile.TemporaryDirectory() as scratch:

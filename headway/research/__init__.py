@@ -1,1 +1,1 @@
-"""What the nodes share: a run's session, budget, task list, prompts and delivery."""
+"""What the nodes share: a run's context, budget, task list, prompts and delivery."""

@@ -17,9 +17,9 @@ from tests.standins.script import answer, cite, read, search, table_with, tasks
 
 DOCS = Path(__file__).parents[2] / "docs"
 STATUSES = {
-    "complete": "The brief is met and every check passed.",
+    "complete": "Every claim was verified, and the brief is met.",
     "excerpts": "No model is configured; cited passages were found.",
-    "partial": "Sourced, with named gaps or marked claims, or stopped by the guard or a budget.",
+    "partial": "Sourced, with gaps, marked claims or a serious caveat, or stopped by the guard or a budget.",
     "unverified": "From the model's memory; no source backs it. Exits with 0 if the goal needed none.",
     "waiting": "Paused for a person.",
     "interrupted": "Stopped or killed; it can be resumed.",
@@ -64,7 +64,8 @@ def reference():
         "## Statuses",
         table(["status", "exit code", "meaning"], statuses),
         "Wrong usage exits with 2. Progress goes to standard error. `--json` prints one object on standard "
-        "output, also for a failed run: `id`, `status`, `reason`, `answer`, `sources`, `files`, `usage` and "
+        "output, also for a failed run: `id`, `status`, `reason`, `answer`, `sources`, `claims`, `caveats`, "
+        "`coverage`, `files`, `usage` and "
         "`question`, as [in Python](python.md#a-run).",
         "## Commands",
         *map(command, COMMANDS),
