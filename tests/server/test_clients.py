@@ -50,7 +50,7 @@ def test_tables_steps_and_files_in_any_script_come_back(team, agent):
     team.scripts["table"] = [tasks(search("World Cup finals")), copy]
     run = agent.run("Tabulate the winner. case-table", id="결승.1")
     assert rows_of(file_named(run, "결승 #1.csv"))[1][:2] == run.tables[0].rows[0][:2] == ["2010", "Spain"]
-    assert [step["node"] for step in run.steps] == ["plan", "act", "reflect", "finish"]
+    assert [step["node"] for step in run.steps] == ["plan", "act", "reflect", "verify", "finish"]
     assert "Spain" in run._repr_html_()
     assert agent.show("결승.1").files == run.files
 
