@@ -63,11 +63,16 @@ class VerifierRequest:
             self._by_source.setdefault((passage.title, passage.url), []).append(id_)
         in_order = [id_ for ids in self._by_source.values() for id_ in ids]
         self._lines = dict(enumerate((line for id_ in in_order for line in _lines(id_, evidence[id_])), 1))
-        self._numbers = {claim.key: number for number, claim in enumerate(group.claims, 1)}
+        self._numbers = {claim.key: number for number, claim in enumerate(group.claims, 1 + small)}
+        # A small model may give its verdicts by position, so it gets a control at each end.
+        self._controls = [1, len(group.claims) + 2] if small else [len(group.claims) + 1]
         self._caveats = _caveats_to_show(caveats, {passage.url for passage in self._evidence.values()})
         self._asks_about_goal = bool(goal) and group.is_whole
         self.reply_type = verifier_reply_type(
-            len(group.claims) + 1, caveats=bool(self._caveats), goal=self._asks_about_goal, small=small
+            len(group.claims) + len(self._controls),
+            caveats=bool(self._caveats),
+            goal=self._asks_about_goal,
+            small=small,
         )
 
     def __call__(self, tokens: int) -> tuple[str, str]:
@@ -75,7 +80,11 @@ class VerifierRequest:
             "today": f"{date.today():%A %Y-%m-%d}",
             "goal": self._goal,
             "sources": [self._source(title, url, ids) for (title, url), ids in self._by_source.items()],
-            "claims": [*self._claims(), self._control()],
+            "claims": [
+                *map(self._control, self._controls[:-1]),
+                *self._claims(),
+                self._control(self._controls[-1]),
+            ],
             "caveats": list(map(one_line, self._caveats)),
             "asks_about_goal": self._asks_about_goal,
         }
@@ -89,8 +98,7 @@ class VerifierRequest:
         Any other claim that it skips, or backs with nothing, gets no verdict.
         """
         by_number = {_number(each.id): each for each in reversed(reply.claims)}
-        control = by_number.get(len(self._group.claims) + 1)
-        if control is None:
+        if not by_number.keys() >= {*self._controls}:
             return None
         verdicts = {
             key: verdict
@@ -101,7 +109,7 @@ class VerifierRequest:
         named = {*map(_number, reply.caveats)} if reply.caveats is not None else None
         return ClaimsVerified(
             verdicts=verdicts,
-            passed_control=_fails(control),
+            passed_control=all(_fails(by_number[number]) for number in self._controls),
             material=[text for n, text in enumerate(self._caveats, 1) if named is None or n in named],
             whole=fingerprint if self._group.is_whole else "",
             answers_goal=reply.answers_goal or not self._asks_about_goal,
@@ -145,7 +153,7 @@ class VerifierRequest:
         cited = ", ".join(id_ for id_ in claim.cited if id_ in self._evidence)
         return "; ".join(filter(None, [_KINDS.get(claim.kind, claim.kind), cited and f"cites {cited}"]))
 
-    def _control(self) -> dict[str, Any]:
+    def _control(self, number: int) -> dict[str, Any]:
         """Deny the source's line that is most like the claims, so that it is on their subject.
 
         A small model mixes up a claim with its denial, so it gets the line that is least like them.
@@ -159,8 +167,9 @@ class VerifierRequest:
             is_statement = not is_header and not texts[at].endswith(("?", "？"))
             return is_statement, len(texts[at]) <= LONGEST_CONTROL, -scores[at] if self._small else scores[at]
 
-        best = max(range(len(spans)), key=fitness)
-        number, text = len(self._group.claims) + 1, f"This is not true: {texts[best]}"
+        fittest = sorted(range(len(spans)), key=fitness, reverse=True)
+        best = fittest[min(self._controls.index(number), len(fittest) - 1)]
+        text = f"This is not true: {texts[best]}"
         return {"number": f"C{number}", "about": f"cites {spans[best].id}", "text": text, "hints": []}
 
     def _verdict(self, reply: ClaimReply) -> StoredVerdict | None:
