@@ -1,5 +1,6 @@
 """What tools find and answers cite."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -35,6 +36,9 @@ class Passage:
 
 Evidence = Mapping[str, Passage]
 """A run's passages by id ("E1", "E2", ...), in the order found."""
+
+
+EVIDENCE_ID = re.compile(r"\bE\d+\b")
 
 
 class Span(NamedTuple):

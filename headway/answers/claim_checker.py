@@ -16,7 +16,7 @@ from headway.answers.deliverables import CheckedTable
 from headway.answers.export.file_names import suffix
 from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import CitationMarkers, take_markers
-from headway.evidence import Evidence, Span
+from headway.evidence import EVIDENCE_ID, Evidence, Span
 from headway.text.urls import page_key, url_pattern
 from headway.verdicts import FAILED, StoredVerdict
 
@@ -72,11 +72,6 @@ class ClaimChecker:
         self._read: dict[str, list[str]] = {}
         for id_, passage in evidence.items():
             self._read.setdefault(page_key(passage.url), []).append(id_)
-
-    @property
-    def cited(self) -> list[str]:
-        """The ids of the evidence that any claim so far is shown to cite."""
-        return list(dict.fromkeys(id_ for each in self.claims for id_ in each.verdict.evidence))
 
     def read(self, markdown: str) -> Claim:
         """Read a piece of the model's Markdown. A link to a page that the run read counts as citing it."""
@@ -199,7 +194,7 @@ class ClaimChecker:
         """The passages that hold the claim's figures, the inputs of its computations, and those in hints."""
         checker = self.fact_checker
         inputs = [id_ for each in support.evidence if checker for id_ in checker.computation(each).evidence]
-        hinted = re.findall(r"\bE\d+\b", " ".join(support.hints))
+        hinted = EVIDENCE_ID.findall(" ".join(support.hints))
         return tuple(
             id_ for id_ in dict.fromkeys([*support.evidence, *inputs, *hinted]) if id_ in self.evidence
         )

@@ -38,10 +38,8 @@ def verify(state: State, ctx: NodeContext) -> Transition:
 
 def _may_be_repaired(judgement: "Judgement", ctx: NodeContext) -> bool:
     """A user's text never is. A small verifier's objections alone are too often wrong to pay for a repair."""
-    verifier, faulty = (
-        ctx.resources.verifier,
-        [each for each in judgement.claims if each.verdict.needs_repair],
-    )
+    verifier = ctx.resources.verifier
+    faulty = [each for each in judgement.claims if each.verdict.needs_repair]
     code_objects = judgement.unmet or any(not each.key for each in faulty) or not (faulty or judgement.cited)
     return judgement.is_models and bool(code_objects or not (verifier and verifier.is_small))
 

@@ -1,7 +1,6 @@
 """Drops the evidence of local files that changed while a run was stopped, and plans to read them again."""
 
 import json
-import re
 
 from langgraph.types import Command
 
@@ -14,7 +13,7 @@ from headway.checkpoints.journal_events import (
     SectionWritten,
     ToolCalled,
 )
-from headway.evidence import Passage
+from headway.evidence import EVIDENCE_ID, Passage
 from headway.models.replies import Reply, TaskReply
 from headway.reading.file_versions import changed_files, describe_changes, files_of
 from headway.research.available_tools import all_tools
@@ -22,8 +21,6 @@ from headway.research.node_context import NodeContext
 from headway.research.task_list import marked
 from headway.research.transitions import Transition
 from headway.state import RESET, State
-
-_ID = re.compile(r"\bE\d+\b")
 
 
 def drop_outdated(state: State, ctx: NodeContext) -> Transition | None:
@@ -99,7 +96,7 @@ def _is_typed_in(passage: Passage) -> bool:
 
 
 def _may_rest_on(text: str, ids: list[str], *, if_uncited: bool = True) -> bool:
-    cited = set(_ID.findall(text))
+    cited = set(EVIDENCE_ID.findall(text))
     return not cited.isdisjoint(ids) if cited else if_uncited
 
 

@@ -1,20 +1,18 @@
 """Chooses which of a run's passages a prompt shows, and in which order of priority."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate, zip_longest
 
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import Computed, Decided, EvidenceEvent, ToolCalled
-from headway.evidence import Evidence, text_size
+from headway.evidence import EVIDENCE_ID, Evidence, text_size
 from headway.models.prompt import LABEL_CHARS
 from headway.reading import rank
 
 FINDINGS_CHARS = 8000
 CITED_SHARE = 1 / 6  # of the budget, for what findings cite when new results fill all of it
 OLDER_RANKED = 500  # Passages older than this many come back only if a finding cites them.
-_ID = re.compile(r"\bE\d+\b")
 
 
 def unseen_events(journal: Journal) -> Journal:
@@ -88,7 +86,7 @@ def _arguments(event: EvidenceEvent) -> object:
 
 
 def _cited(evidence: Evidence, text: str) -> list[str]:
-    return [id for id in dict.fromkeys(_ID.findall(text)) if id in evidence]
+    return [id for id in dict.fromkeys(EVIDENCE_ID.findall(text)) if id in evidence]
 
 
 def _ranked(evidence: Evidence, ids: Iterable[str], about: str, *, relevant_only: bool = False) -> list[str]:
