@@ -97,8 +97,13 @@ def score(entries: Sequence[Entry], weights: Weights) -> list[float]:
     ]
 
 
-def score_phrases(entries: Sequence[Entry], question: str, weights: Weights) -> list[float]:
-    """Each entry's score for the pairs of words that are adjacent in it as they are in the question."""
+def score_phrases(
+    entries: Sequence[Entry], question: str, weights: Weights, factors: Mapping[str, float] | None = None
+) -> list[float]:
+    """Each entry's score for the pairs of words that are adjacent in it as they are in the question.
+
+    `factors` discounts some terms, and so the pairs that have one of them.
+    """
     scores = [0.0] * len(entries)
     for first, second in dict.fromkeys(pairwise(terms(question))):
         if first in weights and second in weights:
@@ -109,7 +114,8 @@ def score_phrases(entries: Sequence[Entry], question: str, weights: Weights) -> 
                 and entry.holds(second)
                 and (count := entry.times_adjacent(first, second))
             }
-            weight = _IN_PHRASE * idf(len(counts), len(entries))
+            factor = min(factors.get(first, 1), factors.get(second, 1)) if factors else 1
+            weight = factor * _IN_PHRASE * idf(len(counts), len(entries))
             for index, count in counts.items():
                 scores[index] += weight * count * (_K1 + 1) / (count + _K1)
     return scores

@@ -1,5 +1,6 @@
 """Selects the passages and table rows that are relevant to a question, within a budget of characters."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -33,6 +34,13 @@ _TITLE_TERM_WEIGHT = 0.3
 # Ranking favours tables, which suits a page with a few. A collection may have hundreds, and they would crowd
 # out its prose without this factor.
 _AMONG_TABLES = 1.5
+_NAMED = 0.75  # A document with at least this prior is taken to be one that the question is about.
+_NAME_SHARE = 0.2  # the most that the terms in their names weigh together, as a share of the other terms
+_PRIOR_POWER = 1.4  # With its name discounted, such a document needs a greater lead over the others.
+# These match many questions and answer few, so they come after other passages that match as well.
+_FRAGMENT = 0.7  # a short passage, such as a running head or a chart's labels, which BM25 favours
+_REFERENCE_LIST = 0.5
+_BETWEEN_REFERENCES = re.compile(r"\b(?:19|20)\d\d\b[^\[]{0,60}\.\s\[\d+\] \w")  # as in "May 1998. [7] Lee"
 
 _FROM_NEIGHBOUR = 0.15  # the share of an adjacent block's lead in score that a block gains
 # Every row gets at least this share of its table's score, because a question with "most", "first" or "next"
@@ -126,19 +134,45 @@ def from_collection(
     priors: Mapping[str, float],
     budget: int,
 ) -> list[Chunk]:
-    """Select by the `wanted` terms and the question's phrases. `priors` weighs each document, by address."""
+    """Select by the `wanted` terms and the question's phrases. `priors` weighs each document, by address.
+
+    Terms that name a document have counted in its prior, and say little about where in it to look.
+    """
     entries = _distinct((entry for document in documents for entry in document), question)
     selection = _Selection(entries, budget)
     if len(documents) == 1 and all(selection.add_whole(index) for index in range(len(entries))):
         return selection.chunks()
-    weights = weigh_terms(entries, wanted)
-    both = zip(entries, score(entries, weights), score_phrases(entries, question, weights), strict=True)
+    # Only the best document tells how rare a term is, since most others give only the parts that match.
+    best = max((priors[entry.block.url] for entry in entries), default=0)
+    weights = weigh_terms([entry for entry in entries if priors[entry.block.url] == best], wanted)
+    factors = _name_factors([entry for entry in entries if priors[entry.block.url] >= _NAMED], weights)
+    weights = {term: weight * factors.get(term, 1) for term, weight in weights.items()}
+    both = zip(
+        entries, score(entries, weights), score_phrases(entries, question, weights, factors), strict=True
+    )
     scores = [
-        (words + phrases) * priors[entry.block.url] * (1 if isinstance(entry.block, Table) else _AMONG_TABLES)
+        (words + phrases) * priors[entry.block.url] ** _PRIOR_POWER * _worth(entry) if words else 0
         for entry, words, phrases in both
     ]
     # Headings are charged to the budget, or its end would fill with single rows under long headings.
     return _fill_budget(entries, _by_score(entries, scores, weights), question, budget, for_excerpt=True)
+
+
+def _name_factors(entries: Sequence[Entry], weights: Weights) -> dict[str, float]:
+    """The factor for each term that names one of these documents, so that the others pick the passage."""
+    naming = [term for term in weights if any(term in entry.title for entry in entries)]
+    in_names = sum(weights[term] for term in naming)
+    others = sum(weight for term, weight in weights.items() if term not in naming)
+    return dict.fromkeys(naming, min(1, _NAME_SHARE * others / in_names)) if naming and others else {}
+
+
+def _worth(entry: Entry) -> float:
+    """The factor for the score of this kind of block in a collection."""
+    if isinstance(entry.block, Table):
+        return 1
+    if len(_BETWEEN_REFERENCES.findall(entry.block.text)) > 1:
+        return _AMONG_TABLES * _REFERENCE_LIST
+    return _AMONG_TABLES * (_FRAGMENT if entry.size < _SHORT_BLOCK_CHARS else 1)
 
 
 def on_same_subject(entries: list[Entry], weights: Weights) -> list[Entry]:

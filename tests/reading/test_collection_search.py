@@ -141,3 +141,48 @@ def test_a_short_answer_gets_less_of_a_long_document_only(tmp_path):
     assert shown(300, focused=True) <= 5_000
     assert shown(300, focused=False) > 11_000
     assert shown(40, focused=True) > 11_000
+
+
+@pytest.mark.parametrize("within", ["", "Brill Ferry"])
+def test_the_words_that_name_a_document_do_not_choose_its_passages(tmp_path, within):
+    def history(town):
+        named = [f"The {town} Ferry was late on day {n}, as the {town} Ferry often was." for n in range(3)]
+        dredging = [f"In year {n} the dredging was put off once more." for n in range(4)]
+        fares = [f"The cost of a ticket rose in year {n}." for n in range(12)]
+        texts = [*named, *dredging, *fares, f"The dredging in the end had a cost of {len(town)}00 pounds."]
+        return (
+            "\n\n".join(f"# Part {n}\n\n{text}" for n, text in enumerate(texts)) + f"\n\n# Rest\n\n{FILLER}"
+        )
+
+    docs = folder(tmp_path, {f"{town} Ferry.md": history(town) for town in ["Aldbury", "Brill", "Cley"]})
+    [passage], _ = load(docs).search("Brill Ferry dredging cost", 80, within)
+    assert "500 pounds" in passage.text
+
+
+def test_a_term_that_each_document_has_once_is_rare(tmp_path):
+    def history(town):
+        fares = [f"The cost of ticket {n} rose, and the cost of coal too." for n in range(3)]
+        texts = [f"Dredging took {len(town)}00 pounds, which came from a levy on all boats.", *fares]
+        return "\n\n".join(f"# Part {n}\n\n{text}" for n, text in enumerate(texts))
+
+    files = {f"Port{n}.md": f"Dredging began in year {n}." for n in range(20)} | {
+        "Brill.md": history("Brill")
+    }
+    passages = load(folder(tmp_path, files)).select("Brill dredging cost", 90)
+    assert [passage.text[:17] for passage in passages] == ["Dredging took 500"]
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Lease renewal",
+        "[1] A. Lee. Lease renewal. May 1998. [2] B. Roy. Lease renewal again, 2001. [3] C. Wu. Locks. 2004.",
+    ],
+)
+def test_a_fragment_or_a_list_of_references_comes_after_prose_but_can_be_found(tmp_path, aside):
+    prose = "For lease renewal, the master holds each request until the old one has nearly run out, and then"
+    prose += " replies."
+    text = f"# A\n\n{aside}\n\n# B\n\n{prose}\n\n# C\n\n{FILLER}"
+    collection = load(folder(tmp_path, {"paper.md": text, "other.md": "Herons wade."}))
+    assert [passage.text for passage in collection.select("lease renewal", 125)] == [prose]
+    assert aside in [passage.text for passage in collection.select("lease renewal", 1000)]
