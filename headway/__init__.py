@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from headway.garbage_collection import collector_paused
+from headway.deferred_imports import defer_imports
+from headway.garbage_collection import collector_paused, skip_collection_at_exit
 
 if TYPE_CHECKING:
     from headway.agent import Agent
@@ -28,5 +29,8 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'headway' has no attribute '{name}'")
+    if name == "Agent":
+        defer_imports()
+        skip_collection_at_exit()
     with collector_paused():
         return getattr(import_module(f"headway.{_MODULES[name]}"), name)

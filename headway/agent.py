@@ -21,7 +21,6 @@ from headway.runs import forking, starting, terminal_input
 from headway.runs.execution import Execution, GraphRunner
 from headway.runs.local import Local
 from headway.runs.progress import progress
-from headway.runs.remote import Remote, Watch
 from headway.runs.run import Run
 from headway.settings import read_settings
 
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
 
     from headway.runs.batch.batch_results import Batch
     from headway.runs.batch.goals import Goals
+    from headway.runs.remote import Remote, Watch
 
 Goal = str | Sequence[str]
 
@@ -177,8 +177,10 @@ class Agent:
         storage = self._local_runner({}).storage
         delete(storage, [find_run(storage.database, _reference(run))])
 
-    def _backend(self, settings: dict[str, Any]) -> Local | Remote:
+    def _backend(self, settings: dict[str, Any]) -> "Local | Remote":
         if settings.get("server") or self.settings.server:
+            from headway.runs.remote import Remote  # This loads an HTTP client.
+
             return Remote(self._runner, settings)
         return Local(self._runner)
 
@@ -187,14 +189,14 @@ class Agent:
             raise UsageError("A server only runs, resumes and batches. Leave out --server (HEADWAY_SERVER).")
         return self._runner
 
-    def _watch(self, execution: Execution | Watch) -> Run:
+    def _watch(self, execution: "Execution | Watch") -> Run:
         with progress(self.progress) as show, closing(execution.events()) as events:
             for event in events:
                 show(event)
         run: Run = event.run
         return run
 
-    def _wait_for_end(self, execution: Execution | Watch, settings: dict[str, Any]) -> Run:
+    def _wait_for_end(self, execution: "Execution | Watch", settings: dict[str, Any]) -> Run:
         """Watch a run to its end, and at a terminal put its questions to the person."""
         try:
             run = self._watch(execution)
@@ -211,7 +213,7 @@ class Agent:
             raise
         return run
 
-    async def _await_end(self, begin: Callable[[], Execution | Watch]) -> Run:
+    async def _await_end(self, begin: Callable[[], "Execution | Watch"]) -> Run:
         execution = await in_thread(begin)
         watching = asyncio.ensure_future(in_thread(self._watch_until_stopped, execution))
         try:
@@ -222,7 +224,7 @@ class Agent:
             execution.stop.request()
             await asyncio.wait([watching], timeout=2)
 
-    def _watch_until_stopped(self, execution: Execution | Watch) -> Run:
+    def _watch_until_stopped(self, execution: "Execution | Watch") -> Run:
         try:
             return self._watch(execution)
         except Stopped:

@@ -1,6 +1,5 @@
 """The `headway` command. It imports only the module of the requested command, to start quickly."""
 
-import atexit
 import gc
 import io
 import sys
@@ -10,7 +9,9 @@ from importlib import import_module
 import typer
 
 from headway.cli.output import report_error
+from headway.deferred_imports import defer_imports
 from headway.errors import HeadwayError
+from headway.garbage_collection import skip_collection_at_exit
 
 COMMANDS = {
     "run": "Research a goal and write a cited answer.",
@@ -75,9 +76,9 @@ def application(requested: str) -> typer.Typer:
 
 
 def main() -> None:
-    # Collect garbage seldom, and skip the collection at exit, which takes half a second.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(100_000)  # Collect garbage seldom.
+    skip_collection_at_exit()
+    defer_imports()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -78,7 +78,8 @@ def _key(secret: SecretStr | None, variable: str) -> str:
 
 def openai_compatible(name: str, url: str | None, key: str, **settings: Any) -> BaseChatModel:
     import openai
-    from langchain_openai import ChatOpenAI
+    from langchain_openai.chat_models._client_utils import _default_ssl_context
+    from langchain_openai.chat_models.base import ChatOpenAI
 
     # Prompts for this machine must not travel through a proxy.
     direct = bool(url and is_loopback(url))
@@ -89,7 +90,8 @@ def openai_compatible(name: str, url: str | None, key: str, **settings: Any) -> 
         use_responses_api=False,
         max_retries=0,
         timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
-        http_async_client=openai.DefaultAsyncHttpxClient(trust_env=not direct),
+        # The synchronous client has this context too, so the certificates are loaded only once.
+        http_async_client=openai.DefaultAsyncHttpxClient(trust_env=not direct, verify=_default_ssl_context()),
         **settings,
     )
 

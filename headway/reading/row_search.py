@@ -10,7 +10,6 @@ from itertools import islice
 from headway.caveats import Caveat
 from headway.evidence import Passage
 from headway.reading import exact_search
-from headway.reading.data.files import all_rows, refreshed
 from headway.reading.document import Document
 from headway.reading.exact_search import Occurrences, comparable
 from headway.reading.render import line
@@ -29,6 +28,8 @@ def stays_in_file(table: Table) -> bool:
 
 def batches(table: Table) -> Iterator[list[list[str]]]:
     """The rows that are searched, some at a time."""
+    from headway.reading.data.files import all_rows, refreshed  # This is slow to import.
+
     rows = islice(all_rows(refreshed(table)), MOST_ROWS)
     while batch := list(islice(rows, _BATCH)):
         yield batch

@@ -139,6 +139,12 @@ def _shown(value: object) -> object:
     return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def prepare() -> None:
+    """Compile the templates before they are needed."""
+    for name in _templates().list_templates(extensions=["html", "css"]):
+        _templates().get_template(name)
+
+
 @cache
 def _templates() -> Environment:
     environment = Environment(

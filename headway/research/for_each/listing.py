@@ -13,7 +13,6 @@ from headway.assembly import Item, ItemKind, TablePlan, WantedField
 from headway.background import in_thread
 from headway.models.replies import Many
 from headway.reading.corpus import Corpus
-from headway.reading.data.files import all_rows
 from headway.reading.data.identifiers import unique
 from headway.reading.data.sql import QueryError, query
 from headway.reading.document import Document
@@ -204,6 +203,8 @@ def _mark_composed(items: list[Item], tables: list[Table], ctx: NodeContext, con
     urls = {item["url"] for item in items if url_pattern().match(item["url"])}
     if not (urls and ctx.resources.corpus):
         return items
+    from headway.reading.data.files import all_rows  # This is slow to import.
+
     # An assembled table's cells may be the model's own.
     urls.difference_update(cell for t in tables if t.url != URL for row in all_rows(t) for cell in row)
     composed = {url for url in urls if not context.was_seen(url)}
