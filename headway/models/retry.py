@@ -76,7 +76,7 @@ class UsageLimits:
 
 @dataclass(frozen=True)
 class ModelResult(Generic[T]):
-    """The outcome of one request. Exactly one of `value` and `failure` is set."""
+    """The outcome of one request. At most one of `value` and `failure` is set."""
 
     value: T | None
     failure: ModelError | None

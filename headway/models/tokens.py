@@ -2,6 +2,9 @@
 
 import re
 
+# For fitting passages into a window. It is low, since figures, labels and some scripts take many tokens.
+CHARS_PER_TOKEN = 2
+
 # Many tokenizers spend a token on every digit, and another on the space before a number.
 _ASCII_PIECE = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}| {2,8}| (?=[0-9])|[\x00-\x1f!-\x7f]")
 _DIGIT_GROUP = re.compile(r"[0-9]{1,3}")

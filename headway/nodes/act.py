@@ -7,6 +7,7 @@ from typing import cast
 from headway.caveats import distinct
 from headway.checkpoints.journal_events import FileDraft, Resumed, ToolCalled
 from headway.guard import fingerprint
+from headway.models.tokens import CHARS_PER_TOKEN
 from headway.reading import Document
 from headway.research import budget
 from headway.research.available_tools import all_tools, find_document
@@ -24,7 +25,6 @@ EXCERPT_CHARS = 3000  # the size of a result that a person reads, in a run with 
 SMALLEST_SHARE = 2000
 LONG_ANSWER_WORDS = 200
 FRAME_TOKENS = 2500  # about what a prompt and its reply's schema take without evidence
-CHARS_PER_TOKEN = 2  # on the low side, since figures and labels take many tokens
 
 
 def act(job: ToolJob, ctx: NodeContext) -> ToolCalled:

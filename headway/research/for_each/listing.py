@@ -12,6 +12,7 @@ from pydantic import Field
 from headway.assembly import Item, ItemKind, TablePlan, WantedField
 from headway.background import in_thread
 from headway.models.replies import Many
+from headway.models.tokens import CHARS_PER_TOKEN
 from headway.reading.corpus import Corpus
 from headway.reading.data.identifiers import unique
 from headway.reading.data.sql import QueryError, query
@@ -33,7 +34,6 @@ MOST_FIELDS = 20
 LONGEST_LABEL = 200
 PROMPT_CHARS = 12_000
 FRAME_TOKENS = 1000  # about what an item's prompt and its reply's schema take without passages
-CHARS_PER_TOKEN = 2
 SCHEMA = {
     "type": "object",
     "properties": {

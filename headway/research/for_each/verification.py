@@ -11,9 +11,9 @@ from headway.research import budget
 from headway.research.for_each.extraction import ITEM_FAILURES
 from headway.research.node_context import NodeContext
 from headway.research.verifier.groups import Group
-from headway.research.verifier.request import VerifierRequest
+from headway.research.verifier.one_call import ask_verifier, summary
 from headway.state import WaveJob
-from headway.verdicts import FAILED, StoredVerdict
+from headway.verdicts import StoredVerdict
 
 
 def verify_group(job: WaveJob, ctx: NodeContext) -> CellsVerified:
@@ -30,22 +30,19 @@ def verify_group(job: WaveJob, ctx: NodeContext) -> CellsVerified:
         for c in cells
     ]
     group = Group(claims, claims, dict.fromkeys(id for cell in cells for id in cell["cited"]))
-    request = VerifierRequest(group, evidence, goal="", caveats=[], coverage={}, small=verifier.is_small)
     limits = budget.for_research(ctx).shared_by(job["share"])
-    result = ctx.handle.wait(verifier.ask(request, request.reply_type, limits, ctx.notify))
+    result = ctx.handle.wait(ask_verifier(group, evidence, limits, ctx))
     if failure := result.failure:
         halt = None if failure.kind in ITEM_FAILURES else budget.halt_for(failure, ctx)
         return replace(event, step=ctx.step("verify_cells", failure.message, result.usage), halt=halt)
-    assert result.value
-    reply = request.read(result.value, "")
+    reply = result.value
     given = reply.verdicts if reply else {}
     verdicts = {
         cell["key"]: _on_own_passages(given[cell["key"]], cell)
         for cell in cells
         if cell["key"] in given and given[cell["key"]]["verdict"] != "no_claim"  # Any value is a claim.
     }
-    failed = sum(each["verdict"] in FAILED for each in verdicts.values())
-    text = f"The verifier judged {len(verdicts)} of {len(cells)} cells, and rejected {failed or 'none'}."
+    text = summary(f"{len(verdicts)} of {len(cells)} cells", verdicts)
     if reply and not reply.passed_control:
         text = "The verifier accepted a control claim that is known to be false, so this call does not count."
     step = ctx.step("verify_cells", text, result.usage)

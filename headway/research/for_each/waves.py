@@ -3,24 +3,28 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from headway.assembly import CellClaim, Reading
 from headway.checkpoints.journal import Journal
 from headway.checkpoints.journal_events import FilesChanged, Resumed, TableAssembled, ToolCalled
 from headway.evidence import text_size
 from headway.models.client import Model, UsageLimits
+from headway.models.tokens import CHARS_PER_TOKEN
 from headway.research import budget
 from headway.research.for_each.sources import needs_tool_call
 from headway.research.for_each.worklist import Value, Worklist
 from headway.research.node_context import NodeContext
 from headway.state import Halt, State
 
+if TYPE_CHECKING:
+    from headway.research.verifier.groups import GroupSize
+
 FIRST_WAVE = 4
 LARGEST_WAVE = 64
 SMALL_MODEL_WAVE = 2  # A model on this machine answers one request at a time.
 FAILURES_TO_STOP = 8
 CALLS_PER_BRANCH = 2  # so that a malformed reply can be asked for again
-CHARS_PER_TOKEN = 2
 CELL_CHARS = 1000  # about the size of the passages that one cell cites
 
 
@@ -84,7 +88,7 @@ def next_step(work: Worklist, state: State, ctx: NodeContext) -> NextStep:
         failed = Halt(kind="stuck", reason=f"The cells could not be verified. {failed['reason']}")
     if groups and not failed and not (failed := budget.spent(state, ctx)):
         assert ctx.resources.verifier
-        count, limit = _calls_within(budget.for_research(ctx), ctx.resources.verifier, _group_chars(ctx))
+        count, limit = _calls_within(budget.for_research(ctx), ctx.resources.verifier, _group_size(ctx).chars)
         if count:
             return NextStep(groups=groups[: min(count, _wave_size(ctx.resources.verifier))])
         failed = budget.out_of(limit, ctx)
@@ -132,7 +136,7 @@ def _affordable(
     model, verifier, left = ctx.model, ctx.resources.verifier, budget.for_research(ctx)
     assert model
     if verifier:  # What has been read must still be verified, and so must what the wave finds.
-        chars = max(_group_chars(ctx) * groups, CELL_CHARS * len(work.plan["fields"]))
+        chars = max(_group_size(ctx).chars * groups, CELL_CHARS * len(work.plan["fields"]))
         tokens = chars // budget.CHARS_PER_TOKEN + verifier.write_up_tokens
         dollars = verifier.reserve(chars // budget.CHARS_PER_TOKEN)
         left = UsageLimits(
@@ -169,27 +173,26 @@ def _chosen(work: Worklist, readings: list[Reading], count: int) -> list[Reading
     return (readings[:: -max(1, len(readings) // count)] if all_failed else readings)[:count]
 
 
-def _group_chars(ctx: NodeContext) -> int:
-    verifier = ctx.resources.verifier
-    return min(ctx.settings.evidence_chars, verifier.prompt_tokens * CHARS_PER_TOKEN) if verifier else 0
+def _group_size(ctx: NodeContext) -> "GroupSize":
+    from headway.research.verifier.one_call import group_size  # This is slow to import.
+
+    assert ctx.resources.verifier
+    return group_size(ctx.resources.verifier, ctx)
 
 
 def _groups(values: Sequence[Value], ctx: NodeContext) -> list[list[CellClaim]]:
     """Divide the cells among the verifier's calls."""
-    from headway.research.verifier.calls import MOST_CLAIMS, REPLY_TOKENS_PER_CLAIM  # This is slow to import.
-
-    verifier, groups = ctx.resources.verifier, list[list[CellClaim]]()
-    if verifier is None:
+    if ctx.resources.verifier is None:
         return []
-    most, chars = max(1, min(MOST_CLAIMS, verifier.reply_tokens // REPLY_TOKENS_PER_CLAIM)), _group_chars(ctx)
+    size, groups = _group_size(ctx), list[list[CellClaim]]()
     shown: set[str] = set()
     room = 0
     for value in values:
         new = (each for id, each in zip(value.claim["cited"], value.passages, strict=True) if id not in shown)
         room -= text_size(new)
-        if not groups or room < 0 or len(groups[-1]) >= most:
+        if not groups or room < 0 or len(groups[-1]) >= size.claims:
             groups.append([])
-            shown, room = set(), chars - text_size(value.passages)
+            shown, room = set(), size.chars - text_size(value.passages)
         groups[-1].append(value.claim)
         shown.update(value.claim["cited"])
     return groups

@@ -9,19 +9,15 @@ from headway.answers.claims import JudgedClaim
 from headway.answers.judging import Judgement
 from headway.background import in_thread
 from headway.checkpoints.journal_events import ClaimsVerified, JournalEvent, VerificationFailed
-from headway.models.client import Model
+from headway.models.client import Model, ModelResult
 from headway.research import budget
 from headway.research.coverage import shares_read, shares_shown
 from headway.research.node_context import NodeContext
 from headway.research.run_caveats import run_caveats
 from headway.research.verifier.groups import Group, GroupSize, make_groups
-from headway.research.verifier.request import VerifierRequest
+from headway.research.verifier.one_call import ask_verifier, group_size, summary
 from headway.state import Halt
-from headway.verdicts import FAILED
 
-MOST_CLAIMS = 40  # in one call
-REPLY_TOKENS_PER_CLAIM = 80
-CHARS_PER_TOKEN = 2  # Half of the window is left for the claims, and for scripts that take more tokens.
 AT_ONCE = 8
 MOST_PASSES = 3  # A later one takes the claims that were skipped, or whose group was too large.
 SKIPPED = "The verifier skipped some claims."
@@ -41,8 +37,7 @@ def verify_claims(
         return judgement, None
     if verifier is None:
         return judgement, Halt(kind="no_model", reason=NO_VERIFIER, verifying=True)
-    chars = min(ctx.settings.evidence_chars, verifier.prompt_tokens * CHARS_PER_TOKEN)
-    size = GroupSize(max(1, min(MOST_CLAIMS, verifier.reply_tokens // REPLY_TOKENS_PER_CLAIM)), chars)
+    size = group_size(verifier, ctx)
     if not _waiting(judgement, size, ctx):
         return judgement, None
     halt = Halt(kind="model_failed", reason=SKIPPED)
@@ -91,16 +86,17 @@ async def _ask_all(
         key = f"{start}-{index:03}-{checksum:08x}"
         async with slots:
             if not await in_thread(ctx.run_store.event, key):
-                coverage = _coverage(group, judgement, ctx)
-                request = VerifierRequest(
+                result = await ask_verifier(
                     group,
                     judgement.evidence,
+                    budget.for_verifying(ctx, len(groups)),
+                    ctx,
                     goal=goal,
                     caveats=caveats,
-                    coverage=coverage,
-                    small=verifier.is_small,
+                    coverage=_coverage(group, judgement, ctx),
+                    fingerprint=judgement.fingerprint,
                 )
-                event = await _ask(request, group, judgement, ctx, verifier, len(groups))
+                event = _event(result, group, judgement, ctx, verifier)
                 await in_thread(ctx.run_store.add, replace(event, key=key))
                 ctx.emit_step(event)
         return key
@@ -108,23 +104,15 @@ async def _ask_all(
     return await asyncio.gather(*(ask(index, group) for index, group in enumerate(groups)))
 
 
-async def _ask(
-    request: VerifierRequest,
-    group: Group,
-    judgement: Judgement,
-    ctx: NodeContext,
-    verifier: Model,
-    share: int,
+def _event(
+    result: ModelResult[ClaimsVerified], group: Group, judgement: Judgement, ctx: NodeContext, verifier: Model
 ) -> JournalEvent:
-    result = await verifier.ask(request, request.reply_type, budget.for_verifying(ctx, share), ctx.notify)
     if result.failure:
         halt = budget.halt_for(result.failure, ctx)
         halt |= {"reason": f"The claims could not be verified. {halt['reason']}"}
         step = ctx.step("verify", halt["reason"], result.usage)
         return VerificationFailed(step=step, halt=halt, too_large=result.failure.kind in ("overflow", "cut"))
-    assert result.value
-    event = request.read(result.value, judgement.fingerprint)
-    if event is None:
+    if (event := result.value) is None:
         step = ctx.step("verify", SKIPPED, result.usage)
         return VerificationFailed(step=step, halt=Halt(kind="model_failed", reason=SKIPPED), too_large=True)
     shown = {} if judgement.is_models else _whole(group, judgement)
@@ -134,9 +122,8 @@ async def _ask(
 def _summary(event: ClaimsVerified, verifier: Model) -> str:
     if not event.passed_control:
         return NOT_TRUSTED.format(verifier.name)
-    failed = sum(each["verdict"] in FAILED for each in event.verdicts.values())
     count = len(event.verdicts)
-    return f"The verifier judged {count} claim{'s' * (count != 1)}, and rejected {failed or 'none'}."
+    return summary(f"{count} claim{'s' * (count != 1)}", event.verdicts)
 
 
 def _coverage(group: Group, judgement: Judgement, ctx: NodeContext) -> dict[str, str]:
