@@ -78,6 +78,7 @@ class Cell(TypedDict):
     spans: list[str]  # its evidence, each as `Span` writes it
     verdict: Verdict
     reason: str
+    sources: NotRequired[list[str]]  # of an empty cell: what was read in vain, as in `ItemRead`
 
 
 class AssembledTable(TypedDict):

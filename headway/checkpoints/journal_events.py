@@ -173,6 +173,8 @@ class ItemRead(EvidenceEvent):
     is_all: bool = False  # whether the item's readings leave nothing of it unseen
     seen: list[int] = field(default_factory=list)  # a checksum of each passage that was shown
     shares: dict[str, float] = field(default_factory=dict)  # of each source, shown for the first time
+    # The local files or folders that it read or searched, as "URL VERSION". An empty cell rests on these.
+    sources: list[str] = field(default_factory=list)
     failure: Kind | None = None
     problem: str = ""  # the failure, in a sentence
     halt: Halt | None = None  # set if the budget or an outage kept it from being made
@@ -347,6 +349,7 @@ class FilesChanged(BaseEvent):
     evidence: list[str]
     findings: list[str] = field(default_factory=list)
     calls: list[str] = field(default_factory=list)  # the keys of calls whose results may not be reused
+    sources: list[str] = field(default_factory=list)  # as in `ItemRead`
     draft: bool = False  # the latest answer, with its sections
 
 

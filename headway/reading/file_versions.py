@@ -37,6 +37,12 @@ def changed_files(passage: Passage) -> list[Path]:
     return [file for n, file in enumerate(files) if versions[n : n + 1] != [_file_version(file)]]
 
 
+def changed_sources(sources: Iterable[str]) -> dict[str, Path]:
+    """Those of these "URL VERSION" pairs whose file or folder has another version now, each with its path."""
+    paths = {source: path_of(source.rpartition(" ")[0]) for source in dict.fromkeys(sources)}
+    return {each: path for each, path in paths.items() if each.rpartition(" ")[2] != _file_version(path)}
+
+
 def describe_changes(files: Iterable[Path]) -> str:
     """Name the changed files, as in "a.md has changed, and b.md has been deleted"."""
     unique = list(dict.fromkeys(files))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from headway.answers.export.output_folder import publish
@@ -102,11 +103,13 @@ class RunHandle:
     def _versioned(self, passage: Passage) -> Passage:
         if passage.version:  # A sub-researcher read it, perhaps before the file changed.
             return passage
-        files, corpus = files_of(passage), self.open().corpus
-        version = version_of(files)
-        # The passage came from the index, which has a file's content as it was at the last refresh.
-        is_uncertain = corpus and any(map(corpus.has_changed, files))
-        return replace(passage, version=UNKNOWN_VERSION if is_uncertain else version)
+        return replace(passage, version=self.version_read(files_of(passage)))
+
+    def version_read(self, files: list[Path]) -> str:
+        """Return the version of the files that have just been read."""
+        version, corpus = version_of(files), self.open().corpus
+        # What was read came from the index, which has a file's content as it was at the last refresh.
+        return UNKNOWN_VERSION if corpus and any(map(corpus.has_changed, files)) else version
 
     def notify(self, text: str) -> None:
         self.emit(Event("notice", self.settings.redact(text)))

@@ -11,7 +11,8 @@ from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import Graph
 from headway.guard import second_chance
-from headway.reading.file_versions import changed_files, describe_changes
+from headway.reading.file_versions import changed_files, changed_sources, describe_changes
+from headway.research.for_each.tables import sources_read
 from headway.research.node_context import NodeContext
 from headway.research.run_handle import RunHandle
 from headway.research.stored_settings import check_objects_given
@@ -71,7 +72,8 @@ def outdated_sources(run: Run) -> str:
     evidence = run.journal.evidence if run.result else {}
     # An answer that cites nothing, such as "It is not stated", rests on all that was read.
     ids = [id for source in run.sources for id in source["evidence"] if id in evidence] or list(evidence)
-    return describe_changes(file for id in ids for file in changed_files(evidence[id]))
+    of_tables = changed_sources(sources_read(run.journal) if run.result else []).values()
+    return describe_changes([*(file for id in ids for file in changed_files(evidence[id])), *of_tables])
 
 
 def _as_it_is(handle: RunHandle) -> Any:

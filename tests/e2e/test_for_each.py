@@ -12,6 +12,7 @@ import pytest
 from headway.checkpoints.run_records import id_for
 from headway.checkpoints.run_store import RunStore
 from headway.research.for_each.tables import assembled_tables, evidence_ids
+from headway.runs.resuming import outdated_sources
 from tests.standins.items import assembling, by_patterns, is_item, item_of, shown, table_name
 from tests.standins.model import bad_key
 from tests.standins.script import answer, task, tasks
@@ -309,6 +310,39 @@ def test_only_the_item_whose_file_changed_is_read_again(world):
     folder(firm01="Firm 1 is audited by Quill. It employs 77.")
     assert rows(agent.fork(first.id))[1] == ["firm01.md", "Quill", "77"]
     assert sorted(items_read(world)) == ["firm00.md", "firm01.md", "firm01.md", "firm02.md"]
+
+
+@pytest.mark.parametrize("items", ["documents", "search_docs Alder; Birch"])
+def test_a_row_that_stated_nothing_is_read_again_when_its_file_changes(world, items):
+    def reader(prompt):
+        name = {"a": "Alder", "b": "Birch"}[item_of(prompt)[0].lower()]
+        return by_patterns(auditor=rf"{name} is audited by (\w+)", staff=rf"{name} is .* employs (\d+)")(
+            prompt
+        )
+
+    docs = folder(a="Alder is audited by Marsh. It employs 12.", b="There is nothing to report.")
+    agent = world.agent(assembling(items, FIELDS, reader), docs=docs)
+    first = agent.run(GOAL)
+    assert rows(first)[1][1:] == ["not stated"] * 2
+    folder(b="Birch is audited by Quill. It employs 77.")
+    assert "has changed" in outdated_sources(first)
+    second = agent.fork(first.id)
+    assert rows(second)[1][1:] == ["Quill", "77"]
+    assert not outdated_sources(second)
+
+
+def test_a_follow_up_drops_not_stated_and_the_counts_of_it_when_the_file_changes(world):
+    count = "SELECT count(*) AS silent FROM {} WHERE auditor = 'not stated'"
+    docs = folder(a="Alder is audited by Marsh.", b="There is nothing to report.")
+    agent = world.agent(assembling("documents", FIELDS, READER, sql=count), docs=docs)
+    first = agent.run(GOAL)
+    folder(b="Birch is audited by Quill.")
+    second = agent.follow_up(first.id, "How many name no auditor?")
+    texts = [[cell["text"] for cell in row] for row in stored(second)["rows"]]
+    assert texts == [["a.md", "Marsh", "not stated"], ["b.md", "not read yet", "not read yet"]]
+    assert (first.tables[0].rows[0][0], second.tables[0].rows[0][0]) == ("1", "0")
+    assert [each.text for each in second.journal.evidence.values() if each.computation] == ["silent\n0"]
+    assert any("Files have changed" in caveat["text"] for caveat in second.caveats)
 
 
 def test_rows_are_judged_from_their_own_cells_and_can_be_joined(world):

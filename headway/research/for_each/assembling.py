@@ -16,11 +16,12 @@ def assemble(work: Worklist, stopped: str) -> AssembledTable:
         readings = work.readings[n]
         has_failed = any(each.failure and each.kind not in ("merge", "retry") for each in readings)
         missing: CellState = "unread" if n in unfinished else "unreadable" if has_failed else "not_stated"
+        empty = empty_cell(missing)
+        if sources := [*dict.fromkeys(source for each in readings for source in each.sources)]:
+            empty["sources"] = sources
         names = [empty_cell("name") | {"text": text} for text in item["cells"]]
         for row in work.rows[n]:
-            cells = [
-                _cell(row[at]) if at in row else empty_cell(missing) for at in range(len(plan["fields"]))
-            ]
+            cells = [_cell(row[at]) if at in row else empty for at in range(len(plan["fields"]))]
             rows.append([*names, *cells])
             if missing == "not_stated" and not any(each.is_all for each in readings):
                 skimmed += len(cells) - len(row)

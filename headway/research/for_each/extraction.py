@@ -26,7 +26,6 @@ ITEM_FAILURES = ("cut", "malformed", "refused", "rejected", "overflow")
 
 
 def read(plan: TablePlan, reading: Reading, goal: str, limits: UsageLimits, ctx: NodeContext) -> ItemRead:
-    assert ctx.model
     label = plan["items"][reading["item"]]["label"]
     event = ItemRead(
         item=reading["item"], kind=reading["kind"], part=reading["part"], fields=reading["fields"]
@@ -35,6 +34,23 @@ def read(plan: TablePlan, reading: Reading, goal: str, limits: UsageLimits, ctx:
         return _logged(replace(event, halt=budget.out_of("max_seconds", ctx)), label, ctx)
     earlier = [each for each in map(ctx.run_store.event, reading["earlier"]) if isinstance(each, ItemRead)]
     source = ItemSource(plan, reading, earlier, goal, ctx)
+    event = _read_source(event, source, plan, reading, goal, limits, ctx)
+    found = {value["field"] for row in event.rows for value in row if value["text"]}
+    versions = partial(source.versions, lacks_values=len(found) < len(event.fields))
+    return replace(event, sources=ctx.handle.offload(versions))
+
+
+def _read_source(
+    event: ItemRead,
+    source: ItemSource,
+    plan: TablePlan,
+    reading: Reading,
+    goal: str,
+    limits: UsageLimits,
+    ctx: NodeContext,
+) -> ItemRead:
+    assert ctx.model
+    label = plan["items"][reading["item"]]["label"]
     outcome, usage = source.outcome, no_usage() | {"tool_calls": source.tool_calls}
     if outcome.kind != "ok":
         problem = outcome.detail or outcome.kind.replace("_", " ")

@@ -6,6 +6,7 @@ from headway.assembly import Item, Reading, TablePlan
 from headway.checkpoints.journal_events import ItemRead
 from headway.evidence import Passage, text_size
 from headway.reading.document import Document
+from headway.reading.file_listing import path_of
 from headway.reading.render import line
 from headway.reading.unreadable import Unreadable
 from headway.research import budget
@@ -87,6 +88,23 @@ class ItemSource:
         # A row that cannot be searched for is all that there is to read of its item.
         is_all = not (self._item["url"] or search_tool_for(self._plan, self._ctx))
         return Shown(shown, is_all=is_all, shares=self._shares(shown, seen))
+
+    def versions(self, *, lacks_values: bool) -> list[str]:
+        """The local files that were read, as "URL VERSION". What a search did not find rests on them all."""
+        urls, corpus = (
+            [self._item["url"], *(each.url for each in self.outcome.documents)],
+            self._ctx.resources.corpus,
+        )
+        has_searched = self.tool_calls and not self._item["url"]
+        if (
+            corpus
+            and lacks_values
+            and has_searched
+            and search_tool_for(self._plan, self._ctx) == "search_docs"
+        ):
+            urls += [root.as_uri() for root in corpus.roots]
+        local = (url for url in dict.fromkeys(urls) if url.startswith("file:"))
+        return [f"{url} {self._ctx.handle.version_read([path_of(url)])}" for url in local]
 
     def _open(self) -> Outcome:
         ctx, url = self._ctx, self._item["url"]

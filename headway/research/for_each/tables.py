@@ -7,7 +7,7 @@ from dataclasses import replace
 from headway.assembly import AssembledTable, Cell, CellState
 from headway.caveats import Caveat
 from headway.checkpoints.journal import Journal
-from headway.checkpoints.journal_events import FollowedUp, TableAssembled
+from headway.checkpoints.journal_events import FilesChanged, FollowedUp, ItemRead, TableAssembled
 from headway.evidence import Span
 from headway.models.prompt import quoted
 from headway.reading.data.ingest.profile import TableProfile
@@ -22,6 +22,7 @@ EMPTY_TEXTS: dict[CellState, str] = {
     "unreadable": "could not be read",
     "unread": "not read yet",
 }
+FILES_CHANGED = "Files have changed since they were read."
 TABLES_SHOWN = 3
 MOST_ROWS_SHOWN = 200
 PREVIEW_ROWS = 10  # of a table that has more
@@ -40,7 +41,25 @@ def assembled_tables(journal: Journal) -> dict[str, AssembledTable]:
             tables[event.table["name"]] = event.table
         elif isinstance(event, FollowedUp):
             tables |= {table["name"]: table for table in event.assembled}
-    return {name: _current(table, journal) for name, table in tables.items()}
+        elif isinstance(event, FilesChanged):
+            changed = {*event.evidence, *event.sources}
+            tables = {name: _without(changed, table) for name, table in tables.items()}
+    return tables
+
+
+def sources_read(journal: Journal) -> list[str]:
+    """Return the versions of local files on which the tables rest, including those that gave no value."""
+    sources: dict[str, None] = {}
+    for event in journal.events:
+        if isinstance(event, ItemRead):
+            sources |= dict.fromkeys(event.sources)
+        elif isinstance(event, FollowedUp):
+            cells = (cell for table in event.assembled for row in table["rows"] for cell in row)
+            sources |= dict.fromkeys(source for cell in cells for source in cell.get("sources", []))
+        elif isinstance(event, FilesChanged):
+            for source in event.sources:
+                del sources[source]
+    return list(sources)
 
 
 def evidence_ids(cell: Cell) -> list[str]:
@@ -53,14 +72,14 @@ def empty_cell(state: CellState) -> Cell:
     )
 
 
-def _current(table: AssembledTable, journal: Journal) -> AssembledTable:
+def _without(outdated: set[str], table: AssembledTable) -> AssembledTable:
     def is_outdated(cell: Cell) -> bool:
-        return any(span.partition(":")[0] not in journal.evidence for span in cell["spans"])
+        return not outdated.isdisjoint([*evidence_ids(cell), *cell.get("sources", [])])
 
     if not (changed := [row[0]["text"] for row in table["rows"] if any(map(is_outdated, row))]):
         return table
     rows = [[empty_cell("unread") if is_outdated(cell) else cell for cell in row] for row in table["rows"]]
-    stopped = f"{table['stopped']} Files have changed since they were read.".lstrip()
+    stopped = f"{table['stopped'].removesuffix(FILES_CHANGED).rstrip()} {FILES_CHANGED}".lstrip()
     return table | {
         "rows": rows,
         "unread": [*dict.fromkeys([*table["unread"], *changed])],

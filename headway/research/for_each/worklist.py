@@ -52,7 +52,7 @@ class Worklist:
             elif isinstance(event, Resumed):
                 self._start_again()
             elif isinstance(event, FilesChanged):
-                self._drop_changed(set(event.evidence))
+                self._drop_changed({*event.evidence, *event.sources})
         self._keep_verdicts()
         self._fields = list(range(len(self.plan["fields"])))
 
@@ -76,9 +76,9 @@ class Worklist:
         for event in self.verifications if self.trusts_verifier else []:
             self._verdicts |= event.verdicts if event.passed_control else {}
 
-    def _drop_changed(self, ids: set[str]) -> None:
+    def _drop_changed(self, changed: set[str]) -> None:
         for readings in self.readings.values():
-            if any(id in ids for each in readings for id in self._journal.found_by(each)):
+            if any(changed & {*self._journal.found_by(each), *each.sources} for each in readings):
                 readings.clear()
 
     @property
