@@ -74,7 +74,7 @@ def test_a_deferred_package_only_defines_names(package):
 
 PROGRAM = """
 import atexit, gc
-atexit.register(lambda: print("quick" if gc.get_freeze_count() else "usual"))
+atexit.register(lambda: print("quick" if gc.get_freeze_count() > 2000 else "usual"))
 from headway.garbage_collection import skip_collection_at_exit
 skip_collection_at_exit()
 """

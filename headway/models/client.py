@@ -48,6 +48,7 @@ class Model:
         self.is_small = first.is_local and first.is_free
         # Whether every call costs a known sum above zero, so that --max-cost ends a run.
         self.is_priced = all(each.price and each.price.cost(1000, 1000) for each in endpoints)
+        self.needs_typed_arguments = any(each.needs_typed_arguments for each in endpoints)
         self._endpoints = endpoints
         self._settings = settings
         self._history = PromptHistory()

@@ -47,6 +47,8 @@ class Endpoint:
     max_output: int | None  # the most tokens that it writes when a request sets no cap
     is_local: bool = False
     is_free: bool = False
+    # False for a capable model whose server does not enforce the schema. It reads the tools' signatures.
+    needs_typed_arguments: bool = True
     thinking_default: bool | None = None  # used when the settings say nothing; None leaves it to the model
     declared: Mapping[str, Any] = field(default_factory=dict)  # LangChain's data about the model
     longest_accepted: int = 0  # the longest prompt that it has answered, in estimated tokens

@@ -24,6 +24,8 @@ _DIALECTS: dict[str, Dialect] = {
     "ChatGoogleGenerativeAI": "gemini",
     "ChatOllama": "ollama",
 }
+# These providers' own models are shown the reply's schema, and are not held to it.
+_SCHEMA_IS_ADVICE = ("openai", "azure", "anthropic")
 
 
 def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
@@ -59,6 +61,7 @@ def describe(chat: BaseChatModel, window: int | None) -> Endpoint:
         price=price,
         max_output=max_output,
         is_local=bool(url and is_loopback(url) and not price),
+        needs_typed_arguments=not (price and declared and price.provider in _SCHEMA_IS_ADVICE),
         declared=declared,
     )
 

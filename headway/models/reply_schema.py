@@ -26,7 +26,8 @@ MOST_NAMED = 40  # passages, by one section of an outline
 @dataclass(frozen=True)
 class ToolOption:
     name: str
-    arguments: str  # their JSON schema, as text so that the options can be hashed
+    # Their JSON schema, as text so that the options can be hashed. It is empty if the signature is enough.
+    arguments: str
     read_only: bool
 
 
@@ -96,11 +97,7 @@ def _answer(options: ReplyOptions) -> Schema:
 
 
 def _section(options: ReplyOptions) -> Schema:
-    lookups = [
-        object_with({"tool": _only(tool.name), "args": json.loads(tool.arguments)})
-        for tool in options.tools
-        if tool.name in options.lookups
-    ]
+    lookups = _calls([tool for tool in options.tools if tool.name in options.lookups], {})
     optional = {"covers": TEXT, "words": NUMBER, "evidence": list_of(TEXT, MOST_NAMED)}
     optional |= {"tasks": list_of({"anyOf": lookups}, MOST_TASKS)} if lookups else {}
     return object_with({"heading": TEXT}, optional | ({"sql": TEXT} if options.tables else {}))
@@ -114,12 +111,10 @@ def _repair(options: ReplyOptions) -> Schema:
 
 def _research(options: ReplyOptions) -> Schema:
     known_id = {"id": TEXT} if options.open_tasks else {}
+    ordering = {"after": list_of(TEXT), "times": NUMBER}
     calls = [
-        object_with(
-            {"tool": _only(tool.name), "args": json.loads(tool.arguments)},
-            known_id | ({} if tool.read_only else {"after": list_of(TEXT), "times": NUMBER}),
-        )
-        for tool in options.tools
+        *_calls([tool for tool in options.tools if tool.read_only], known_id),
+        *_calls([tool for tool in options.tools if not tool.read_only], known_id | ordering),
     ]
     names = {"enum": [tool.name for tool in options.tools]}
     deferred = object_with({"purpose": TEXT, "tool": names, "after": list_of(TEXT)})
@@ -132,6 +127,14 @@ def _research(options: ReplyOptions) -> Schema:
         {} if options.open_tasks else {"minItems": 1}
     )
     return object_with({"action": _only("research"), "reason": TEXT, "tasks": tasks}, optional)
+
+
+def _calls(tools: list[ToolOption], optional: Schema) -> list[Schema]:
+    """One form of task for each tool with typed arguments, and one for all the others."""
+    forms = [([tool.name], json.loads(tool.arguments)) for tool in tools if tool.arguments]
+    if untyped := [tool.name for tool in tools if not tool.arguments]:
+        forms.append((untyped, {"type": "object", "additionalProperties": True}))
+    return [object_with({"tool": {"enum": names}, "args": args}, optional) for names, args in forms]
 
 
 def _brief(options: ReplyOptions) -> Schema:

@@ -20,6 +20,7 @@ from headway.research.report.outline_text import MOST_SECTIONS
 from headway.research.report.section_evidence import is_lookup
 from headway.state import Halt, State
 from headway.tools.signature import argument_schema, signature
+from headway.tools.tool import Tool
 
 MOST_QUESTIONS = 3
 PROBLEMS_SHOWN = 40
@@ -37,9 +38,7 @@ def ask_for_decision(state: State, ctx: NodeContext, *, in_sections: bool) -> Mo
     problems = journal.problems[:PROBLEMS_SHOWN]
     options = replace(
         _answer_options(state, ctx),
-        tools=tuple(
-            ToolOption(tool.name, json.dumps(argument_schema(tool)), tool.read_only) for tool in tools
-        ),
+        tools=tuple(_tool_option(tool, ctx) for tool in tools),
         open_tasks=bool(open_tasks),
         ask=ctx.settings.ask and len(questions) < MOST_QUESTIONS,
         brief=not state["brief"],
@@ -133,6 +132,13 @@ def can_run(state: State, ctx: NodeContext, reply: Reply) -> bool:
     """Tell whether any task could start if the reply were adopted."""
     tasks, _ = task_list.revise(state["tasks"], reply.tasks, reply.drop, all_tools(ctx))
     return bool(task_list.runnable(tasks))
+
+
+def _tool_option(tool: Tool, ctx: NodeContext) -> ToolOption:
+    """A built-in tool's signature has all its types. That of a user's tool may leave deep ones out."""
+    assert ctx.model
+    is_typed = ctx.model.needs_typed_arguments or tool.name in ctx.resources.custom_tools
+    return ToolOption(tool.name, json.dumps(argument_schema(tool)) if is_typed else "", tool.read_only)
 
 
 def _answer_options(state: State, ctx: NodeContext) -> ReplyOptions:

@@ -418,7 +418,7 @@ def test_bad_items_get_an_error_that_gives_the_forms(world):
 @pytest.mark.parametrize("settings", [{}, {"docs": ["docs"]}])
 def test_the_tool_adds_little_to_a_simple_question(world, settings):
     firms(2)
-    world.agent(answer("Hello."), **settings).run("Who?")
+    world.agent(answer("Hello."), model="openai:own-model", **settings).run("Who?")
     line = re.search(r"- for_each.*\n", world.model.prompts[0])[0]
     schema = json.dumps(world.model.requests[0].json["response_format"], separators=(",", ":"))
     option = re.search(

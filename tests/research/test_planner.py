@@ -28,7 +28,7 @@ def actions(run):
 def tools(run):
     """Map each tool that was offered to the fields of a task that calls it."""
     calls = [call["properties"] for call in actions(run)["research"]["tasks"]["items"]["anyOf"]]
-    return {call["tool"]["enum"][0]: call for call in calls if "args" in call}
+    return {name: call for call in calls if "args" in call for name in call["tool"]["enum"]}
 
 
 def after_planning(start, *replies, **settings):
@@ -53,12 +53,14 @@ def test_a_reply_in_that_form_takes_only_its_actions_fields(start):
     assert (run.journal.answer["text"], run.state["tasks"]) == ("Spain.", [])
 
 
-def test_each_tools_arguments_are_typed_and_closed(start):
-    def order(sku: str, count: int, speed: Literal["slow", "fast"] = "slow") -> str:
-        """Order an item."""
-        return "Ordered."
+def order(sku: str, count: int, speed: Literal["slow", "fast"] = "slow") -> str:
+    """Order an item."""
+    return "Ordered."
 
-    offered = tools(after_planning(start, tools=[order]))
+
+@pytest.mark.parametrize("models", [{"model": "openai:own-model"}, {"fallback_model": "openai:own-model"}])
+def test_each_tools_arguments_are_typed_and_closed(start, models):
+    offered = tools(after_planning(start, tools=[order], **models))
     assert offered["order"]["args"] == {
         "type": "object",
         "properties": {
@@ -71,6 +73,14 @@ def test_each_tools_arguments_are_typed_and_closed(start):
     }
     assert all(call["args"]["additionalProperties"] is False for call in offered.values())
     assert ("times" in offered["order"], "times" in offered["search"]) == (True, False)
+
+
+def test_a_hosted_model_that_is_not_held_to_the_schema_gets_built_in_tools_types_only_once(start):
+    run = after_planning(start, tools=[order])
+    offered = tools(run)
+    assert offered["search"] is offered["read"] and "properties" not in offered["read"]["args"]
+    assert "start?: integer" in run.model.prompts[0]
+    assert offered["order"]["args"]["required"] == ["sku", "count"]
 
 
 @pytest.mark.parametrize(
