@@ -8,8 +8,7 @@ from typing import NamedTuple
 from liteparse.types import AnnotationRect, LayoutBlock, ParsedPage, TextItem
 
 from headway.reading.formats.pdf.fonts import PageFonts, is_bold, is_italic
-from headway.reading.formats.pdf.lines import Line, Run, Span, lines_of
-from headway.reading.formats.pdf.two_columns import indexes_of
+from headway.reading.formats.pdf.lines import Line, Run, Span, is_inside, lines_of
 
 _NEXT_LINE = 1.45  # of the text's height. Lines that are further apart belong to two paragraphs.
 _LONG_LINE = 80  # characters
@@ -57,6 +56,14 @@ def with_bold_apart(page: ParsedPage, fonts: PageFonts) -> Iterator[tuple[Layout
             yield from ((_part_of(block, group, style), style) for group, style in parts)
 
 
+def indexes_of(block: LayoutBlock, items: list[TextItem]) -> list[int]:
+    """The places of a block's text among `items`. The library gives none for a table."""
+    if block.kind != "table" or not block.bbox:
+        return block.text_item_indices
+    boxes = (Span("", item.x, item.x + item.width, item.y, item.height) for item in items)
+    return [index for index, box in enumerate(boxes) if is_inside(box, block.bbox)]
+
+
 def _printed_blocks(page: ParsedPage, fonts: PageFonts) -> list[tuple[LayoutBlock, list[_Printed]]]:
     """The blocks with their lines. A bold paragraph whose last line is in the next block gets it back."""
     blocks: list[tuple[LayoutBlock, list[_Printed]]] = []
@@ -79,7 +86,7 @@ def _printed(block: LayoutBlock, items: list[TextItem], fonts: PageFonts) -> lis
     if block.kind not in ("paragraph", "heading", "table"):
         return []
     runs = {
-        Run(Span(item.text, item.x, item.x + item.width, item.y, item.height), []): index
+        Run(Span(item.text, item.x, item.x + item.width, item.y, item.height), [], item): index
         for index in indexes_of(block, items)
         if (item := items[index]).text.strip()
     }
@@ -89,8 +96,7 @@ def _printed(block: LayoutBlock, items: list[TextItem], fonts: PageFonts) -> lis
     printed = []
     for line in lines:
         indexes = [runs[run] for run in line.runs]
-        own = [items[index] for index in indexes]
-        printed.append(_Printed(line, indexes, is_bold(own[0].font_name or ""), _style(line, own, fonts)))
+        printed.append(_Printed(line, indexes, is_bold(line.runs[0].font), style_of_line(line, fonts)))
     return printed
 
 
@@ -104,7 +110,9 @@ def _is_prose(lines: list[Line]) -> bool:
     return len(whole) > _UNDIVIDED * len(lines) and any(map(_is_long, whole))
 
 
-def _style(line: Line, items: list[TextItem], fonts: PageFonts) -> Style | None:
+def style_of_line(line: Line, fonts: PageFonts) -> Style | None:
+    """None unless all of the line is bold."""
+    items = [run.item for run in line.runs if run.item]
     worded = [item for item in items if any(map(str.isalpha, item.text))]
     if not worded or not all(is_bold(item.font_name or "") and not item.rotation for item in worded):
         return None

@@ -101,7 +101,7 @@ def _columns(rows: Sequence[Line]) -> list[Span]:
     """The extent of each column after the labels: the cells that stand under one another."""
     cells = [(cell, number) for number, row in enumerate(rows) for cell in row.cells[1:]]
     figures = [pair for pair in cells if is_figure(pair[0].text)]
-    groups = _overlapping(figures)
+    groups = overlapping(figures)
     words = [
         (cell, number)
         for cell, number in cells
@@ -109,7 +109,7 @@ def _columns(rows: Sequence[Line]) -> list[Span]:
     ]
     labels = [row.cells[0] for row in rows if not is_figure(row.cells[0].text)]
     columns: list[tuple[Span, set[int]]] = []
-    for column, filled in sorted([*groups, *_overlapping(words)], key=lambda group: group[0].left):
+    for column, filled in sorted([*groups, *overlapping(words)], key=lambda group: group[0].left):
         if not columns and sum(label.overlap(column) > 0 for label in labels) > len(filled):
             continue  # These cells are the ends of labels.
         if columns and filled.isdisjoint(columns[-1][1]) and columns[-1][0].overlap(column) > -column.height:
@@ -119,7 +119,8 @@ def _columns(rows: Sequence[Line]) -> list[Span]:
     return [column for column, _ in columns]
 
 
-def _overlapping(cells: list[tuple[Span, int]]) -> list[tuple[Span, set[int]]]:
+def overlapping(cells: list[tuple[Span, int]]) -> list[tuple[Span, set[int]]]:
+    """The extent of each group of cells that stand under one another, with the numbers of their lines."""
     groups: list[tuple[Span, set[int]]] = []
     for cell, number in sorted(cells, key=lambda pair: pair[0].left):
         if groups and groups[-1][0].overlap(cell) > 0:

@@ -32,6 +32,8 @@ def mark_headings(pages: Mapping[int, list[Element]], body_size: float) -> None:
     for (number, text), (_, following) in pairwise(placed):
         if not (isinstance(text, Text) and (style := text.style)) or style.size < _SMALL * body_size:
             continue
+        if text.is_ranked:
+            continue
         is_numbered, is_sentence = bool(_NUMBER.match(text.text)), _is_sentence(text.text)
         is_large = style.size > _LARGE * body_size
         if text.level and (is_numbered or not is_sentence):

@@ -30,19 +30,27 @@ class Hyphens:
     def restored(self, page: int, text: str) -> str:
         for first, rest in self._breaks.get(page, ()):
             if first in text:
-                word = f"{first}-{rest}" if self._is_compound(first.lower(), rest.lower()) else first + rest
+                changes_case = first[-1].isupper() != rest[0].isupper() and len(first) > 1
+                is_compound = self._is_compound(first.lower(), rest.lower(), changes_case)
+                word = f"{first}-{rest}" if is_compound else first + rest
                 text = re.sub(rf"\b{first}(?:-\s)?{rest}\b", word, text)
         return text
 
-    def _is_compound(self, first: str, rest: str) -> bool:
+    def _is_compound(self, first: str, rest: str, changes_case: bool) -> bool:
         if first + rest in self._words:
             return False
-        if f"{first}-{rest}" in self._words:
+        if changes_case or f"{first}-{rest}" in self._words:
             return True
         if min(len(first), len(rest)) >= _SHORTEST_HALF and {first, rest} <= self._words:
             return True
+        if len(first) > _SHORTEST_HALF and first in self._words and first in self._first_halves:
+            return True
         # With no evidence, the hyphen stays, unless this document is known to split plain words.
         return not self._splits_words
+
+    @cached_property
+    def _first_halves(self) -> set[str]:
+        return {word.partition("-")[0] for word in self._words if "-" in word}
 
     @cached_property
     def _splits_words(self) -> bool:

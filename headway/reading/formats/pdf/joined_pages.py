@@ -1,9 +1,7 @@
 """Adds pages to an outline, carrying a table's column headings and unit over to its continuation."""
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
 
 from headway.reading.blocks import LONGEST_HEADING, Outline, tidy
 from headway.reading.formats.html_tables import told_apart
@@ -11,7 +9,6 @@ from headway.reading.formats.pdf.hyphens import Hyphens
 from headway.reading.formats.pdf.lines import LEADER, UNIT, is_figure, is_year
 from headway.reading.formats.pdf.page import BOLD_LEVEL, Element, PageTable, Text
 
-_WORD_START = re.compile(r"[^\W\d](?![.)] )")  # and not the letter of an item in a list
 _SHORT_TEXT = 200  # characters between two tables, beyond which the second does not continue the first
 _FEWEST_RUNNING_PAGES = 4  # A line at the top of this many pages is not the title of a table.
 _SHORT_CAPTION = 40  # A longer one introduces a table of its own.
@@ -31,21 +28,26 @@ class PageWriter:
     def write(self, number: int, elements: Sequence[Element], label: str = "") -> None:
         self._outline.page(number)
         self._outline.label(label)
-        elements = list(_with_sentences_whole(elements))
         for element, following in zip(elements, [*elements[1:], None], strict=False):
             if isinstance(element, PageTable):
-                self._table(element)
+                self._table(element, number)
             elif not self._is_repeated(element):
                 text = _cleaned(self._hyphens.restored(number, element.text))
                 self._since_table += len(text)
                 if element.series:
                     self._subheading(element.series, text)
-                elif element.level and self._is_heading(text, following):
-                    self._heading(element.level, text, number)
+                elif element.level and (element.is_ranked or self._is_heading(text, following)):
+                    self._heading(element.level, text, number, element.is_ranked)
                 elif element.keeps_lines:
                     self._outline.lines(text)
                 else:
                     self._outline.paragraph(text)
+                if (
+                    isinstance(following, Text)
+                    and following.is_figure != element.is_figure
+                    and not element.level
+                ):
+                    self._outline.page(number)  # A figure and the prose around it share no passage.
 
     def _is_heading(self, text: str, following: Element | None) -> bool:
         """The library also takes units, footers and the first lines of paragraphs for headings."""
@@ -54,13 +56,15 @@ class PageWriter:
         goes_on = text.endswith(("-", ",")) or (isinstance(following, Text) and following.text[:1].islower())
         return not (goes_on and len(text.split()) > 5) and not UNIT.fullmatch(text)
 
-    def _heading(self, level: int, text: str, page: int) -> None:
+    def _heading(self, level: int, text: str, page: int, is_ranked: bool) -> None:
         # The library's ranks are unreliable from page to page, so an old heading is not the parent of a new
         # one, unless their numbers say so, as in 3 and 3.1.
         stale = [
             rank
             for rank, (above, at) in self._headings.items()
-            if page - at > 1 and not text.startswith(f"{above.partition(' ')[0].rstrip('.')}.")
+            if not is_ranked
+            and page - at > 1
+            and not text.startswith(f"{above.partition(' ')[0].rstrip('.')}.")
         ]
         self._headings = {rank: held for rank, held in self._headings.items() if rank not in stale}
         self._headings[level] = text, page
@@ -82,14 +86,14 @@ class PageWriter:
         self._running[element.text] += 1
         return not is_new
 
-    def _table(self, table: PageTable) -> None:
+    def _table(self, table: PageTable, page: int) -> None:
         header, *rows = (
             [tidy(_cleaned(cell)) for cell in row] for row in [table.grid.header, *table.grid.rows]
         )
         width = max(map(len, [header, *rows]))
         rows = [row + [""] * (width - len(row)) for row in rows]
         caption = [
-            _cleaned(text)
+            _cleaned(self._hyphens.restored(page, text))
             for text in [*table.caption, table.grid.note]
             if text and (self._running[text] < _FEWEST_RUNNING_PAGES or UNIT.search(text))
         ]
@@ -110,28 +114,6 @@ class PageWriter:
             self._header, self._caption = header, caption
         self._since_table = 0
         self._outline.table(told_apart(header + [""] * (width - len(header))), rows, lead_in=caption)
-
-
-def _with_sentences_whole(elements: Sequence[Element]) -> Iterator[Element]:
-    """Join the paragraphs that the end of a column, or a change of font, divides in mid-sentence."""
-    held: Element | None = None
-    for element in elements:
-        if isinstance(held, Text) and isinstance(element, Text) and _goes_on(held, element):
-            held = replace(held, text=f"{held.text} {element.text}", lines=[*held.lines, *element.lines])
-            continue
-        if held:
-            yield held
-        held = element
-    if held:
-        yield held
-
-
-def _goes_on(before: Text, after: Text) -> bool:
-    if any(each.level or each.keeps_lines or each.is_running for each in (before, after)):
-        return False
-    is_open = before.text[-1:].isalnum() or before.text.endswith((",", "-"))
-    is_prose = before.text.count(" ") > 5 and before.size == after.size
-    return is_open and is_prose and _WORD_START.match(after.text) is not None and after.text[0].islower()
 
 
 def _cleaned(text: str) -> str:

@@ -18,6 +18,7 @@ UNIT = re.compile(r"\([^()]*[^\W\d_]{2}[^()]* [^()]+\)|\([^\W\d_]{6,}\)")  # suc
 _YEAR = re.compile(r"(?:19|20)\d\d(?: ?(?:\^\S+|\(\w\)|\*+))*")
 _WHOLE_NUMBER = re.compile(r"\W*\d+[.,][\d.,]*\d[%)]*")
 LEADER = re.compile(r" ?(?:[.…·] ?){5,}")  # the dots that lead from a label to its figure
+SENTENCE_END = re.compile(r"[.?!:。][\"”’)]*(?:\^\S+)?$")  # A footnote's mark may follow it.
 _CELL_GAP = 0.55  # of the text's height. A space is about a quarter of it.
 
 
@@ -54,6 +55,15 @@ class Run:
 
     box: Span
     words: list[Span]
+    item: TextItem | None = None  # None if it is not from the page's text, as with OCR
+
+    @property
+    def font(self) -> str:
+        return (self.item and self.item.font_name) or ""
+
+    @property
+    def is_sideways(self) -> bool:
+        return bool(self.item and self.item.rotation)
 
 
 @dataclass(frozen=True, eq=False)

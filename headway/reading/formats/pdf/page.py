@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from liteparse.types import LayoutBlock, LayoutCell, ParsedPage, TextItem
 
-from headway.reading.formats.pdf.bold_paragraphs import Style, with_bold_apart
+from headway.reading.formats.pdf.bold_paragraphs import Style, indexes_of, with_bold_apart
 from headway.reading.formats.pdf.figure_tables import Grid, figure_tables
 from headway.reading.formats.pdf.fonts import PageFonts
 from headway.reading.formats.pdf.lines import Line, Run, Span, is_inside, is_superscript, lines_of
@@ -32,6 +32,11 @@ class Text:
     size: float = 0
     style: Style | None = None  # if all of it is bold
     series: Hashable = None  # A subheading has no fixed level. It ranks with the others of its series.
+    is_ranked: bool = False  # Its level as a heading can be compared with those on other pages.
+    is_aside: bool = False  # It stands outside the flow of the text, as a caption does.
+    is_figure: bool = False  # It is a caption, or the text in a figure that has one.
+    starts_flush: bool = False  # Its first line is known to have no indent.
+    ends_full: bool = False  # Its last line is known to reach the margin.
 
 
 @dataclass
@@ -73,8 +78,21 @@ def elements_of_runs(runs: list[Run], layout: ParsedPage) -> list[Element]:
     return _elements([*blocks, _Block(LayoutBlock("lines"), runs)])
 
 
+def tables_among(lines: list[Line], page: ParsedPage) -> list[Grid]:
+    """The tables in some of a page's lines. One that the library found counts if all of it is there."""
+    runs = {id(run.item): run for line in lines for run in line.runs}
+    blocks = []
+    for block in page.blocks or ():
+        if block.kind == "table":
+            own = [page.text_items[index] for index in indexes_of(block, page.text_items)]
+            keys = [id(item) for item in own if item.text.strip()]
+            if keys and all(key in runs for key in keys):
+                blocks.append(_Block(block, [runs[key] for key in keys]))
+    return list(_tables(blocks, lines))
+
+
 def _blocks(page: ParsedPage, fonts: PageFonts) -> list[_Block]:
-    free = {index: _run(item) for index, item in enumerate(page.text_items) if item.text.strip()}
+    free = {index: run_of(item) for index, item in enumerate(page.text_items) if item.text.strip()}
     styled = [pair for pair in with_bold_apart(page, fonts) if pair[0].kind not in ("rule", "figure")]
     sources = [block for block, _ in styled]
     claimed = [[free.pop(index) for index in block.text_item_indices if index in free] for block in sources]
@@ -90,12 +108,17 @@ def _blocks(page: ParsedPage, fonts: PageFonts) -> list[_Block]:
     return blocks
 
 
-def _run(item: TextItem) -> Run:
+def run_of(item: TextItem) -> Run:
     box = Span(item.text, item.x, item.x + item.width, item.y, item.height)
-    if item.rotation or _is_plain_prose(item):
-        return Run(box, [box])
+    if item.rotation or _is_plain_prose(item) or _has_formula(item):
+        return Run(box, [box], item)
     words = [Span(word.text, word.x, word.x + word.width, word.y, word.height) for word in item.words]
-    return Run(box, words or [box])
+    return Run(box, words or [box], item)
+
+
+def _has_formula(item: TextItem) -> bool:
+    """The library writes a formula as LaTeX in a run's text, and leaves it out of the run's words."""
+    return item.text.count("$") > 1 and not any("$" in word.text for word in item.words)
 
 
 def _is_plain_prose(item: TextItem) -> bool:

@@ -11,6 +11,8 @@ from liteparse.types import LayoutBlock, ParsedPage
 
 from headway.reading.blocks import Outline
 from headway.reading.formats import ocr
+from headway.reading.formats.pdf.column_pages import ColumnPages
+from headway.reading.formats.pdf.continued import join_sentences
 from headway.reading.formats.pdf.fonts import BodyType, PageFonts
 from headway.reading.formats.pdf.gibberish import is_gibberish
 from headway.reading.formats.pdf.headings import mark_headings
@@ -21,7 +23,6 @@ from headway.reading.formats.pdf.links import anchors_of
 from headway.reading.formats.pdf.metadata import describe
 from headway.reading.formats.pdf.page import Element, Text, elements_of
 from headway.reading.formats.pdf.scans import is_picture, read_scan
-from headway.reading.formats.pdf.two_columns import with_columns_apart
 from headway.reading.isolation import report_progress
 from headway.reading.unreadable import Unreadable
 
@@ -47,10 +48,10 @@ def _read(data: bytes, pdf: pypdfium2.PdfDocument, outline: Outline) -> None:
     scans: dict[int, list[Element]] = {}  # what OCR read on each page that it was tried on
     unread, first_page = [], None
     anchors, body = {}, BodyType()
-    for page in _parsed_pages(data, pdf):
-        number, legible = page.page_num, _without_gibberish(page)
+    for page, legible, elements in _laid_out(data, pdf):
+        number = page.page_num
         first_page = legible if number == 1 else first_page
-        pages[number] = elements_of(legible, PageFonts(pdf, number), list(_form_marks(page)))
+        pages[number] = elements
         body.note(legible.text_items)
         anchors[number] = list(anchors_of(legible))
         if legible is not page or is_picture(page, pdf[number - 1]):
@@ -60,10 +61,13 @@ def _read(data: bytes, pdf: pypdfium2.PdfDocument, outline: Outline) -> None:
                 unread.append(number)
 
     describe(outline, pdf.get_metadata_dict(), first_page, pages.get(1, []))
+    mark_headings(pages, body.size)
+    join_sentences(pages)
+    for number, elements in scans.items():
+        join_sentences({number: elements})
     hyphens = Hyphens()
     for number, elements in pages.items():
         hyphens.note(number, [line for text in elements if isinstance(text, Text) for line in text.lines])
-    mark_headings(pages, body.size)
     writer = PageWriter(outline, hyphens)
     for number, elements in pages.items():
         with outline.linking(anchors[number]):
@@ -76,7 +80,22 @@ def _read(data: bytes, pdf: pypdfium2.PdfDocument, outline: Outline) -> None:
     ocr.add_caveats(outline, [number for number, elements in scans.items() if elements], unread)
 
 
-def _parsed_pages(data: bytes, pdf: pypdfium2.PdfDocument) -> Iterator[ParsedPage]:
+def _laid_out(
+    data: bytes, pdf: pypdfium2.PdfDocument
+) -> Iterator[tuple[ParsedPage, ParsedPage, list[Element]]]:
+    """Each page as it was parsed, the same without its gibberish, and the elements of that."""
+    for batch in _batches(data, pdf):
+        legible = list(map(_without_gibberish, batch))
+        in_columns = ColumnPages([page for page in legible if not page.form_fields])
+        for parsed, page in zip(batch, legible, strict=True):
+            fonts = PageFonts(pdf, page.page_num)
+            if page.page_num in in_columns:
+                yield parsed, page, in_columns.elements(page, fonts)
+            else:
+                yield parsed, page, elements_of(page, fonts, list(_form_marks(page)))
+
+
+def _batches(data: bytes, pdf: pypdfium2.PdfDocument) -> Iterator[list[ParsedPage]]:
     parser = partial(
         LiteParse,
         ocr_enabled=False,
@@ -96,7 +115,7 @@ def _parsed_pages(data: bytes, pdf: pypdfium2.PdfDocument) -> Iterator[ParsedPag
             numbers = ",".join(str(number) for number, _ in turned)
             upright = parser(target_pages=numbers, page_orientation_corrections=turned).parse(data)
             pages |= {page.page_num: page for page in upright.pages}
-        yield from map(with_columns_apart, pages.values())
+        yield list(pages.values())
 
 
 def _angle(page: ParsedPage) -> int:
