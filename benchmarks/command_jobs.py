@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.peers.pages import TOWNS, in_lead, in_prose, title
 from benchmarks.wide import FIELDS
 from tests.graph.script import question_of, team
+from tests.standins import reports
 from tests.standins.items import assembling, by_patterns
 from tests.standins.model import bad_key
 from tests.standins.script import answer, passages, says, task, tasks
@@ -60,12 +61,15 @@ def report(sections: int) -> object:
     def reply(prompt: str) -> object:
         if "<source> D1" in prompt:
             return _details(prompt)
-        if "Write what stands above them" in prompt:
-            return {"title": "Railways", "summary": re.findall(r"^\w.*?\[E\d+\]\.", prompt, re.M)[-1]}
-        if "Write section" not in prompt:
+        if not reports.is_writing(prompt):
             return answer("", title="Railways", sections=outline) | {"brief": {"report": True}}
         said = [f"{s} [{id}]." for id, text in passages(prompt).items() for s in _SENTENCE.findall(text)[:3]]
-        return "\n\n".join(" ".join(said[at : at + 4]) for at in range(0, SECTION_SENTENCES, 4))
+
+        def section(heading: str) -> str:
+            own = [each for each in said if heading.split()[0] in each] + said
+            return "\n\n".join(" ".join(own[at : at + 4]) for at in range(0, SECTION_SENTENCES, 4))
+
+        return reports.report(prompt, section, (said or re.findall(r"^\w.*?\[E\d+\]\.", prompt, re.M))[0])
 
     return reply
 

@@ -220,7 +220,8 @@ class ResearchJob(ToolJob):
 
 
 class SectionJob(BranchJob):
-    section: int  # its index in the outline
+    section: int  # the index in the outline of the first section to write
+    further: NotRequired[list[int]]  # those of the others
     brief: Brief
     lookups: NotRequired[list[str]]
 

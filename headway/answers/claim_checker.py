@@ -34,6 +34,10 @@ _REFERENCE_OR_MARKUP = re.compile(
 _SECTION_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2})+\.? ")
 _NO_VETO = Support([], [], 0, [])
 _MEMORY_NOT_ALLOWED = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
+_HYPOTHETICAL = (
+    "the writer calls its figures supposed, so they were not looked up. It is inferred if a reader can tell "
+    "that it is only an example, its arithmetic is right, and it misstates no source"
+)
 
 _Check = Callable[[Checker, list[str]], Support]  # checks one claim against the given evidence ids
 
@@ -176,6 +180,8 @@ class ClaimChecker:
         support = check(self.fact_checker, cited) if self.fact_checker else _NO_VETO
         if self.fact_checker and support.problems and cited and not claim.markers:
             support, cited = check(self.fact_checker, []), []
+        if is_example := claim.markers.hypothetical and self.is_models:
+            support = replace(support, problems=[], hints=[_HYPOTHETICAL])
         vetoes = [
             *(f"{each} is not an evidence id" for each in claim.markers.ids if each not in self.evidence),
             *(
@@ -191,6 +197,10 @@ class ClaimChecker:
             if vetoes
             else self._stored_verdict(key, kind, cited)
         )
+        if is_example and not verdict.needs_repair:  # No source stands behind a supposed figure.
+            verdict = replace(
+                verdict, name="inferred" if verdict.name == "supported" else verdict.name, spans=()
+            )
         if around.memory and not claim.markers and (verdict.name == "unsupported" or not key):
             verdict = self._from_memory()
         elif not self.is_models and (claim.unread or not self.evidence) and verdict.name == "unsupported":
@@ -209,7 +219,8 @@ class ClaimChecker:
 
     def _key(self, claim: Claim, kind: ClaimKind, cited: list[str]) -> str:
         """A sentence's or row's meaning depends on its heading and on the prose before it."""
-        context = (self._heading, self._before) if kind in ("sentence", "row") else ()
+        context: tuple[str, ...] = (self._heading, self._before) if kind in ("sentence", "row") else ()
+        context += ("hypothetical",) * claim.markers.hypothetical
         return hashlib.sha256(repr((kind, claim.text, cited, context)).encode()).hexdigest()[:12]
 
     def _stored_verdict(self, key: str, kind: ClaimKind, cited: list[str]) -> ClaimVerdict:

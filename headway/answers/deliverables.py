@@ -30,6 +30,7 @@ class CheckedTable:
     file: str = ""
     cited: dict[tuple[int, int], list[Span]] = field(default_factory=dict)  # as in `CopiedTable`
     cell_verdicts: dict[tuple[int, int], ClaimVerdict] = field(default_factory=dict)
+    typed_ids: list[list[tuple[str, ...]]] = field(default_factory=list)  # those in each cell of a typed row
 
     def as_answer_table(self, labels: Labels, evidence: Evidence, *, unbacked: bool = False) -> AnswerTable:
         """The table as users get it. Columns are added for its cells' sources, and for any row's warning."""

@@ -89,6 +89,7 @@ def check_rows(
         if not verdict.withheld:
             table.rows.append(text)
             table.verdicts.append(verdict)
+            table.typed_ids.append([row[at].markers.ids for at in kept])
     return checker.add_table(table)
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from headway.answers.answer import Answer, Finding
 from headway.answers.claims import ClaimRecord, JudgedClaim, Quote
-from headway.answers.deliverables import Deliverables, Prose
+from headway.answers.deliverables import Prose
 from headway.answers.export.file_names import suffix
 from headway.answers.judging import Judgement
 from headway.answers.labels import Labels, labels_for
@@ -22,10 +22,14 @@ from headway.answers.markdown.writer import (
     write_notes,
     write_parts,
 )
+from headway.answers.requirements import length
 from headway.answers.status import Assessment
 from headway.caveats import Caveat
 from headway.evidence import Evidence
 from headway.verdicts import FAILED
+
+# A report of up to this many words is about four pages. Its Markdown is read through, and has no contents.
+LONGEST_WITHOUT_CONTENTS = 2200
 
 
 def render(
@@ -57,19 +61,22 @@ def render(
 
     gaps += [escape_line(problem.text) for problem in judgement.unmet]
     is_report = judgement.deliverables.answer.is_report
-    short_ending = ending
+    short_ending, minor = ending, ""
     if is_report and not judgement.pending:
-        short_ending = _material_caveats(caveats, assessment, notes, labels)
+        material = [each for each in caveats if each["text"] in assessment.caveats]
+        short_ending = _join(write_caveats(material, labels), write_notes(notes, labels))
+        if count := len(caveats) - len(material):
+            minor = f"report.html lists {count} minor caveat{'s' * (count > 1)} about these sources."
     short, body = (
         _join(
-            _with_banner(_main_text(judgement.deliverables, labels, rows), answer, judgement),
+            _with_banner(_main_text(judgement, labels, is_page=is_page), answer, judgement),
             _gap_list(gaps, labels),
-            last,
+            ending if is_page else short_ending,
         )
-        for rows, last in ((ROWS_IN_MARKDOWN, short_ending), (ROWS_IN_PAGE, ending))
+        for is_page in (False, True)
     )
-    listed = _sources_to_list(judgement)
-    text = with_sources(_join(short, _failures(judgement)), sources, labels, listed, is_report=is_report)
+    short, listed = _join(short, _failures(judgement)), _sources_to_list(judgement)
+    text = with_sources(short, sources, labels, listed, is_report=is_report, remark=minor)
     unbacked = is_unbacked(answer, judgement)
     tables = [
         each.as_answer_table(labels, judgement.evidence, unbacked=unbacked)
@@ -87,7 +94,7 @@ def render_file(prose: Prose, answer: Answer, judgement: Judgement) -> Answer:
     """Render a prose file that accompanies the answer. It has a source list of its own."""
     labels = labels_for(judgement.language)
     sources = SourceList(judgement.evidence, style=answer.cite_style, language=judgement.language)
-    texts = (_prose_text(prose, labels, rows) for rows in (ROWS_IN_MARKDOWN, ROWS_IN_PAGE))
+    texts = (_prose_text(prose, judgement, labels, is_page=is_page) for is_page in (False, True))
     short, body = (_with_banner(text, answer, judgement).lstrip() for text in texts)
     text = with_sources(short, sources, labels, is_report=prose.is_report)
     return replace(answer, text=text, body=body, sources=sources.sources)
@@ -130,22 +137,18 @@ def _failures(judgement: Judgement) -> str:
     return listed and f"## {labels_for(judgement.language).failed}\n\n{listed}"
 
 
-def _material_caveats(
-    caveats: Sequence[Caveat], assessment: Assessment, notes: Sequence[str], labels: Labels
-) -> str:
-    """List the caveats that could change a report, and count the others, of which many sources give many."""
-    material = [each for each in caveats if each["text"] in assessment.caveats]
-    if minor := len(caveats) - len(material):
-        notes = [*notes, f"report.html lists {minor} minor caveat{'s' * (minor > 1)} about the sources."]
-    return _join(write_caveats(material, labels), write_notes(notes, labels))
+def _prose_text(prose: Prose, judgement: Judgement, labels: Labels, *, is_page: bool) -> str:
+    """Return the Markdown for report.html and the documents that are made like it, or for answer.md."""
+    is_listed = prose.is_report and (is_page or length(prose, judgement.language) > LONGEST_WITHOUT_CONTENTS)
+    parts = with_contents(prose, labels) if is_listed else prose.parts
+    return write_parts(
+        parts, labels, ROWS_IN_PAGE if is_page else ROWS_IN_MARKDOWN, is_report=prose.is_report
+    )
 
 
-def _prose_text(prose: Prose, labels: Labels, most_rows: int) -> str:
-    return write_parts(with_contents(prose, labels), labels, most_rows, is_report=prose.is_report)
-
-
-def _main_text(deliverables: Deliverables, labels: Labels, most_rows: int) -> str:
-    text = _prose_text(deliverables.answer, labels, most_rows)
+def _main_text(judgement: Judgement, labels: Labels, *, is_page: bool) -> str:
+    deliverables = judgement.deliverables
+    text = _prose_text(deliverables.answer, judgement, labels, is_page=is_page)
     if renamed := {asked: name for asked, name in deliverables.renamed.items() if suffix(asked)}:
         mention = rf"(?<![A-Za-z0-9_./-])(?:{'|'.join(map(re.escape, renamed))})(?![A-Za-z0-9])"
         text = re.sub(mention, lambda match: neutralize(renamed[match[0]]), text)

@@ -5,7 +5,7 @@ past, also after a crash, a fork, or a replay in Studio, and each result is stor
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ from headway.checkpoints.journal_events import (
     ToolCalled,
     UserReplied,
     WorkDeclared,
+    WrittenSection,
 )
 from headway.evidence import EVIDENCE_ID, Evidence, Passage
 from headway.state import Step
@@ -200,8 +201,13 @@ class Journal:
 
     @property
     def verdicts(self) -> dict[str, StoredVerdict]:
-        """The verdict on each claim, by its key. An inference lapses when the answer is changed."""
+        """The verdict on each claim, by its key. An inference lapses when the answer is changed.
+
+        In a long report it outlasts a repair, since the verifier saw only the text near it.
+        """
         current = {event.key for event in self.since_answer.since_last(RepairRequested).events}
+        if self.sections:
+            current |= {event.key for event in self.since_answer.all(ClaimsVerified) if not event.whole}
         return {
             key: verdict
             for event in self.verifications
@@ -214,17 +220,37 @@ class Journal:
         return self.after(self._answered)
 
     @cached_property
-    def _written(self) -> dict[int, SectionWritten]:
-        return {event.index: event for event in self.since_answer.all(SectionWritten)}
+    def _written(self) -> dict[int, WrittenSection]:
+        return {
+            each["index"]: each for event in self.since_answer.all(SectionWritten) for each in event.sections
+        }
 
     @property
     def sections(self) -> dict[int, str]:
         """The written sections of the latest answer, by their index in its outline, and its summary."""
-        return {index: event.text for index, event in self._written.items()}
+        return {index: each["text"] for index, each in self._written.items()}
 
     def section_claims(self, index: int) -> list[str]:
         """Return a section's text and then the gaps that it names, or nothing if it is unwritten."""
-        return [event.text, *event.gaps] if (event := self._written.get(index)) else []
+        return [each["text"], *each["gaps"]] if (each := self._written.get(index)) else []
+
+    def problems_in(self, sections: Sequence[int]) -> list[RepairRequest]:
+        """Return the problems that the latest check found in these sections, or throughout the text."""
+        request = self.since_answer.last(RepairRequested)
+        texts = [text for index in sections for text in self.section_claims(index)]
+        return [
+            each
+            for each in (request.problems if request else [])
+            if any(each["claim"] in text for text in texts)
+        ]
+
+    @property
+    def pending_sections(self) -> list[int]:
+        """Those that are unwritten or, if none is, those that wait for their repair. The summary is last."""
+        since = self.since_answer.since_last(RepairRequested)
+        repaired = {each["index"] for event in since.all(SectionWritten) for each in event.sections}
+        faulty = [index for index in self._written if index not in repaired and self.problems_in([index])]
+        return self.unwritten_sections or sorted(faulty, key=lambda index: (index == SUMMARY, index))
 
     @property
     def unwritten_sections(self) -> list[int]:

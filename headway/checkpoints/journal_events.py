@@ -28,6 +28,12 @@ class RepairRequest(TypedDict):
     claim: str  # the sentence or row that it is wrong in, or "" for the answer as a whole
 
 
+class WrittenSection(TypedDict):
+    index: int  # in the outline, or -1 for the summary, whose text starts with the report's title
+    text: str
+    gaps: list[str]  # what its writer found missing in the report
+
+
 class ReadDetails(TypedDict):
     title: str
     publication: Publication
@@ -229,11 +235,25 @@ class DirectAnswer(BaseEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class SectionWritten(BaseEvent):
+    """One reply wrote some sections. The first has the fields of a `WrittenSection`."""
+
     type = "section"
-    index: int  # in the outline, or -1 for the summary, whose text starts with the report's title
+    index: int
     text: str
-    gaps: list[str] = field(default_factory=list)  # what the summary's writer found missing in the report
+    gaps: list[str] = field(default_factory=list)
+    further: list[WrittenSection] = field(default_factory=list)
     calculations: list[str] = field(default_factory=list)  # the arithmetic for figures that it works out
+
+    @property
+    def sections(self) -> list[WrittenSection]:
+        return [WrittenSection(index=self.index, text=self.text, gaps=self.gaps), *self.further]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WritingDivided(BaseEvent):
+    """Several sections were too much for one reply, so each is now written alone."""
+
+    type = "writing_divided"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -386,6 +406,7 @@ JournalEvent = (
     | SectionResearched
     | SectionQueried
     | SectionDeferred
+    | WritingDivided
     | OutlineApproved
     | SectionFailed
     | ClaimsVerified

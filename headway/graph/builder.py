@@ -70,7 +70,7 @@ def build(cache: ResourceCache, context_schema: type | None = None) -> Builder:
     adapter = NodeAdapter(cache, lists_runs=True)
     _add_research_loop(graph, adapter, then="verify")
     graph.add_node("verify", adapter.node(verify))
-    graph.add_conditional_edges("verify", follow_command, ["reflect", "write", "finish"])
+    graph.add_conditional_edges("verify", follow_command, ["reflect", "outline", "finish"])
     graph.add_node("finish", adapter.node(finish))
     graph.add_conditional_edges("finish", follow_command, ["reflect", "verify", END])
     return graph

@@ -1,4 +1,4 @@
-"""Follows the `Command` that a node returned, and fans `act` and `write` out into parallel branches.
+"""Follows the `Command` that a node returned, and fans a round of work out into branches.
 
 LangGraph forgets a Command's `goto` when a person edits the state, and the run would then end in silence.
 So the node adapter saves it in the state as `next`, and this edge, which also runs after an edit, reads it.
@@ -56,16 +56,18 @@ def _tool_jobs(state: GraphState) -> list[ToolJob]:
 
 
 def _section_jobs(state: GraphState) -> list[SectionJob]:
+    """One reply writes all of the sections."""
     sections, brief = state["sections"], state["brief"]
     assert brief
     return [
         {
-            **_job(state, n, len(sections), brief),
-            "section": n,
+            **_job(state, first, 1, [brief, sections]),
+            "section": first,
+            "further": sections[1:],
             "brief": brief,
             "lookups": state.get("lookups", []),
         }
-        for n in sections
+        for first in sections[:1]
     ]
 
 

@@ -97,6 +97,7 @@ class Model:
         limits: UsageLimits,
         notify: Notify,
         context: dict[str, Any] | None = None,
+        timeouts: float = 1,
     ) -> ModelResult[str]: ...
 
     async def ask(
@@ -106,8 +107,12 @@ class Model:
         limits: UsageLimits,
         notify: Notify,
         context: dict[str, Any] | None = None,
+        timeouts: float = 1,
     ) -> ModelResult[Any]:
-        """Ask for an instance of `reply`, validated with `context`, or plain text if `reply` is None."""
+        """Ask for an instance of `reply`, validated with `context`, or plain text if `reply` is None.
+
+        A long reply may take `timeouts` times the default timeout. One that the user set is never extended.
+        """
         usage, messages = no_usage(), []
         endpoints = self._endpoints
 
@@ -121,7 +126,7 @@ class Model:
                 reply=reply,
                 context=context,
                 limits=limits.less(usage),
-                timeout=self._timeout(endpoint),
+                timeout=self._timeout(endpoint, timeouts),
                 reasoning=self._reasoning(endpoint),
                 history=self._history,
                 has_fallback=endpoint is not endpoints[-1],
@@ -142,9 +147,10 @@ class Model:
     def _reasoning(self, endpoint: Endpoint) -> Reasoning:
         return choose_reasoning(endpoint, self._settings.reasoning_effort, self._settings.thinking)
 
-    def _timeout(self, endpoint: Endpoint) -> float:
-        chosen = "model_timeout" in self._settings.model_fields_set
-        return _LOCAL_TIMEOUT if endpoint.is_local and not chosen else self._settings.model_timeout
+    def _timeout(self, endpoint: Endpoint, times: float) -> float:
+        if "model_timeout" in self._settings.model_fields_set:
+            return self._settings.model_timeout
+        return (_LOCAL_TIMEOUT if endpoint.is_local else self._settings.model_timeout) * max(times, 1)
 
 
 def connect(

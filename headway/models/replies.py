@@ -102,12 +102,6 @@ class SectionReply(Lenient):
     sql: str = ""  # for a table that code copies into it
 
 
-class SummaryReply(Lenient):
-    title: str = ""
-    summary: str = Field(min_length=1)
-    gaps: Many[str] = []
-
-
 class AnswerReply(Lenient):
     evidence: Many[str] = []  # the ids that it rests on, for a text that cites none itself
     text: str = ""

@@ -14,7 +14,6 @@ from headway.research.available_tools import all_tools, find_document
 from headway.research.coverage import source_size
 from headway.research.for_each.listing import ItemsListed
 from headway.research.node_context import NodeContext
-from headway.research.report.section_evidence import RESULTS_SHARE
 from headway.research.seen_addresses import was_seen
 from headway.state import Task, ToolJob, no_usage
 from headway.text.language import language_of
@@ -70,7 +69,7 @@ def _same_call(task: Task, ctx: NodeContext) -> ToolCalled | None:
 def _run(tool: Tool, job: ToolJob, ctx: NodeContext) -> Outcome:
     task, settings = job["task"], ctx.settings
     chars, for_section = settings.evidence_chars, bool(ctx.journal.unwritten_sections)
-    share = int(chars * (RESULTS_SHARE if for_section else 1)) // max(job["share"], 2)
+    share = chars // max(job["share"], 2)
     if ctx.model:  # What a tool returns should all fit in the next prompt.
         share = min(share, (ctx.model.prompt_tokens - FRAME_TOKENS) * CHARS_PER_TOKEN // job["share"])
     share = max(share, min(SMALLEST_SHARE, chars))

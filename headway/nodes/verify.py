@@ -30,7 +30,7 @@ def verify(state: State, ctx: NodeContext) -> Transition:
     judgement, failure = DraftCheck(state, ctx).verify()
     problems = assess(judgement, ctx).problems if _may_be_repaired(judgement, ctx) else ()
     if ctx.journal.sections:  # Anything else would take a new outline, and all the sections again.
-        problems = tuple(each for each in problems if _sections_with(each, ctx.journal))
+        problems = tuple(each for each in problems if _is_in_a_section(each, ctx.journal))
     # After an outage the repair would fail too. It is made when the run is resumed.
     is_outage = failure and not ctx.journal.verifier_failed_control
     if problems and not (halt or is_outage or state["repaired"] or budget.spent(state, ctx)):
@@ -52,17 +52,11 @@ def _send_back(problems: Sequence[Problem], ctx: NodeContext, update: State) -> 
     text = "Sent back for repair: " + " ".join(problem.text for problem in problems[:5])
     requests = [RepairRequest(text=problem.text, claim=problem.claim) for problem in problems]
     ctx.log(RepairRequested(step=ctx.step("verify", text[:1500]), problems=requests))
-    if faulty := sorted({index for problem in problems for index in _sections_with(problem, ctx.journal)}):
+    if faulty := ctx.journal.pending_sections:
         budget.declare(ctx, "the repair of the report", calls=2 * len(faulty))
-        return Command(
-            update=update | State(sections=faulty[: budget.sections_affordable(ctx)]), goto="write"
-        )
-    return Command(update=update, goto="reflect")
+    return Command(update=update, goto="outline" if faulty else "reflect")
 
 
-def _sections_with(problem: Problem, journal: Journal) -> list[int]:
-    return [
-        index
-        for index in journal.sections
-        if problem.throughout or (problem.claim and problem.claim in "\n".join(journal.section_claims(index)))
-    ]
+def _is_in_a_section(problem: Problem, journal: Journal) -> bool:
+    texts = [text for index in journal.sections for text in journal.section_claims(index)]
+    return problem.throughout or (bool(problem.claim) and any(problem.claim in text for text in texts))

@@ -1,7 +1,7 @@
 """What is left of the limits. Enough of each is reserved for the write-up and its verification."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -131,9 +131,15 @@ def sections_affordable(ctx: NodeContext, calls: int | None = None) -> int:
     return max(0, calls * 2 // 3 if ctx.resources.verifier else calls)
 
 
-def can_write_section(ctx: NodeContext, spare: int = 0) -> bool:
-    """Tell whether one more section can be written, and all be verified, with `spare` calls left over."""
-    return calls_left(ctx) - 1 - spare >= _verifier_calls(ctx, len(ctx.journal.sections) + 1)
+def can_write(ctx: NodeContext, part: Collection[int], spare: int = 0) -> bool:
+    """Tell whether these sections can be written and verified, with `spare` calls left over.
+
+    The sections that are written already need verifying too, unless these are being repaired.
+    """
+    written = ctx.journal.sections.keys()
+    return calls_left(ctx) - 1 - spare >= _verifier_calls(
+        ctx, len(part) + len(written) * written.isdisjoint(part)
+    )
 
 
 def _verifier_calls(ctx: NodeContext, sections: int = 1) -> int:

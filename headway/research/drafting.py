@@ -21,7 +21,7 @@ from headway.research.for_each.copying import with_cell_evidence
 from headway.research.for_each.tables import assembled_tables
 from headway.research.node_context import NodeContext
 from headway.research.report.assembly import opening, section_texts
-from headway.research.report.section_evidence import table_for
+from headway.research.report.section_evidence import shows_table
 from headway.state import Halt, State
 from headway.text.normalize import alphanumeric
 from headway.tools import runner
@@ -79,7 +79,8 @@ def build_draft(ctx: NodeContext) -> Draft:
     files = drafts | {file.name: file.text or drafts.get(file.name) for file in answer.files}
     start = opening(answer, written) if is_report else _cited_text(answer, ctx.journal.evidence)
     text = "\n\n".join([start, *section_texts(answer, written)]).strip()
-    gaps = ctx.journal.section_claims(SUMMARY)[1:] if SUMMARY in written else answer.gaps
+    gaps = [] if SUMMARY in written else answer.gaps  # The summary's writer is shown the outline's.
+    gaps = [*gaps, *(gap for index in written for gap in ctx.journal.section_claims(index)[1:])]
     failures = list(dict.fromkeys(failures))
     return Draft(
         text, tables, charts, files, gaps, failures, is_models=SUBMITTED not in stored, is_report=is_report
@@ -100,13 +101,9 @@ def query_for_section(ctx: NodeContext, index: int, sql: str) -> None:
 
 def _wanted_tables(answer: AnswerReply, journal: Journal) -> list[tuple[TableReply, int | None]]:
     """Each table to copy, with the place of its section among those that are written, if it has one."""
-    written = [(n, each) for n, each in enumerate(answer.sections) if n in journal.sections]
+    written = sorted(journal.sections.keys() - {SUMMARY})
     files = {table.sql: table.file for table in answer.tables}
-    placed = {
-        each.sql: at
-        for at, (n, each) in enumerate(written)
-        if (ran := table_for(journal, n)) and not ran.problem
-    }
+    placed = {answer.sections[n].sql: at for at, n in enumerate(written) if shows_table(journal, n, answer)}
     return [
         *((TableReply(sql=sql, file=files.get(sql, "")), at) for sql, at in placed.items()),
         *((table, None) for table in answer.tables if table.sql not in placed),

@@ -17,6 +17,7 @@ from headway.research.evidence_selection import room_for_results, shown_findings
 from headway.research.for_each.tables import assembled_tables, prompt_view
 from headway.research.node_context import NodeContext
 from headway.research.run_caveats import recorded_caveats
+from headway.research.task_list import MOST_OPEN
 from headway.state import Brief
 
 TASKS_SHOWN = 14
@@ -27,15 +28,31 @@ TURNS_SHOWN = 3
 OLDER_TURN_CHARS = 2000
 EXCHANGES_SHOWN = 5
 PARENT_GOAL_CHARS = 1000
+SECTION_SHARE = (
+    1.75  # of --evidence-chars: the results of a section's look-ups, what it names, and their labels
+)
 
 
 def build_prompt(
-    template: str, ctx: NodeContext, goal: str, brief: Brief | None, evidence: Evidence, **values: Any
+    template: str,
+    ctx: NodeContext,
+    goal: str,
+    brief: Brief | None,
+    evidence: Evidence,
+    *,
+    assembled: Mapping[str, AssembledTable] | None = None,
+    sections: int = 0,
+    **values: Any,
 ) -> Prompt:
-    """Fill a template with the run's situation. `values` add to that, or replace parts of it."""
+    """Fill a template with the run's situation. `values` add to that, or replace parts of it.
+
+    `assembled` is shown in place of all the run's assembled tables. A prompt from which some `sections` of a
+    report are written has room for the evidence of each.
+    """
     journal, corpus = ctx.journal, ctx.resources.corpus
     caveats = recorded_caveats(ctx)[::-1]  # The latest are the likeliest to bear on the next step.
-    for_report = "options" in values and bool(values["options"].sections)
+    for_report = bool(sections or ("options" in values and values["options"].sections))
+    tables = assembled_tables(journal) if assembled is None else assembled
     situation = {
         "today": f"{date.today():%A %Y-%m-%d}",
         "goal": goal,
@@ -44,7 +61,7 @@ def build_prompt(
         "earlier": _earlier_turns(journal, ctx.settings.evidence_chars),
         "exchanges": journal.all(UserReplied)[-EXCHANGES_SHOWN:],
         "documents": corpus.overview(OVERVIEW_CHARS) if corpus else "",
-        "assembled": view_of_tables(tables := assembled_tables(journal), ctx, for_report=for_report),
+        "assembled": _view_of_tables(tables, ctx, for_report=for_report),
         "has_data": bool(tables or (corpus and corpus.has_data_files)),
         "calls": _task_history(journal),
         "findings": shown_findings(journal),
@@ -56,6 +73,7 @@ def build_prompt(
         "more_caveats": len(caveats[CAVEATS_SHOWN:]),
         "knowledge": ctx.settings.knowledge,
         "sql_hint": SQL_HINT,
+        "most_tasks": MOST_OPEN,
         "tools": [],
         "problems": [],
         "draft": "",
@@ -65,12 +83,13 @@ def build_prompt(
     history = sum(map(len, [*values["calls"], *values["findings"]]))
     budget = ctx.settings.evidence_chars
     chars = max(budget - history, budget // 2, room_for_results(journal, budget))
+    chars = max(chars, int(budget * SECTION_SHARE * sections))
     unseen = partial(describe_unseen, journal)
     ctx.prompt = Prompt(template, ctx.settings.persona, values, evidence, chars, unseen)
     return ctx.prompt
 
 
-def view_of_tables(tables: Mapping[str, AssembledTable], ctx: NodeContext, *, for_report: bool) -> str:
+def _view_of_tables(tables: Mapping[str, AssembledTable], ctx: NodeContext, *, for_report: bool) -> str:
     """Assembled tables take at most half of the evidence's budget, and a quarter of a small window.
 
     A report is planned and written from them, so there they may take all of that budget.

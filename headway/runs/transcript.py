@@ -59,9 +59,9 @@ def _steps(run: Run, with_transcript: bool) -> str:
             details += [
                 f"[{found['id']}] {found['url']}\n{found['text']}" for found in item.get("evidence", [])
             ]
-            details += filter(
-                None, [reply.get("answer", {}).get("text"), item.get("section", {}).get("text")]
-            )
+            first = item.get("section", {})
+            texts = [reply.get("answer", {}), first, *first.get("further", [])]
+            details += filter(None, (each.get("text") for each in texts))
         body = indent("\n".join([step["text"], *details]), " " * 21).lstrip()
         lines.append(f"{step['n']:>3} {step['node']:<16} {body}")
     return "\n".join(lines)

@@ -170,7 +170,7 @@ def test_every_kind_of_prompt_has_todays_date(world):
     prompts = world.model.prompts
     world.agent(ANSWER, max_calls=1).run("Who won last year?")
     assert is_write_up(world.model.prompts[0])
-    assert "Write section 1" in prompts[2]
+    assert "## One\nTo write" in prompts[2]
     assert all(date.today().isoformat() in prompt for prompt in prompts + world.model.prompts)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.e2e import jobs
 from tests.e2e.jobs import file_named, rows_of
+from tests.standins.reports import report
 from tests.standins.script import answer, cite, is_write_up, read, says, search, table_with, task, tasks
 from tests.standins.verifier import judging
 from tests.standins.web import Paper
@@ -157,12 +158,11 @@ def test_a_long_report_is_written_by_sections(world):
     outline = answer(
         "", sections=[{"heading": name, "covers": "Tarantino films"} for name in ("Talk", "Time", "Music")]
     )
-    agent = world.agent(tasks(search("Tarantino style")), outline, lambda prompt: essay_of(1000, prompt))
+    agent = world.agent(tasks(search("Tarantino style")), outline, lambda p: report(p, essay_of(1000, p)))
     run = agent.run("Write a report on Tarantino's style.", words=3000)
-    assert (run.status, len(world.model.prompts), len(world.model.verified)) == ("complete", 5, 2)
+    assert (run.status, len(world.model.prompts), len(world.model.verified)) == ("complete", 3, 2)
     assert re.findall(r"^## (T\w+|Music)", run.answer, re.MULTILINE) == ["Talk", "Time", "Music"]
-    asked = [re.search(r"(\d+) words long", prompt)[1] for prompt in world.model.prompts[2:]]
-    assert asked == ["1000", "1000", "998"]  # The headings count too.
+    assert re.findall(r"To write, in (\d+) words", world.model.prompts[2]) == ["1000"] * 3
 
 
 def test_ten_calls_of_the_users_function_are_all_made_and_raise_no_alarm(world):

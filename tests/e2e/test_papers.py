@@ -13,6 +13,7 @@ from tests.e2e.jobs import file_named, rows_of
 from tests.reading.test_publication import TITLE, paper_pdf
 from tests.standins.items import assembling, by_patterns
 from tests.standins.model import bad_key
+from tests.standins.reports import report
 from tests.standins.script import answer, cite, read, task, tasks
 from tests.standins.web import Work
 
@@ -179,9 +180,7 @@ def test_a_long_report_on_papers_gets_refs_bib_without_a_further_call(world, doc
     outline = answer("", title="Harbours", sections=[{"heading": "Depth", "covers": "The channel"}])
 
     def writer(prompt):
-        if "Write what stands above them" in prompt:
-            return {"title": "Harbours", "summary": "", "gaps": []}
-        return f"{DEPTH[:-1]} {cite(prompt, 'nine metres')}."
+        return report(prompt, f"{DEPTH[:-1]} {cite(prompt, 'nine metres')}.", "It is deep.")
 
     run = world.agent(outline | {"brief": {"report": True}}, writer, docs=docs).run(
         "Write a report on the channel."

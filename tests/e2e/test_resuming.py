@@ -13,6 +13,7 @@ from headway import Agent, HeadwayError, UsageError
 from tests.e2e import killing
 from tests.e2e.pages import LIBRARY
 from tests.standins import model as endpoint
+from tests.standins.reports import wanted
 from tests.standins.script import answer, cite, is_write_up, read, says, search, task, tasks
 
 GOAL = "Who won the 2010 final?"
@@ -108,7 +109,7 @@ def test_a_report_that_an_outage_broke_off_writes_only_its_missing_sections(worl
     def section(prompt):
         return (
             endpoint.no_quota()
-            if "Write section 2" in prompt
+            if wanted(prompt) == ["Two"]
             else f"Spain won in 2010 {cite(prompt, 'Spain')}."
         )
 

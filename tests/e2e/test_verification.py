@@ -124,15 +124,14 @@ def test_only_the_faulty_section_of_a_report_is_repaired_and_by_fixes(world, doc
     def section(prompt):
         if "Your first try" in prompt:
             return {"fixes": [{"problem": 1, "text": "Selmar was not approved [E1]."}]}
-        is_first = "Write section 1" in prompt
-        return "Norvik bought Halden in 2016 [E1]." if is_first else WRONG
+        return f"## History\n\nNorvik bought Halden in 2016 [E1].\n\n## Today\n\n{WRONG}"
 
     outline = answer("", sections=[{"heading": "History"}, {"heading": "Today"}])
     model = world.script(outline, section, verifier=STRICT)
     run = world.agent().run(GOAL, docs=[docs])
-    assert (run.status, len(model.prompts), len(model.verified)) == ("complete", 4, 2)
+    assert (run.status, len(model.prompts), len(model.verified)) == ("complete", 3, 2)
     assert run.journal.sections == {0: "Norvik bought Halden in 2016 [E1].", 1: RIGHT}
-    assert "“Selmar was approved [E1].”: 'Selmar was approved' is contradicted." in model.prompts[3]
+    assert "“Selmar was approved [E1].”: 'Selmar was approved' is contradicted." in model.prompts[2]
     assert "Norvik bought Halden in 2016." not in asked(model.verified[1])
 
 

@@ -5,6 +5,7 @@ import re
 import openpyxl
 
 from tests.standins.items import assembling, by_patterns
+from tests.standins.reports import is_writing, report
 from tests.standins.script import answer, cite, task, tasks
 
 FIRMS = 40  # more than the default limit on model calls
@@ -33,10 +34,8 @@ def model(prompt):
             return tasks(task("search_docs", query=firm))
         return answer(f"{firm} employs {100 + int(firm[4:])} people {cite(prompt, firm + ' employs')}.")
     said = f"Firm01 employs 101 people {cite(prompt, 'Firm01 employs')}."
-    if "Write section" in prompt:
-        return said
-    if "Write what stands above them" in prompt:
-        return {"title": "Two firms", "summary": said, "gaps": []}
+    if is_writing(prompt):
+        return report(prompt, said, said, "Two firms")
     if not re.search(r"^- T\d+ research", prompt, re.M):
         return tasks(*(task("research", question=f"Firm0{n} staff") for n in (0, 1)), files=["firms.pdf"])
     return answer("", title="Firms", sections=[{"heading": "Staff", "covers": "Firm01"}])

@@ -14,6 +14,7 @@ from headway import read_only
 from headway.runs.transcript import as_text
 from tests.graph.script import CUP, DEEP, MARATHON, on, question_of, researcher, team
 from tests.standins.model import bad_key
+from tests.standins.reports import is_writing, report
 from tests.standins.script import answer, cite, is_write_up, read, says, search, table_with, task, tasks
 
 GOAL = "Compare the winners of the 2010 final and of Boston in 2017."
@@ -178,15 +179,11 @@ def test_a_resume_goes_on_with_only_the_research_that_ended_early(world, cause):
 
 def test_a_deep_run_ends_in_a_report_written_from_their_passages(world):
     def model(prompt):
-        if "Write what stands above them" in prompt:
-            return {
-                "title": "Two winners",
-                "summary": re.search(r"^Spain won.*", prompt, re.M)[0],
-                "gaps": [],
-            }
-        if number := re.search(r"Write section (\d)", prompt):
-            name, year = [("Spain", 2010), ("Kirui", 2017)][int(number[1]) - 1]
-            return f"{name} won in {year} {cite(prompt, name)}."
+        if is_writing(prompt):
+            spain, kirui = (
+                f"{each} {cite(prompt, each[:5])}." for each in ("Spain won in 2010", "Kirui won in 2017")
+            )
+            return report(prompt, {"T1": spain, "T2": kirui}.get, spain)
         if found := re.findall(r"^- (T\d) found: .*\[(E\d+)\]", prompt, re.M):
             return answer("", title="Draft", sections=[{"heading": t, "evidence": [id]} for t, id in found])
         return team()(prompt)

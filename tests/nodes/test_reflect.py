@@ -9,6 +9,7 @@ from headway.nodes.plan import plan
 from headway.nodes.reflect import reflect
 from headway.nodes.write import write
 from tests.standins.model import bad_key, cut
+from tests.standins.reports import wanted
 from tests.standins.script import answer, search, task, tasks
 
 PLAN = tasks(search("World Cup finals"))
@@ -91,7 +92,7 @@ def test_an_answer_that_the_output_limit_cuts_is_asked_for_again_in_sections(sta
     assert (run.run(reflect), run.journal.unwritten_sections) == ("outline", [0, 1])
 
 
-def test_each_section_is_written_by_a_call_of_its_own_and_may_fail_alone(start):
+def test_a_section_that_is_written_is_kept_when_the_next_call_fails(start):
     run = start(PLAN, OUTLINE, "Spain won [E1].", bad_key())
     run.round(plan)
     run.run(reflect)
@@ -100,4 +101,4 @@ def test_each_section_is_written_by_a_call_of_its_own_and_may_fail_alone(start):
     run.run(outline)
     (failed,) = run.branches(write)
     assert (written.index, written.text, failed.halt["kind"]) == (0, "Spain won [E1].", "model_failed")
-    assert "Write section 2 only" in run.model.prompts[-1]
+    assert len(wanted(run.model.prompts[-1])) == 1

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.release.make_fixtures import GOAL, HERE, KILLS, MOMENTS, PLAN, section, with_table
+from tests.standins.reports import is_writing
 from tests.standins.script import says
 
 SHOWN = json.loads(lzma.decompress((HERE / "shown.json.xz").read_bytes()))  # each run, as the release gave it
@@ -17,7 +18,7 @@ WINNERS = {"2010": "Spain", "2014": "Germany", "1998": "France", "1994": "Brazil
 def model(prompt):
     if "\nEvidence:" not in prompt:
         return PLAN
-    if "Write section" in prompt:
+    if is_writing(prompt):
         return section(prompt)
     year = re.search(r"Goal: Who won the (\d+)", prompt)[1]
     return says(f"{WINNERS[year]} won in {year}.", WINNERS[year])(prompt)

@@ -19,7 +19,7 @@ from headway.text.sentences import split_sentences
 from headway.text.urls import url_pattern
 
 _ID = r"\^?E ?\d{1,6}(?: ?[-–~] ?E?\d{1,6})?(?:†[^\]】\n]{0,40}|,? ?(?:pp?\.|page) ?\d+(?:[-–]\d+)?)?"
-_ITEM = rf"(?:{_ID}|(?:from )?(?:model )?memory)"
+_ITEM = rf"(?:{_ID}|(?:from )?(?:model )?memory|hypothetical)"
 _ITEMS = rf" ?(?:(?:sources?|see|evidence):? )?{_ITEM}(?:(?:[,;，、&/ ]|and){{1,6}}{_ITEM})*+ ?"
 _MARKER = re.compile(
     rf"(?<![ \t])[ \t]*+(?P<tick>`?)(?:\\?[\[【［〔]{{1,2}}(?P<square>{_ITEMS})\\?[\]】］〕]{{1,2}}"
@@ -35,7 +35,7 @@ _LONGEST_RANGE = 50
 
 # A tag lies between two Unicode noncharacters. Sanitising removes those from all outside text, so that
 # neither a page nor the model can forge a tag.
-_TAG = re.compile("( ?)\ufdd0([^\ufdd1]*)\ufdd1")
+TAG = re.compile("( ?)\ufdd0([^\ufdd1]*)\ufdd1")
 
 _BIBLIOGRAPHY_TITLES = (
     "source|references?|citations?|bibliography|works cited|footnotes|further reading|sources (?:used|cited)|"
@@ -49,16 +49,18 @@ _FOOTNOTE_DEFINITION = re.compile(r"\[\^\w+\]:")
 
 @dataclass(frozen=True)
 class CitationMarkers:
-    """What the markers in a text say: the evidence ids cited, and whether it is from memory."""
+    """What the markers in a text say: the evidence ids cited, or why it has no source."""
 
     ids: tuple[str, ...] = ()
     memory: bool = False
+    hypothetical: bool = False  # its figures are supposed, for the sake of an example
 
     def __bool__(self) -> bool:
-        return bool(self.ids or self.memory)
+        return bool(self.ids or self.memory or self.hypothetical)
 
     def __or__(self, other: "CitationMarkers") -> "CitationMarkers":
-        return CitationMarkers(tuple(dict.fromkeys(self.ids + other.ids)), self.memory or other.memory)
+        ids = tuple(dict.fromkeys(self.ids + other.ids))
+        return CitationMarkers(ids, self.memory or other.memory, self.hypothetical or other.hypothetical)
 
 
 def take_markers(text: str, known: Container[str]) -> tuple[str, CitationMarkers]:
@@ -71,7 +73,7 @@ def take_markers(text: str, known: Container[str]) -> tuple[str, CitationMarkers
         ids = tuple(_ids(items))
         if not match["square"] and not (ids and all(each in known for each in ids)):
             return match[0]  # code, or ordinary words such as "(E330)"
-        found |= CitationMarkers(ids, "memory" in items.lower())
+        found |= CitationMarkers(ids, "memory" in items.lower(), "hypothetical" in items.lower())
         around = text[max(match.start() - 1, 0) : match.start()] + text[match.end() : match.end() + 1]
         return " " if re.fullmatch("[A-Za-z0-9]{2}", around) else ""
 
@@ -123,12 +125,12 @@ def replace_tags(text: str, cite: Callable[[list[Span]], str], mark: Callable[[s
         shown = mark(content) if content.islower() else cite([*map(Span.parse, content.split(","))])
         return shown and space + shown
 
-    return _TAG.sub(one, text.replace("\ufdd1(", "\ufdd1 ("))  # "](" would make a link
+    return TAG.sub(one, text.replace("\ufdd1(", "\ufdd1 ("))  # "](" would make a link
 
 
 def cited_in(text: str) -> list[list[Span]]:
     """The spans of each tag that is a citation, in order."""
-    return [[*map(Span.parse, tag.split(","))] for _, tag in _TAG.findall(text) if not tag.islower()]
+    return [[*map(Span.parse, tag.split(","))] for _, tag in TAG.findall(text) if not tag.islower()]
 
 
 def with_markers_bracketed(rows: Sequence[list[str]]) -> list[list[str]]:

@@ -28,7 +28,7 @@ def place_in_section(parts: list[Part], table: Part, section: int) -> None:
 
 
 def with_contents(prose: Prose, labels: Labels) -> list[Part]:
-    """Return the parts of a text, with those additions if it is a report."""
+    """Return the parts of a text, with the summary's heading and the contents if it is a report."""
     starts = section_starts(prose.parts)
     if not (prose.is_report and starts):
         return prose.parts

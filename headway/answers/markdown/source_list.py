@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from headway.answers.labels import Labels
 from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import cited_in, replace_tags
+from headway.answers.markdown.citation_runs import with_runs_joined
 from headway.answers.markdown.inline import code_span, escape, link_target
 from headway.evidence import Evidence, Passage, Span
 from headway.publication import Publication, unknown
@@ -174,13 +175,20 @@ def _by_source(citations: list[Citation]) -> list[Citation]:
 
 
 def with_sources(
-    body: str, sources: SourceList, labels: Labels, also: Sequence[str] = (), *, is_report: bool = False
+    body: str,
+    sources: SourceList,
+    labels: Labels,
+    also: Sequence[str] = (),
+    *,
+    is_report: bool = False,
+    remark: str = "",
 ) -> str:
     """Replace the body's tags with citations and warnings, and append the source list.
 
     Citations are reference links, which keeps URLs out of the text for someone who reads the raw Markdown.
     The sources of the evidence ids in `also` are listed even if the body does not cite them. A report has
-    so many citations that a claim gets one for each source, and not for each page.
+    so many citations that it gets one for each source, and not for each page or each sentence in a row.
+    `remark` follows the list.
     """
     targets: dict[str, str] = {}
 
@@ -220,6 +228,7 @@ def with_sources(
 
     for spans in [*cited_in(body), [Span(id_) for id_ in also]]:
         sources.cite(spans)
+    body = with_runs_joined(body, sources.evidence) if is_report else body
     text = replace_tags(body, lambda spans: links(sources.cite(spans)), warning)
     if sources.is_numeric:
         lines = list(map(numbered, sources.sources))
@@ -234,7 +243,7 @@ def with_sources(
         ]
     ordered = sorted(targets, key=lambda label: [int(number) for number in re.findall(r"\d+", label)])
     definitions = "\n".join(f"[{label}]: {targets[label]}" for label in ordered)
-    sections = [text, f"## {labels.sources}" if lines else "", "\n".join(lines), definitions]
+    sections = [text, f"## {labels.sources}" if lines else "", "\n".join(lines), remark, definitions]
     return "\n\n".join(filter(None, sections)) + "\n"
 
 

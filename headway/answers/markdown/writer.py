@@ -1,6 +1,7 @@
 """Writes blocks, checked tables and notes as Markdown."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 from headway.answers.deliverables import CheckedTable, Part
@@ -8,6 +9,7 @@ from headway.answers.labels import Labels
 from headway.answers.markdown.inline import code_span, escape, escape_line
 from headway.answers.markdown.parser import Block, Container, backticks
 from headway.caveats import Caveat
+from headway.evidence import Span
 
 _CAVEATS_SHOWN = 30
 ROWS_IN_MARKDOWN, ROWS_IN_PAGE = 60, 2000  # the most with which a table is shown whole
@@ -66,8 +68,11 @@ def _table_blocks(table: CheckedTable, labels: Labels, most_rows: int, is_report
     total = len(table.rows)
     count = total if total <= most_rows or not table.file else _ROWS_SHOWN_OF_LONGER
     cells = [[escape(cell) for cell in row] for row in (table.columns, *table.rows[:count])]
-    for row, verdict in zip(cells[1:], table.verdicts, strict=False):
-        if (verdict.flag or not table.copied) and not table.cell_verdicts:
+    for at, (row, verdict) in enumerate(zip(cells[1:], table.verdicts, strict=False)):
+        if is_report and table.typed_ids and verdict.name == "supported":
+            for column, spans in _spans_by_cell(verdict.spans, table.typed_ids[at]).items():
+                row[column] = f"{row[column]} {replace(verdict, spans=(*spans,)).tag}".strip()
+        elif (verdict.flag or not table.copied) and not table.cell_verdicts:
             row[-1] = f"{row[-1]} {verdict.tag}".strip()
     for (at, column), verdict in table.cell_verdicts.items():
         if at < count:
@@ -79,6 +84,16 @@ def _table_blocks(table: CheckedTable, labels: Labels, most_rows: int, is_report
         link = ""
     caption = f"{link} {table.caption.tag}".strip()
     return [Block("table", cells=cells), *([Block("paragraph", caption)] if caption else [])]
+
+
+def _spans_by_cell(spans: Sequence[Span], typed_ids: Sequence[tuple[str, ...]]) -> dict[int, list[Span]]:
+    """Put a row's evidence in the cells where the writer cited it. Any other goes in the last of those."""
+    last = max((column for column, ids in enumerate(typed_ids) if ids), default=len(typed_ids) - 1)
+    placed: dict[int, list[Span]] = {}
+    for span in spans:
+        for column in [column for column, ids in enumerate(typed_ids) if span.id in ids] or [last]:
+            placed.setdefault(column, []).append(span)
+    return placed
 
 
 def _in_list(inside: tuple[Container, ...]) -> bool:

@@ -9,7 +9,7 @@ from headway.models.replies import AnswerReply, SectionReply
 from headway.state import Brief
 from headway.text.language import language_code
 
-SUMMARY_SHARE = 0.06
+SUMMARY_SHARE = 0.08
 SUMMARY_WORDS = 150  # where the brief gives no length
 LONGEST_SUMMARY_WORDS = 400
 MOST_STRETCH = 1.5  # how many times longer or shorter than planned a section may be asked to be
@@ -21,14 +21,10 @@ def words_for(index: int, outline: AnswerReply, brief: Brief, journal: Journal) 
         return SUMMARY_WORDS if index == SUMMARY else max(outline.sections[index].words or 0, 0)
     summary = min(total * SUMMARY_SHARE, LONGEST_SUMMARY_WORDS) if outline.title else 0
     planned = {SUMMARY: summary, **_shares(outline.sections, total - summary)}
-    written = _written(outline, brief, journal)
-    if index in written:  # All are written again in parallel, so each changes by the same factor.
-        return round(written[index] * total / max(sum(written.values()), 1))
-    # The summary makes up only for the last section.
-    open_ = [index] if index == SUMMARY else [n for n in planned if n != SUMMARY and n not in written]
-    left = total - sum(written.values()) - (0 if index == SUMMARY else summary)
-    stretch = min(max(left / sum(planned[n] for n in open_), 1 / MOST_STRETCH), MOST_STRETCH)
-    return max(round(planned[index] * stretch), 1)
+    pending = {index, *journal.pending_sections}
+    left = total - sum(words for n, words in _written(outline, brief, journal).items() if n not in pending)
+    stretch = min(max(left / sum(planned[n] for n in pending), 1 / MOST_STRETCH), MOST_STRETCH)
+    return max(int(planned[index] * stretch), 1)
 
 
 def _shares(sections: Sequence[SectionReply], total: float) -> dict[int, float]:

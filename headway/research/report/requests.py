@@ -1,147 +1,161 @@
-"""The requests in which the model writes a section of a report, writes its summary, or mends either."""
+"""The requests in which the model writes a part of a report, or mends its claims."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
-from headway.checkpoints.journal import SUMMARY
-from headway.checkpoints.journal_events import RepairRequest
-from headway.evidence import Evidence
+from headway.checkpoints.journal import SUMMARY, Journal
+from headway.checkpoints.journal_events import RepairRequest, WrittenSection
+from headway.evidence import Passage
 from headway.models.client import ModelResult
 from headway.models.parsing import Malformed, read_reply
 from headway.models.prompt import shortened
-from headway.models.replies import AnswerReply, RepairReply, Reply, SummaryReply, TaskReply
+from headway.models.replies import AnswerReply, RepairReply, Reply, TaskReply
 from headway.models.reply_schema import MOST_CALCULATIONS
 from headway.research import budget, repair
 from headway.research.available_tools import all_tools
 from headway.research.evidence_selection import best_evidence
 from headway.research.node_context import NodeContext
-from headway.research.prompt_context import build_prompt, view_of_tables
+from headway.research.prompt_context import build_prompt
 from headway.research.report import section_evidence
-from headway.research.report.assembly import as_section_body, section_texts
+from headway.research.report.assembly import section_texts
 from headway.research.report.lengths import words_for
+from headway.research.report.parts import without_summary
+from headway.research.report.reply_text import split_reply
 from headway.state import SectionJob
-from headway.text.sanitize import one_line
 from headway.tools.signature import signature
 
 _CALCULATION = re.compile(r"^CALC: *(.+)$", re.MULTILINE)
+_GAP = re.compile(r"^GAP: *(.+)$", re.MULTILINE)
+WORDS_IN_A_TIMEOUT = 1000  # A longer text gets more time, unless --model-timeout is set.
 
 
 @dataclass(frozen=True)
 class Written:
-    text: str = ""
-    gaps: list[str] = field(default_factory=list)  # only a summary has these
+    sections: list[WrittenSection] = field(default_factory=list)
     calculations: list[str] = field(default_factory=list)
     tasks: list[TaskReply] = field(default_factory=list)  # given in place of a text, to get more evidence
 
 
-def ask_for_text(job: SectionJob, ctx: NodeContext, outline: AnswerReply) -> ModelResult[Written]:
-    journal, index = ctx.journal, job["section"]
-    texts = journal.section_claims(index)
-    problems = [each for each in journal.problems if any(each["claim"] in text for text in texts)]
-    if repair.can_be_fixed(problems, texts):
-        return _ask_for_fixes(job, ctx, outline, problems)
-    ask = _ask_for_summary if index == SUMMARY else _ask_for_section
-    return ask(job, ctx, outline, problems)
-
-
-def _ask_for_section(
-    job: SectionJob, ctx: NodeContext, outline: AnswerReply, problems: Sequence[RepairRequest]
+def ask_for_text(
+    job: SectionJob, ctx: NodeContext, outline: AnswerReply, part: Sequence[int]
 ) -> ModelResult[Written]:
-    journal, index = ctx.journal, job["section"]
-    section, calls = outline.sections[index], section_evidence.calls_for(journal, index)
-    offered = job.get("lookups", []) if section_evidence.may_ask_for_more(ctx, index) else []
-    tools = {name: tool for name, tool in all_tools(ctx).items() if name in offered}
-    earlier = {n: text for n, text in journal.sections.items() if SUMMARY < n < index}
-    evidence = section_evidence.evidence_for(ctx, index, section, job["goal"])
-    table = section_evidence.table_for(journal, index)
-    failures = [table.problem] if table and table.problem else []
-    result = _ask(
-        "section",
-        None,
-        job,
-        ctx,
-        outline,
-        evidence,
-        problems,
-        so_far=_shortened(section_texts(outline, earlier), ctx, 1),
-        has_table=bool(table and not table.problem),
-        assembled=view_of_tables(
-            section_evidence.assembled_rows(ctx, index, section, evidence), ctx, for_report=True
-        ),
-        tools=list(map(signature, tools.values())),
-        calls=[*failures, *(shortened(call.summary, 300) for call in calls if call.kind != "ok")],
-        notes=[call.note for call in calls if call.note],
-        findings=section_evidence.findings_about(journal, evidence),
-        **({} if tools else {"documents": ""}),
-    )
-    text = result.value or ""
-    if reply := _as_json(text):
-        if reply.tasks:  # A request that was not offered, or is a second one, is not the text.
-            return ModelResult(Written(tasks=reply.tasks) if tools else None, result.failure, result.usage)
-        text = reply.answer.text if reply.answer else text
-    body = as_section_body(_CALCULATION.sub("", text), section.heading)
-    written = Written(body, calculations=_CALCULATION.findall(text)[:MOST_CALCULATIONS])
-    return ModelResult(written if body.strip() else None, result.failure, result.usage)
+    """A reply with no usable text has neither a value nor a failure."""
+    problems = ctx.journal.problems_in(part)
+    is_fixable = repair.can_be_fixed(problems, _drafts(ctx.journal, part))
+    return (_ask_for_fixes if is_fixable else _ask_for_sections)(job, ctx, outline, part, problems)
 
 
-def _ask_for_summary(
-    job: SectionJob, ctx: NodeContext, outline: AnswerReply, problems: Sequence[RepairRequest]
-) -> ModelResult[Written]:
-    """The summary rests on the sections and their citations, so its request shows no passage."""
-    sections = _shortened(section_texts(outline, ctx.journal.sections), ctx, 2)
-    result = _ask("summary", SummaryReply, job, ctx, outline, {}, problems, so_far=sections, documents="")
-    if (reply := result.value) is None:
-        return result
-    title = one_line(reply.title).lstrip("# ") or one_line(outline.title)
-    written = Written(f"# {title}\n\n{as_section_body(reply.summary, title)}", reply.gaps)
-    return ModelResult(written, None, result.usage)
-
-
-def _ask_for_fixes(
-    job: SectionJob, ctx: NodeContext, outline: AnswerReply, problems: Sequence[RepairRequest]
-) -> ModelResult[Written]:
-    journal, claims = ctx.journal, " ".join(each["claim"] for each in problems)
-    evidence = best_evidence(
-        journal.evidence, claims, ctx.settings.evidence_chars / 4, citing=f"{problems}", unmatched=[]
-    )
-    result = _ask("section_fixes", RepairReply, job, ctx, outline, evidence, problems, documents="")
-    if (reply := result.value) is None:
-        return result
-    text, *gaps = (
-        repair.fixed_text(each, problems, reply.fixes) for each in journal.section_claims(job["section"])
-    )
-    return ModelResult(Written(text, list(filter(None, gaps)), reply.calculations), None, result.usage)
-
-
-def _ask(
-    template: str,
-    reply: Any,
+def _ask_for_sections(
     job: SectionJob,
     ctx: NodeContext,
     outline: AnswerReply,
-    evidence: Evidence,
+    part: Sequence[int],
     problems: Sequence[RepairRequest],
-    **values: Any,
-) -> ModelResult[Any]:
+) -> ModelResult[Written]:
     assert ctx.model
-    index = job["section"]
-    values = {
-        "calls": [],
-        "notes": [],
-        "sql_hint": "",
-        "assembled": "",
-        "findings": [],
-        "outline": outline,
-        "number": index + 1,
-        "words": words_for(index, outline, job["brief"], ctx.journal),
-        "draft": "\n".join(ctx.journal.section_claims(index)),
-        "problems": list(map(repair.describe, problems)),
-    } | values
-    prompt = build_prompt(template, ctx, job["goal"], job["brief"], evidence, **values)
-    return ctx.handle.wait(ctx.model.ask(prompt, reply, budget.for_writing(ctx, job["share"]), ctx.notify))
+    journal, sections = ctx.journal, without_summary(part)
+    offered = job.get("lookups", []) if section_evidence.may_ask_for_more(ctx, sections) else []
+    tools = {name: tool for name, tool in all_tools(ctx).items() if name in offered}
+    evidence = section_evidence.evidence_for(ctx, sections, outline, job["goal"])
+    calls = [call for index in sections for call in section_evidence.calls_for(journal, index)]
+    tables = [table for index in sections if (table := section_evidence.table_for(journal, index))]
+    others = {index: text for index, text in journal.sections.items() if index not in part}
+    words = {index: words_for(index, outline, job["brief"], journal) for index in part}
+    prompt = build_prompt(
+        "sections",
+        ctx,
+        job["goal"],
+        job["brief"],
+        evidence,
+        assembled=section_evidence.assembled_rows(ctx, sections, outline, evidence),
+        sections=max(len(sections), 1),
+        outline=outline,
+        words=words,
+        total=sum(words.values()) if all(words.values()) else 0,
+        writes_summary=SUMMARY in part,
+        summary_words=words.get(SUMMARY),
+        written=others,
+        so_far=_shortened(section_texts(outline, others), ctx, 1 + (SUMMARY in part)),
+        with_table=[index for index in sections if section_evidence.shows_table(journal, index, outline)],
+        draft=_draft(journal, part, outline),
+        problems=list(map(repair.describe, problems)),
+        tools=list(map(signature, tools.values())),
+        calls=[
+            *(table.problem for table in tables if table.problem),
+            *(shortened(call.summary, 300) for call in calls if call.kind != "ok"),
+        ],
+        notes=list(dict.fromkeys(call.note for call in calls if call.note)),
+        findings=section_evidence.findings_about(journal, evidence),
+        sql_hint="",
+        **({} if tools else {"documents": ""}),
+    )
+    limits, timeouts = budget.for_writing(ctx, job["share"]), sum(words.values()) / WORDS_IN_A_TIMEOUT
+    result = ctx.handle.wait(ctx.model.ask(prompt, None, limits, ctx.notify, timeouts=timeouts))
+    written = _read(result.value or "", part, outline)
+    # A request that was not offered, or is a second one, is not the text.
+    is_usable = written.sections or (written.tasks and tools)
+    return ModelResult(written if is_usable else None, result.failure, result.usage)
+
+
+def _read(text: str, part: Sequence[int], outline: AnswerReply) -> Written:
+    if reply := _as_json(text):
+        if reply.tasks:
+            return Written(tasks=reply.tasks)
+        text = reply.answer.text if reply.answer else text
+    texts = split_reply(_GAP.sub("", _CALCULATION.sub("", text)), part, outline)
+    sections = [WrittenSection(index=index, text=each, gaps=[]) for index, each in texts.items()]
+    for first in sections[:1]:
+        first["gaps"] = _GAP.findall(text)
+    return Written(sections, _CALCULATION.findall(text)[: MOST_CALCULATIONS * len(part)])
+
+
+def _ask_for_fixes(
+    job: SectionJob,
+    ctx: NodeContext,
+    outline: AnswerReply,
+    part: Sequence[int],
+    problems: Sequence[RepairRequest],
+) -> ModelResult[Written]:
+    assert ctx.model
+    journal, evidence = ctx.journal, dict[str, Passage]()
+    for index in part:
+        found = journal.problems_in([index])
+        claims, chars = " ".join(each["claim"] for each in found), ctx.settings.evidence_chars / 4
+        evidence |= best_evidence(journal.evidence, claims, chars, citing=f"{found}", unmatched=[])
+    prompt = build_prompt(
+        "section_fixes",
+        ctx,
+        job["goal"],
+        job["brief"],
+        evidence,
+        assembled={},
+        sections=len(part),
+        draft=_draft(journal, part, outline),
+        problems=list(map(repair.describe, problems)),
+        **dict.fromkeys(["calls", "notes", "findings", "documents", "sql_hint"], ""),
+    )
+    limits = budget.for_writing(ctx, job["share"])
+    result = ctx.handle.wait(ctx.model.ask(prompt, RepairReply, limits, ctx.notify))
+    if (reply := result.value) is None:
+        return ModelResult(None, result.failure, result.usage)
+    sections = []
+    for index in part:
+        text, *gaps = (repair.fixed_text(each, problems, reply.fixes) for each in _drafts(journal, [index]))
+        sections.append(WrittenSection(index=index, text=text, gaps=list(filter(None, gaps))))
+    return ModelResult(Written(sections, reply.calculations), None, result.usage)
+
+
+def _drafts(journal: Journal, part: Sequence[int]) -> list[str]:
+    return [text for index in part for text in journal.section_claims(index)]
+
+
+def _draft(journal: Journal, part: Sequence[int], outline: AnswerReply) -> str:
+    """The part as it was first written, if it has been, in the form in which it was asked for."""
+    texts = {index: text for index, text in journal.sections.items() if index in part}
+    gaps = [f"GAP: {gap}" for index in part for gap in journal.section_claims(index)[1:]]
+    return "\n\n".join([texts.get(SUMMARY, ""), *section_texts(outline, texts), *gaps]).strip()
 
 
 def _shortened(sections: Sequence[str], ctx: NodeContext, times: int) -> str:

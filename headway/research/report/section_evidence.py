@@ -1,12 +1,13 @@
 """Plans the look-ups for one section of a report, and chooses the passages that its writer sees."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from headway.assembly import AssembledTable, Cell
 from headway.checkpoints.journal import SUMMARY, Journal
 from headway.checkpoints.journal_events import SectionDeferred, SectionQueried, SectionResearched, ToolCalled
 from headway.evidence import EVIDENCE_ID, Evidence, text_size
-from headway.models.replies import SectionReply, TaskReply
+from headway.models.replies import AnswerReply, SectionReply, TaskReply
 from headway.research.available_tools import FILE_TOOLS
 from headway.research.evidence_selection import best_evidence, shown_findings
 from headway.research.for_each import listing
@@ -15,9 +16,8 @@ from headway.research.node_context import NodeContext
 from headway.state import RESEARCH
 from headway.tools.tool import Tool
 
-# Shares of --evidence-chars.
-RESULTS_SHARE = 2 / 3  # for the results of one section's tasks
-NAMED_SHARE = 1 / 2  # the least for what the outline names, and the most for other passages that match
+# Of --evidence-chars: the least for what the outline names, and the most for other passages that match.
+NAMED_SHARE = 1 / 2
 
 
 def is_lookup(tool: Tool) -> bool:
@@ -57,14 +57,23 @@ def table_for(journal: Journal, index: int) -> SectionQueried | None:
     return next((each for each in journal.since_answer.all(SectionQueried) if each.index == index), None)
 
 
+def shows_table(journal: Journal, index: int, outline: AnswerReply) -> bool:
+    """Tell whether code copies a table into the section. Of sections with the same SQL, the first gets it."""
+    queries, ran = [each.sql for each in outline.sections], table_for(journal, index)
+    return bool(ran and not ran.problem and queries.index(queries[index]) == index)
+
+
 def assembled_rows(
-    ctx: NodeContext, index: int, section: SectionReply, shown: Evidence
+    ctx: NodeContext, sections: Sequence[int], outline: AnswerReply, shown: Evidence
 ) -> dict[str, AssembledTable]:
-    """Return all the rows for a section with a table, and otherwise those about its passages' sources."""
+    """Return all the rows if a section has a table, and otherwise those about their passages' sources."""
     journal = ctx.journal
-    ids = [*shown, *EVIDENCE_ID.findall(" ".join(section.evidence))]
+    ids = [
+        *shown,
+        *EVIDENCE_ID.findall(" ".join(id for n in sections for id in outline.sections[n].evidence)),
+    ]
     urls = {journal.evidence[id].url for id in ids if id in journal.evidence}
-    if table_for(journal, index):
+    if any(table_for(journal, index) for index in sections):
         return assembled_tables(journal)
 
     def is_wanted(row: list[Cell]) -> bool:
@@ -81,13 +90,19 @@ def findings_about(journal: Journal, evidence: Evidence) -> list[str]:
     return [finding for finding, ids in cited.items() if not (ids and evidence.keys().isdisjoint(ids))]
 
 
-def may_ask_for_more(ctx: NodeContext, index: int) -> bool:
+def may_ask_for_more(ctx: NodeContext, sections: Sequence[int]) -> bool:
     """A writer may do so once. With --approve it may not, since no one has approved those calls."""
-    asked = any(each.index == index for each in ctx.journal.since_answer.all(SectionDeferred))
-    return not (asked or index == SUMMARY or index in ctx.journal.sections or ctx.settings.approve)
+    done = {each.index for each in ctx.journal.since_answer.all(SectionDeferred)} | {*ctx.journal.sections}
+    return bool(sections) and done.isdisjoint(sections) and not ctx.settings.approve
 
 
-def evidence_for(ctx: NodeContext, index: int, section: SectionReply, goal: str) -> Evidence:
+def evidence_for(ctx: NodeContext, sections: Sequence[int], outline: AnswerReply, goal: str) -> Evidence:
+    """Take the sections' passages in turn, so that a prompt that must be cut keeps the best of each."""
+    found = [_of_section(ctx, n, outline.sections[n], goal) for n in sections if n != SUMMARY]
+    return {id: ctx.journal.evidence[id] for ids in zip_longest(*found) for id in ids if id}
+
+
+def _of_section(ctx: NodeContext, index: int, section: SectionReply, goal: str) -> Evidence:
     """Return the results of the section's tasks and SQL, the best of each first, and then what it names."""
     journal, chars = ctx.journal, ctx.settings.evidence_chars * NAMED_SHARE
     results = [journal.evidence_ids(call) for call in calls_for(journal, index)]

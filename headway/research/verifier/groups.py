@@ -12,6 +12,7 @@ from headway.reading import rank
 from headway.reading.terms import terms
 
 BEST_MATCHES = 3  # the passages that are shown for a sentence or row that cites none
+BEST_MATCHES_IN_A_LONG_TEXT = 1  # Its call also shows those of many claims around it.
 SHORTLIST = 60
 
 
@@ -39,7 +40,7 @@ class Group:
 def make_groups(judgement: Judgement, pending: Sequence[JudgedClaim], size: GroupSize) -> list[Group]:
     """Keep the claims in order. A new group starts when one is full, or at a heading if it is half full."""
     evidence, groups = judgement.evidence, [Group()]
-    chooser = _PassageChooser(judgement, size.chars)
+    chooser = _PassageChooser(judgement, size)
     for claim in {each.key: each for each in pending}.values():
         ids, group = chooser.passages_for(claim), groups[-1]
         is_full = len(group.claims) >= size.claims or _size(evidence, {*group.passages, *ids}) > size.chars
@@ -66,11 +67,13 @@ def _with_context(group: Group, claims: Sequence[JudgedClaim]) -> Iterator[Judge
 
 
 class _PassageChooser:
-    def __init__(self, judgement: Judgement, chars: int) -> None:
-        self._evidence, self._chars = judgement.evidence, chars
+    def __init__(self, judgement: Judgement, size: GroupSize) -> None:
+        self._evidence, self._chars = judgement.evidence, size.chars
+        is_long = judgement.deliverables.answer.is_report and len(judgement.pending) > size.claims
+        self._matches = BEST_MATCHES_IN_A_LONG_TEXT if is_long else BEST_MATCHES
         # Only one who sees all the evidence can be sure that none of it backs a claim.
         cites_nothing = not any(each.cited for each in judgement.claims)
-        fits = text_size(self._evidence.values()) <= chars
+        fits = text_size(self._evidence.values()) <= size.chars
         self._shows_all = fits and (cites_nothing or not judgement.is_models)
 
     def passages_for(self, claim: JudgedClaim) -> list[str]:
@@ -80,7 +83,7 @@ class _PassageChooser:
         if _size(self._evidence, ids) > self._chars:  # A link cites all that was read of its page.
             ids = self._best(claim, ids, 2 * BEST_MATCHES)
         elif not claim.cited and claim.kind in ("sentence", "row", "gap"):
-            ids += self._best(claim, self._shortlist(claim), BEST_MATCHES)
+            ids += self._best(claim, self._shortlist(claim), self._matches)
         ids += [table for id_ in ids for table in self._tables_read(id_)]
         taken: list[str] = []
         for id_ in dict.fromkeys(ids):

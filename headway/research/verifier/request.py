@@ -110,7 +110,12 @@ class VerifierRequest:
         return ClaimsVerified(
             verdicts=verdicts,
             passed_control=all(_fails(by_number[number]) for number in self._controls),
-            material=[text for n, text in enumerate(self._caveats, 1) if named is None or n in named],
+            material=[
+                text
+                for n, texts in enumerate(self._caveats.values(), 1)
+                if named is None or n in named
+                for text in texts
+            ],
             whole=fingerprint if self._group.is_whole else "",
             answers_goal=reply.answers_goal or not self._asks_about_goal,
         )
@@ -213,12 +218,16 @@ def _lines(id_: str, passage: Passage) -> Iterator[Span]:
         yield Span(id_)
 
 
-def _caveats_to_show(caveats: Sequence[Caveat], urls: set[str]) -> list[str]:
-    """Those about the shown sources come first. The rest are counted, by kind, in a last one."""
+def _caveats_to_show(caveats: Sequence[Caveat], urls: set[str]) -> dict[str, list[str]]:
+    """Return each line to show, with the caveats that it stands for.
+
+    Those about the shown sources come first. The rest are counted, by kind, in a last line.
+    """
     ordered = sorted(caveats, key=lambda caveat: caveat["source"] not in urls)
-    texts, rest = [caveat["text"] for caveat in ordered[:CAVEATS_SHOWN]], ordered[CAVEATS_SHOWN:]
-    kinds = ", ".join(dict.fromkeys(caveat["kind"].replace("_", " ") for caveat in rest))
-    return [*texts, f"There are {len(rest):,} more caveats ({kinds})."] if rest else texts
+    lines, rest = {each["text"]: [each["text"]] for each in ordered[:CAVEATS_SHOWN]}, ordered[CAVEATS_SHOWN:]
+    if kinds := ", ".join(dict.fromkeys(caveat["kind"].replace("_", " ") for caveat in rest)):
+        lines[f"There are {len(rest):,} more caveats ({kinds})."] = [each["text"] for each in rest]
+    return lines
 
 
 def _number(label: str) -> int:
