@@ -1,9 +1,19 @@
-"""Lets a test reach a long timeout as soon as an event has happened, however slow the machine is."""
+"""Lets a test wait for an event, or reach a long timeout once it happens, however slow the machine is."""
 
 import threading
+import time
 from contextlib import contextmanager
 
 from headway import background
+
+
+def until(condition, seconds=90):
+    """Wait until `condition()` is true, and return its value."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from headway.checkpoints.database import Database
 from headway.errors import UsageError
-from headway.state import Question, State, Status, Usage, no_usage
+from headway.state import Question, State, Status, Usage, add_usage, no_usage
 
 RUNS = ("runs",)
 STOPPED: Any = {"status": "interrupted", "reason": "It was stopped before it finished."}
@@ -26,6 +26,7 @@ class RunRecord(TypedDict):
     question: Question | None
     halt: str  # the kind of the run's `Halt`, if it has one
     usage: Usage
+    cut_off: NotRequired[Usage]  # the part of `usage` that went to calls which a stop cut off
     created: float
     updated: float
     base: str  # the journal event from which `plan` starts; a follow-up has its evidence there
@@ -58,17 +59,21 @@ def new_record(run_id: str, goal: str, *, thread: str = "", name: str = "") -> R
     )
 
 
-def run_summary(state: State) -> dict[str, Any]:
-    """Return the fields of a run's record that follow from its state."""
+def run_summary(state: State, cut_off: Usage) -> dict[str, Any]:
+    """Return the fields of a run's record that follow from its state, and from the calls cut off."""
     question = state["question"]
     return {
         "head": state["head"],
-        "usage": state["usage"],
+        "usage": add_usage(state["usage"], cut_off),
         "question": question,
         "halt": state["halt"]["kind"] if state["halt"] else "",
         "status": "waiting" if question else state["status"],
         "reason": "It needs your answer." if question else state["reason"],
     }
+
+
+def cut_off_usage(record: RunRecord | None) -> Usage:
+    return record.get("cut_off", no_usage()) if record else no_usage()
 
 
 def id_for(name: str) -> str:

@@ -75,7 +75,7 @@ class NodeAdapter:
                 try:
                     return _state_update(state, node(state, ctx), ctx)
                 except GraphInterrupt:
-                    handle.run_store.update_record(**run_summary(state))
+                    handle.run_store.update_record(**run_summary(state, handle.cut_off))
                     raise
 
         return run
@@ -114,7 +114,11 @@ class NodeAdapter:
                 check_objects_given(handle, record)
                 handle.run_store.save_record(with_settings(record, handle))
                 handle.settings_saved = True
-            yield handle
+            try:
+                yield handle
+            except (Stopped, KeyboardInterrupt):
+                handle.count_cut_off_calls()
+                raise
 
 
 def _check_files(state: GraphState, ctx: NodeContext) -> Transition | None:
@@ -133,7 +137,7 @@ def _state_update(state: GraphState, command: Transition, ctx: NodeContext) -> G
     changes = plain_json(changes, ctx.settings.redact)
     after: Any = state | changes
     if not ctx.assignment:
-        ctx.run_store.update_record(**run_summary(after))
+        ctx.run_store.update_record(**run_summary(after, ctx.handle.cut_off))
     if after["status"] != "running":
         changes["draft"] = ""
         if after.get("chatting"):

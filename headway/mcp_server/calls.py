@@ -91,15 +91,14 @@ class Calls:
         async with self._slots:
             if job.execution.stop.requested:
                 raise asyncio.CancelledError
-            share, cut_off = self._reserve(runs, job), 0.0
+            share = self._reserve(runs, job)
             try:
                 return await in_thread(_run_to_end, job, on_event)
             except Stopped:
-                cut_off = runs.call_cost  # A model call that is cut off is billed, and is in no run's usage.
                 raise asyncio.CancelledError from None
             finally:
                 record = await in_thread(job.execution.handle.run_store.record)
-                self._spent += cut_off + ((record["usage"]["cost_usd"] or 0.0) - job.paid if record else 0.0)
+                self._spent += (record["usage"]["cost_usd"] or 0.0) - job.paid if record else 0.0
                 self._reserved -= share
 
     def _reserve(self, runs: ClientRuns, job: Job) -> float:

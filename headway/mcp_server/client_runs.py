@@ -29,7 +29,7 @@ from headway.state import checked_goal
 PREFIX = "mcp-"
 # The settings that say what a run can read. A server sees only the runs that have the same values.
 SCOPE = ("docs", "web", "tool", "mcp", "memory", "allow_hosts")
-CLIENT = ("client", "mcp")  # in a run's store: what the client chose, and how often the run was stopped
+CLIENT = ("client", "mcp")  # in a run's store: the settings that the client chose
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,8 @@ class ClientRuns:
         record = self._find(name)
         name, stored = self.load(record["name"]).id, self._stored(record)
         chosen = stored["chosen"] | self.policy.admit(asked)
-        stops = stored["stops"] + (record["status"] == "interrupted")
-        execution = resuming.resume(self._runner, record["id"], answer, self._less(chosen, stops))
-        return self._job(name, execution, chosen, stops, record["usage"]["cost_usd"] or 0.0)
+        execution = resuming.resume(self._runner, record["id"], answer, chosen)
+        return self._job(name, execution, chosen, record["usage"]["cost_usd"] or 0.0)
 
     def load(self, name: str | None) -> Run:
         """Load the run of this name, or else the latest."""
@@ -127,27 +126,14 @@ class ClientRuns:
     def _stored(self, record: RunRecord) -> dict[str, Any]:
         return RunStore(self._runner.storage.store, record["id"]).get(*CLIENT) or {}
 
-    def _less(self, chosen: dict[str, Any], stops: int) -> dict[str, Any]:
-        """Take a model call off the limits for each stop: a call that is cut off is billed, not counted."""
-        if not (stops and self._cache.model):
-            return chosen
-        limits = self._cache.limits
-        calls, dollars = limits["max_calls"] - stops, limits["max_cost"] - stops * self.call_cost
-        if calls < 1:
-            raise UsageError(f"The run was stopped {stops} times, which has used up its model calls.")
-        left = {"max_calls": calls, "max_cost": round(max(dollars, 0.0), 8)}
-        return chosen | {name: min(value, chosen.get(name, value)) for name, value in left.items()}
-
-    def _job(
-        self, name: str, execution: Execution, chosen: dict[str, Any], stops: int = 0, paid: float = 0.0
-    ) -> Job:
+    def _job(self, name: str, execution: Execution, chosen: dict[str, Any], paid: float = 0.0) -> Job:
         def prepare() -> Any:
             run_store, start = execution.handle.run_store, NOTHING_TO_DO
             try:
                 start = execution.prepare()
             finally:  # A new run that is stopped while it sets up is already stored.
                 if start is not NOTHING_TO_DO or (execution.is_stored and not run_store.get(*CLIENT)):
-                    run_store.put(*CLIENT, {"chosen": chosen, "stops": stops})
+                    run_store.put(*CLIENT, {"chosen": chosen})
             return start
 
         return Job(name, replace(execution, prepare=prepare), paid)

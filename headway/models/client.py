@@ -20,7 +20,7 @@ from headway.models.reasoning import Reasoning, choose_reasoning
 from headway.models.request_size import PromptBuilder
 from headway.models.retry import ModelResult, Notify, RetryingRequest, UsageLimits
 from headway.settings import Settings, check_model_is_chosen
-from headway.state import add_usage, no_usage
+from headway.state import Usage, add_usage, no_usage
 
 __all__ = ["Model", "ModelError", "ModelResult", "UsageLimits", "connect"]
 
@@ -52,6 +52,8 @@ class Model:
         self._endpoints = endpoints
         self._settings = settings
         self._history = PromptHistory()
+        # Each request that has not returned, with what was spent on it at an earlier endpoint.
+        self._unfinished: dict[RetryingRequest, Usage] = {}
 
     @property
     def reply_tokens(self) -> int:
@@ -120,7 +122,7 @@ class Model:
             notify(self._settings.redact(text))
 
         for endpoint in endpoints:
-            result = await RetryingRequest(
+            request = RetryingRequest(
                 endpoint=endpoint,
                 prompt=prompt,
                 reply=reply,
@@ -131,7 +133,10 @@ class Model:
                 history=self._history,
                 has_fallback=endpoint is not endpoints[-1],
                 notify=say,
-            ).run()
+            )
+            self._unfinished[request] = usage
+            result = await request.run()
+            self._unfinished.pop(request, None)
             usage = add_usage(usage, result.usage)
             if not (failure := result.failure):
                 return ModelResult(result.value, None, usage)
@@ -143,6 +148,14 @@ class Model:
                 self._endpoints = endpoints[1:]
         assert failure
         return ModelResult(None, replace(failure, message=self._settings.redact(" ".join(messages))), usage)
+
+    def take_unfinished(self) -> Usage:
+        """Return what the requests that a stop has cut off have cost, and forget them."""
+        usage = no_usage()
+        for request, earlier in self._unfinished.copy().items():
+            self._unfinished.pop(request, None)
+            usage = add_usage(usage, add_usage(earlier, request.spent_if_cut_off()))
+        return usage
 
     def _reasoning(self, endpoint: Endpoint) -> Reasoning:
         return choose_reasoning(endpoint, self._settings.reasoning_effort, self._settings.thinking)

@@ -83,7 +83,7 @@ class ModelResult(Generic[T]):
     usage: Usage
 
 
-@dataclass
+@dataclass(eq=False)
 class RetryingRequest:
     """The state of one request across its attempts.
 
@@ -114,6 +114,7 @@ class RetryingRequest:
     note: str = ""  # added to the next prompt
     text_so_far: str = ""  # of a plain-text reply that comes in parts
     value: Any = None
+    awaited: Request | None = None  # sent, and not answered yet
 
     def __post_init__(self) -> None:
         self.profile = self.endpoint.profile
@@ -126,6 +127,11 @@ class RetryingRequest:
         if not failure:
             self.endpoint.profile = replace(self.endpoint.profile, **self.guessed | self.learned)
         return ModelResult(self.value, failure, self._usage())
+
+    def spent_if_cut_off(self) -> Usage:
+        """What the request has cost if it ends now. The call that is waiting is charged like a timeout."""
+        awaited, spent = self.awaited, self.spent
+        return add_usage(spent, self._cost(awaited, ModelError("timeout", ""))) if awaited else spent
 
     def _usage(self) -> Usage:
         return self.spent | {"seconds": round(time.monotonic() - self.started, 3)}
@@ -161,8 +167,9 @@ class RetryingRequest:
             )
         reasoning = self.reasoning.options(self.profile)
         payload = build_payload(self.endpoint, self.profile, request, reasoning, self.history)
+        self.awaited = request
         result = await complete(payload, min(self.timeout, self._left().seconds))
-        self._charge(request, result)
+        self.awaited, self.spent = None, add_usage(self.spent, self._cost(request, result))
         if isinstance(result, ModelError):
             return await self._after_error(request, result)
         failure = self._after_completion(request, result)
@@ -176,8 +183,8 @@ class RetryingRequest:
         message = f"{self.profile.window:,} tokens leave no room for evidence"
         return explain(self.endpoint, ModelError("overflow", message))
 
-    def _charge(self, request: Request, result: Completion | ModelError) -> None:
-        """Record a call's usage. What the server does not report is estimated, so that limits still hold."""
+    def _cost(self, request: Request, result: Completion | ModelError) -> Usage:
+        """A call's usage. What the server does not report is estimated, so that limits still hold."""
         if isinstance(result, Completion):
             sent = result.input_tokens or request.tokens
             received = result.output_tokens or estimate_tokens(result.text + "".join(result.tool_calls))
@@ -188,13 +195,12 @@ class RetryingRequest:
                 usual = self.endpoint.reply_tokens(self.profile.window) + self.reasoning.tokens
                 received = min(usual, request.cap or usual)
         else:
-            return
+            return no_usage()
         price = self.endpoint.price
         cost = price.cost(sent, received, *cached) if price else 0.0 if self.endpoint.is_free else None
-        call = Usage(
+        return Usage(
             model_calls=1, tool_calls=0, input_tokens=sent, output_tokens=received, cost_usd=cost, seconds=0
         )
-        self.spent = add_usage(self.spent, call)
 
     def _retry(self, error: ModelError, announcement: str, *, counted: bool = True) -> ModelError | None:
         """Announce another attempt, or give up if this kind of error has used up its retries."""

@@ -53,6 +53,11 @@ class NodeContext:
     @property
     def usage(self) -> Usage:
         """What the run has spent. Only time inside nodes counts, so a pause costs none."""
+        return self._stored_usage if self.assignment else add_usage(self._stored_usage, self.handle.cut_off)
+
+    @property
+    def _stored_usage(self) -> Usage:
+        """The state leaves out the calls that a stop cut off, since their step is never saved."""
         return add_usage(self._usage, no_usage() | {"seconds": self.elapsed})
 
     def announce(self, text: str, *tasks: Task) -> None:
@@ -95,7 +100,7 @@ class NodeContext:
 
     def state_changes(self) -> State:
         """Return the state update that records what was logged and spent through this context."""
-        return {"head": self.head, "usage": self.usage, "recent": self._recent}
+        return {"head": self.head, "usage": self._stored_usage, "recent": self._recent}
 
     def _emit(self, event: Event) -> None:
         """Mark a sub-researcher's event with its task, and give it the spend of the whole run."""
@@ -106,7 +111,8 @@ class NodeContext:
             spent = self.handle.delegated_usage.setdefault(assignment.parent_head, {})
             spent[task] = event.usage
             seconds = assignment.parent_usage["seconds"] + event.usage["seconds"]
-            usage = reduce(add_usage, list(spent.values()), assignment.parent_usage) | {"seconds": seconds}
+            usage = reduce(add_usage, [*spent.values(), self.handle.cut_off], assignment.parent_usage)
+            usage |= {"seconds": seconds}
         step = event.step and event.step | {"researcher": task}
         return self.handle.emit(Event(event.kind, f"[{task}] {event.text}", step, [], usage))
 

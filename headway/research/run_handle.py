@@ -15,6 +15,7 @@ from headway.background import Stop, in_thread, wait
 from headway.checkpoints.journal_events import Computed, ItemRead, JournalEvent, SourcesRead, ToolCalled
 from headway.checkpoints.lock import RunLock
 from headway.checkpoints.published_files import ledger
+from headway.checkpoints.run_records import cut_off_usage
 from headway.checkpoints.run_store import RunStore
 from headway.events import Event
 from headway.evidence import Passage
@@ -23,7 +24,7 @@ from headway.home import files_folder
 from headway.reading.file_versions import UNKNOWN_VERSION, files_of, version_of
 from headway.research.resources import PythonObjects, RunResources, open_resources
 from headway.settings import Settings, read_settings
-from headway.state import Usage
+from headway.state import Usage, add_usage, no_usage
 from headway.tools.cool_down import CoolDownWaiter
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class RunHandle:
         self.lock: AbstractContextManager[None] = RunLock(settings.home, run_store.run_id)
         self.folder = settings.out or files_folder(settings.home, run_store.run_id)
         self.stop = Stop()
+        self.cut_off = no_usage()  # spent on model calls that a stop cut off, in this or an earlier process
         self.cool_downs = CoolDownWaiter()
         self.emit: Callable[[Event], None] = lambda event: None
         self.guard_calls: dict[str, Call] = {}  # a cache of the guard's view of each call, by journal key
@@ -56,6 +58,7 @@ class RunHandle:
         self._invocation: object = None
         self.resources: RunResources | None = None  # set by `open`
         self._opening = threading.Lock()
+        self._counting = threading.Lock()
         self._round_started: dict[str, tuple[str, float]] = {}
         self._finished: dict[str, Iterator[int]] = {}
 
@@ -87,6 +90,17 @@ class RunHandle:
                 if corpus and self._invocation:
                     self.offload(lambda: corpus.refresh(self.notify))
                 self._invocation, self.files_checked = invocation, set()
+                self.cut_off = cut_off_usage(self.run_store.record())
+
+    def count_cut_off_calls(self) -> None:
+        """Add the model calls that a stop has cut off to the run's spend, since providers bill them."""
+        if not (resources := self.resources):
+            return
+        with self._counting:
+            for model in filter(None, [resources.model, resources.verifier]):
+                if (lost := model.take_unfinished())["model_calls"] and (record := self.run_store.record()):
+                    self.cut_off = add_usage(self.cut_off, lost)
+                    self.run_store.update_record(usage=add_usage(record["usage"], lost), cut_off=self.cut_off)
 
     def is_in(self, invocation: object) -> bool:
         return self._invocation is invocation

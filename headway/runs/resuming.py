@@ -6,7 +6,14 @@ from typing import Any
 from langgraph.types import Command
 
 from headway.checkpoints.journal_events import Resumed
-from headway.checkpoints.run_records import RunRecord, find_run, is_cut_short, label, run_summary
+from headway.checkpoints.run_records import (
+    RunRecord,
+    cut_off_usage,
+    find_run,
+    is_cut_short,
+    label,
+    run_summary,
+)
 from headway.errors import UsageError
 from headway.events import Event
 from headway.graph.builder import Graph
@@ -52,10 +59,10 @@ def resume_input(graph: Graph, handle: RunHandle, answer: str | None) -> Any:
         raise UsageError(
             f"Run {label(record)} is not waiting for an answer. To ask more, use `headway follow-up`."
         )
-    if (waiting or ended) and not run_summary(
-        state
-    ).items() <= record.items():  # a crash came between the two
-        handle.run_store.update_record(**run_summary(state))
+    if waiting or ended:
+        summary = run_summary(state, cut_off_usage(record))
+        if not summary.items() <= record.items():  # a crash came between the two
+            handle.run_store.update_record(**summary)
     if superseded or (waiting and answer is None) or (ended and not _may_go_on(state, handle, record)):
         return _as_it_is(handle)
     handle.open()

@@ -13,6 +13,7 @@ from headway.checkpoints.run_records import id_for
 from headway.checkpoints.run_store import RunStore
 from headway.research.for_each.tables import assembled_tables, evidence_ids
 from headway.runs.resuming import outdated_sources
+from tests.deadlines import until
 from tests.standins.items import assembling, by_patterns, is_item, item_of, shown, table_name
 from tests.standins.model import bad_key
 from tests.standins.script import answer, task, tasks
@@ -294,6 +295,26 @@ def test_a_kill_repeats_only_the_calls_in_flight(world):
     killed.set()
     assert world.cli("resume", "wide", "--json").json["status"] == "complete"
     assert Counter(items_read(world)) == Counter([f"firm{n:02}.md" for n in [*range(12), 7]])
+
+
+def test_each_reading_that_a_stop_cuts_off_is_counted_once(world):
+    asked, released = threading.Semaphore(0), threading.Event()
+
+    def reader(prompt):
+        asked.release()
+        released.wait(60)
+        return READER(prompt)
+
+    agent = world.agent(assembling("documents", FIELDS, reader), docs=firms(3))
+    stream = agent.stream(GOAL)
+    next(event for event in stream if "for_each" in event.text)
+    assert all(asked.acquire(timeout=60) for _ in range(3))
+    stream.close()
+    until(lambda: agent.show("last").status == "interrupted")
+    released.set()
+    assert agent.show("last").usage["model_calls"] == 1 + 3
+    run = agent.resume("last")
+    assert run.usage["model_calls"] == 3 + sum(step["usage"]["model_calls"] for step in run.journal.steps)
 
 
 def test_the_table_survives_a_fork_and_a_follow_up(world):

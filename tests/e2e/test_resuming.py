@@ -1,15 +1,16 @@
 """Stop anywhere, and go on without paying twice."""
 
 import asyncio
+import json
 import signal
 import threading
-import time
 from pathlib import Path
 
 import pytest
 from langchain_core.language_models import FakeListChatModel
 
 from headway import Agent, HeadwayError, UsageError
+from tests.deadlines import until
 from tests.e2e import killing
 from tests.e2e.pages import LIBRARY
 from tests.standins import model as endpoint
@@ -19,13 +20,6 @@ from tests.standins.script import answer, cite, is_write_up, read, says, search,
 GOAL = "Who won the 2010 final?"
 PLAN = tasks(search("World Cup finals"))
 ANSWER = says("Spain won in 2010.", "Spain")
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def held(release, reply):
@@ -65,7 +59,14 @@ def test_ctrl_c_ends_a_hanging_call_and_prints_the_resume_command(world):
     release.set()
     assert (process.returncode, '"status": "interrupted"' in out) == (130, True)
     assert "headway resume final" in err
-    assert world.agent().resume("final").status == "complete"
+    stopped = json.loads(out)["usage"]
+    assert stopped["model_calls"] == 2  # The provider bills the call that was cut off.
+    run = world.agent().resume("final")
+    assert (run.status, run.usage["model_calls"]) == (
+        "complete",
+        len(world.model.requests),
+    )
+    assert run.usage["cost_usd"] > sum(step["usage"]["cost_usd"] for step in run.journal.steps)
     assert len(world.web.asked("searxng")) == 1
 
 

@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from headway.graph.builder import build
 from headway.graph.resource_cache import ResourceCache
 from headway.settings import KEYS
 from tests.conftest import CLOSED_PORT, INHERITED, SERVICES
+from tests.deadlines import until
 from tests.e2e.conftest import World
 from tests.e2e.pages import LIBRARY
 from tests.graph.script import CUP, DEEP, MARATHON, team
@@ -32,13 +32,6 @@ GOAL = "Who won the World Cup in 2010?"
 PLAN = tasks(search("World Cup finals"))
 ANSWER = says("Spain won in 2010.", "Spain")
 QUESTION = {"assessment": "It is unclear.", "question": "Which year?"}
-
-
-def until(happened, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not happened():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextmanager

@@ -123,10 +123,11 @@ async def test_calls_that_are_cut_off_count_against_the_budget(world, server, he
     model = world.script(held)
     async with server("--max-calls", 3) as tools:
         await held.cancel(tools.call("research", goal=GOAL))
+        await held.cancel(tools.call("resume"))
+        assert (await tools.call("show"))["usage"]["model_calls"] == 2
         for _ in range(2):
-            await held.cancel(tools.call("resume"))
-        assert "used up its model calls" in await tools.refusal("resume")
-    assert len(model.requests) == 3
+            assert "3 model calls (--max-calls)" in (await tools.call("resume"))["reason"]
+    assert len(model.requests) == 2
 
 
 async def test_new_runs_end_at_the_total_cap(world, server):
