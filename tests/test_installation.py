@@ -22,7 +22,7 @@ EXTRAS = [
 PROVIDED = {"headway", "IPython", "pandas", "fastmcp", "pydantic_monty", *sys.stdlib_module_names}
 # The libraries whose private parts Headway uses without importing them by name.
 USED_PRIVATELY = (
-    "arxiv citeproc-py ddgs google-genai hishel langchain-anthropic langchain-core langchain-google-genai "
+    "arxiv ddgs google-genai hishel langchain-anthropic langchain-core langchain-google-genai "
     "langchain-ollama langchain-openai langgraph-api langgraph-runtime-inmem ollama python-docx"
 )
 

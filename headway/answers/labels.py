@@ -30,6 +30,12 @@ class Labels:
     unsourced: str  # the warning above an answer that needed no sources
     nothing: str
     excerpts: str
+    # For author-year citations.
+    conjunction: str  # before the last author
+    et_al: str
+    no_date: str
+    page: str  # with {} for its number
+    pages: str  # with {} for their range
 
 
 def labels_for(language: str) -> Labels:

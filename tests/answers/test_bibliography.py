@@ -92,6 +92,22 @@ def test_each_style_has_its_citation_and_its_reference(style, citation, referenc
     assert page.css_first("li em").text() == "Seabirds"
 
 
+@pytest.mark.parametrize(
+    ("style", "authors", "start"),
+    [
+        ("apa", ["Jean-Paul K. Roy", "J.R.R. Lee Jr."], "Roy, J.-P. K., & Lee, J. R. R., Jr. (n.d.)."),
+        ("apa", ["Xiao-ming Li", "李明"], "Li, X.-ming, & 李明. (n.d.)."),
+        ("apa", ["Ann Lee"] * 20 + ["Bo Roy"], "Lee, A., " * 19 + "… Roy, B. (n.d.)."),
+        ("harvard", ["Silva, Maria de la Luz", "J.-P. K. Roy"], "Silva, M. de la L. and Roy, J.-P.K. (n.d.)"),
+        ("chicago", ["Ann Lee"] * 7, "Lee, Ann, Ann Lee, Ann Lee, et al. n.d. "),
+        ("chicago", [], "“Terns in the U.S.” n.d. "),
+    ],
+)
+def test_names_are_shortened_and_listed_as_the_style_asks(style, authors, start):
+    _, (entry,), _ = written(style, paper("Terns in the U.S.", authors=authors, venue_type="journal"))
+    assert entry.startswith(start)
+
+
 def test_the_numeric_list_gives_the_details_too():
     _, (entry,), _ = written("numeric", paper(**ARTICLE))
     assert "Ana B. Reyes; Robbert van Dam; Lind, Bo · Seabirds, 2021 · doi:10.1234/terns_7" in entry

@@ -35,4 +35,4 @@ def test_a_phrase_is_compared_by_its_letters_and_digits() -> None:
 def test_importing_the_guard_loads_no_language_data() -> None:
     code = "import sys, headway.guard, headway.text.sanitize; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"babel", "idna", "numpy", "unicode_rbnf", "headway.text.language"} & set(loaded.split())
+    assert not {"idna", "numpy", "unicode_rbnf", "headway.text.language"} & set(loaded.split())

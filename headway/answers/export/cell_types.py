@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from babel import Locale, UnknownLocaleError
-from babel.numbers import get_decimal_symbol
-
 from headway.text.dates import DATE_FORMATS, months
+from headway.text.locales import DECIMAL_COMMA_LANGUAGES
 
 _EXACT_DIGITS = 15  # Excel rounds a number to this many digits
 _FIRST_DAY = datetime(1900, 3, 1)  # Spreadsheets disagree about earlier days, or cannot store them.
@@ -31,7 +29,7 @@ def typed_column(cells: Sequence[str], language: str) -> list[Typed | None]:
     read |= {cell: _number(cell, ",") or _date(cell) for cell in read if "." in cell or "," in cell}
     with_comma = [read[cell] for cell in cells]
     lead = with_comma.count(None) - with_point.count(None)
-    if not lead and with_point != with_comma and _writes_decimal_comma(language):
+    if not lead and with_point != with_comma and language in DECIMAL_COMMA_LANGUAGES:
         return [None] * len(cells)  # "1.234" may be in the answer's notation or in its source's.
     values = with_point if lead >= 0 else with_comma
     return [None] * len(cells) if _are_identifiers(cells, values) else values
@@ -99,10 +97,3 @@ def _day(cell: str) -> datetime:
                 parts[form.month_name] = str(months().get(parts[form.month_name], 0))
             return datetime.strptime(" ".join(parts), form.strptime)
     raise ValueError(cell)
-
-
-def _writes_decimal_comma(language: str) -> bool:
-    try:
-        return get_decimal_symbol(Locale.parse(language)) == ","
-    except (ValueError, UnknownLocaleError):
-        return False

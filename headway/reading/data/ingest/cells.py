@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from headway.reading.data.ingest import cell_patterns
 from headway.text import numbers
 from headway.text.dates import DATE_FORMATS, months
+from headway.text.locales import CURRENCY_CODES
 from headway.text.normalize import ASCII_EQUIVALENTS
 
 LONGEST_VALUE = 100
@@ -76,14 +77,7 @@ def is_year(cell: str) -> bool:
 
 def is_currency(unit: str) -> bool:
     """Whether a unit in lower case is the sign or code of a currency."""
-    return bool(re.fullmatch(f"{cell_patterns.CURRENCY}|[円元원]", unit)) or unit.upper() in _currency_codes()
-
-
-@cache
-def _currency_codes() -> set[str]:
-    from babel.numbers import list_currencies
-
-    return list_currencies()
+    return bool(re.fullmatch(f"{cell_patterns.CURRENCY}|[円元원]", unit)) or unit.upper() in CURRENCY_CODES
 
 
 def number_in(cell: str, decimal_mark: str) -> Number | None:
