@@ -173,6 +173,10 @@ class Outline:
         end = len(self._blocks) + bool(self._pending or self._bare_heading)
         self._anchors += [(anchor, range(first, end)) for anchor in anchors]
 
+    def named_links(self) -> set[str]:
+        """The `href` of each link that has been recorded with a text."""
+        return {anchor.href for anchor, _ in self._anchors if anchor.text}
+
     def other_links(self, anchors: Iterable[Anchor]) -> None:
         """Record links that may be outside the content, such as those of a menu."""
         self._anchors += [(anchor, range(0)) for anchor in anchors]

@@ -1,18 +1,16 @@
 """A document's links: their text, their absolute addresses, and the blocks in which they stand."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from headway.text.urls import DEFAULT_PORTS, normalize_url
+from headway.text.patterns import compiled
+from headway.text.urls import DEFAULT_PORTS, NORMAL_URL, normalize_url
 
 LONGEST_URL = 8000  # Servers refuse longer ones.
 _LONGEST_TEXT = 200
-# A path from the site's root that normalising would not change. Most links are such, and need no parsing.
-_PLAIN_PATH = re.compile(r"(?:/(?!\.)[\w.~%():,+@-]{1,200}){1,20}/?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,7 @@ def resolve(
     for anchor, block in placed:
         href = anchor.href.partition("#")[0].strip()
         if href not in addresses:
-            is_plain = root and _PLAIN_PATH.fullmatch(href) and len(root + href) <= LONGEST_URL
-            addresses[href] = root + href if is_plain else _absolute(base, href, schemes)
+            addresses[href] = _if_normal(root, href) or _absolute(base, href, schemes)
         if (target := addresses[href]) and target != own:
             texts[target] = texts.get(target) or anchor.text
             blocks.setdefault(target, {}).update({} if block is None else {block: None})
@@ -59,6 +56,15 @@ def resolve(
         Link(_short(texts[target]), target, list(places), sections[min(places)] if places else "")
         for target, places in blocks.items()
     ]
+
+
+def _if_normal(root: str, href: str) -> str:
+    """The address if it needs no parsing, as most do not, and otherwise an empty string."""
+    if not (root and len(root + href) <= LONGEST_URL and (normal := compiled(NORMAL_URL).fullmatch(href))):
+        return ""
+    if not normal["host"]:
+        return root + href
+    return href if normal["scheme"] else f"{root.partition(':')[0]}:{href}"
 
 
 def _absolute(base: str, href: str, schemes: Sequence[str]) -> str:

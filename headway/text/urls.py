@@ -26,6 +26,14 @@ _TRACKING_PARAMETER = re.compile(
 )
 _UNESCAPED = "%/:=&?~+!$,;'@()*[]"
 
+_PLAIN = r"[\w.~%():,+@!$'*=-]"
+_PLAIN_PARAMETER = rf"(?!(?i:{_TRACKING_PARAMETER.pattern})\b)(?:{_PLAIN}|/)++"
+NORMAL_URL = (
+    r"(?a)(?:(?P<scheme>https?:)?(?P<host>//[a-z0-9-]++(?:\.[a-z0-9-]++)*+))?"
+    rf"(?:(?:/(?!\.)(?:{_PLAIN}|&)++)++/?|/)(?:\?{_PLAIN_PARAMETER}(?:&{_PLAIN_PARAMETER})*+)?"
+)
+"""A pattern for most URLs that normalising would not change. They may lack the scheme, or the host too."""
+
 
 def url_pattern() -> re.Pattern[str]:
     return compiled(URL)

@@ -6,8 +6,11 @@ import pytest
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from headway.reading import Document, load, navigation, parse
+from headway.reading.links import Anchor, resolve
 from tests.reading import test_pdf as pdf
 
 URL = "https://example.org/docs/page.html"
@@ -137,3 +140,30 @@ def test_a_link_from_the_root_is_normalised_like_any_other(href, address):
     page = f'<html><body><p>See <a href="{href}">this page</a> for more.</p></body></html>'
     links = parse(page.encode(), url="https://Example.org:443/docs/start.html?x=1").links
     assert [link.url for link in links] == [address]
+
+
+STARTS = [
+    "/",
+    "//a.org/",
+    "//A.org/",
+    "http://a.org/",
+    "https://a.org:443/",
+    "https://a.org./",
+    "https://a.org",
+]
+PARTS = [*"/.?&=;%é'*[|", "..", "a", "b=1", "utm_source=x", "GCLID", "_ga=1", "_gap=1"]
+
+
+@settings(max_examples=500)
+@given(
+    st.sampled_from(["http://example.org:81/docs/page.html", "file:///docs/page.html"]),
+    st.sampled_from(STARTS),
+    st.lists(st.sampled_from(PARTS), max_size=6),
+)
+def test_a_links_address_is_the_same_whether_or_not_it_needs_parsing(url, start, parts):
+    href = start + "".join(parts)
+    # A browser drops the tab, and so does the parser, which a link with one always goes through.
+    plain, parsed = (
+        resolve([(Anchor("", each), None)], [], url, "") for each in (href, f"{href[0]}\t{href[1:]}")
+    )
+    assert plain == parsed

@@ -53,7 +53,7 @@ def read_page(html: str, outline: Outline) -> None:
     stated = PageMetadata(tree)
     is_article = article.is_article(tree)
     outline.base = base.attrs.sget("href") if (base := tree.css_first("base[href]")) else ""
-    every_link = _anchors(boilerplate.visible(tree.clone()))
+    whole_page = boilerplate.visible(tree.clone())
     comments = boilerplate.take_comments(tree)
     root = boilerplate.content_of(tree)
     heading = root.css_first("h1")
@@ -67,7 +67,8 @@ def read_page(html: str, outline: Outline) -> None:
         comment = boilerplate.content_of(LexborHTMLParser(markup))
         comment.unwrap_tags(["a"])  # Its links are not the page's own.
         _add(comment, outline)
-    outline.other_links(every_link)
+    named = outline.named_links()
+    outline.other_links(_anchor(a) for a in whole_page.css(_LINKS) if a.attrs.sget("href") not in named)
     features.check(outline.finish())
 
 
