@@ -10,6 +10,7 @@ from functools import cache
 from itertools import compress
 from typing import Any
 
+_FROZEN_BY_PYTHON = 1000  # Python 3.12 counts a few hundred objects as frozen. A real freeze has thousands.
 _BUFFERED_FILES = frozenset({io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom})
 # The packages whose finalizers only release what the system releases anyway, such as sockets and locks.
 _NOTHING_TO_SAVE = frozenset(
@@ -26,7 +27,7 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # What the caller has frozen must stay so.
+        if gc.get_freeze_count() < _FROZEN_BY_PYTHON:  # What the caller has frozen must stay so.
             # This makes the new objects old, so that the next collection does not visit them all.
             gc.freeze()
             gc.unfreeze()

@@ -37,6 +37,7 @@ def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("headway.models", "prompts"),
         undefined=StrictUndefined,
+        auto_reload=False,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
