@@ -8,13 +8,14 @@ use, and each `__init__.py` would then load hundreds of modules. This saves abou
 import sys
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from threading import RLock
 from types import ModuleType
 from typing import Any
 
 # List a package only if its `__init__.py` does nothing but define names, and none of the modules that it
-# imports needs those names.
+# imports needs those names, other than the names of modules.
 PACKAGES = frozenset(
     {
         "langchain_openai",
@@ -65,6 +66,9 @@ class _DeferringLoader(SourceFileLoader):
                         del names[hook]
 
         def get(name: str) -> Any:
+            # One of its modules may ask for another while it loads, when `__init__.py` could not yet run.
+            if PathFinder.find_spec(submodule := f"{module.__name__}.{name}", module.__path__):
+                return import_module(submodule)
             define_names()
             if names.get("__getattr__") is get:  # The package is asking for a name that it has yet to define.
                 raise AttributeError(f"module '{module.__name__}' has no attribute '{name}'")

@@ -63,6 +63,22 @@ print(AzureChatOpenAI.__name__, Batch.__name__, openai.types.responses.Response.
     assert python(script).split() == ["AzureChatOpenAI", "Batch", "Response"]
 
 
+def test_a_module_of_a_deferred_package_can_import_its_sibling():
+    Path("sqlite_vec").mkdir()  # It stands in for a later version of that package.
+    Path("sqlite_vec/__init__.py").write_text("from .first import NAME")
+    Path("sqlite_vec/first.py").write_text("from . import second\nNAME = second.NAME")
+    Path("sqlite_vec/second.py").write_text("NAME = 'found'")
+    script = """
+from headway.deferred_imports import defer_imports
+
+defer_imports()
+import sqlite_vec.first
+
+print(sqlite_vec.NAME)
+"""
+    assert python(script).split() == ["found"]
+
+
 @pytest.mark.parametrize("package", sorted(PACKAGES))
 def test_a_deferred_package_only_defines_names(package):
     statements = ast.parse(Path(find_spec(package).origin).read_text()).body
