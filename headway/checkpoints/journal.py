@@ -14,6 +14,7 @@ from headway.checkpoints.journal_events import (
     BranchesJoined,
     ClaimsVerified,
     Decided,
+    DraftKept,
     EarlierTurn,
     EvidenceEvent,
     FilesChanged,
@@ -253,15 +254,22 @@ class Journal:
         return self.unwritten_sections or sorted(faulty, key=lambda index: (index == SUMMARY, index))
 
     @property
+    def drafted_sections(self) -> list[int]:
+        """Those that wait for their revision."""
+        latest = self.since_answer.since_last(DraftKept).last(SectionWritten)
+        return [each["index"] for each in latest.sections] if latest and latest.is_draft else []
+
+    @property
     def unwritten_sections(self) -> list[int]:
-        """What the latest reply outlined and has no text yet, unless a person asked for another outline."""
+        """Those of the latest outline that have at most a draft, unless a person asked for another one."""
         latest = self.last(Decided)
         if not (latest and latest.answer and self.answer and (outline := latest.answer.get("sections"))):
             return []
         if any(reply.kind == "approve" for reply in self.since_answer.all(UserReplied)):
             return []
         wanted = [*range(len(outline)), *([SUMMARY] if latest.answer.get("title") else [])]
-        return [index for index in wanted if index not in self._written]
+        done = self._written.keys() - self.drafted_sections
+        return [index for index in wanted if index not in done]
 
     @property
     def outline(self) -> list[str]:

@@ -243,10 +243,19 @@ class SectionWritten(BaseEvent):
     gaps: list[str] = field(default_factory=list)
     further: list[WrittenSection] = field(default_factory=list)
     calculations: list[str] = field(default_factory=list)  # the arithmetic for figures that it works out
+    is_draft: bool = False  # its writer is to revise it
+    tasks: list[dict[str, Any]] = field(default_factory=list)  # the look-ups for that, as dumped `TaskReply`s
 
     @property
     def sections(self) -> list[WrittenSection]:
         return [WrittenSection(index=self.index, text=self.text, gaps=self.gaps), *self.further]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DraftKept(BaseEvent):
+    """A draft could not be revised, so it stands as it is."""
+
+    type = "draft_kept"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -277,7 +286,7 @@ class SectionQueried(BaseEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class SectionDeferred(BaseEvent):
-    """A section's writer had too little evidence, and asked for more."""
+    """A writer gave no text, and asked for more evidence."""
 
     type = "section_deferred"
     index: int
@@ -406,6 +415,7 @@ JournalEvent = (
     | SectionResearched
     | SectionQueried
     | SectionDeferred
+    | DraftKept
     | WritingDivided
     | OutlineApproved
     | SectionFailed

@@ -3,7 +3,7 @@
 from langgraph.types import Command
 
 from headway.caveats import Caveat
-from headway.checkpoints.journal_events import OutlineApproved, SectionResearched
+from headway.checkpoints.journal_events import DraftKept, OutlineApproved, SectionResearched
 from headway.models.replies import AnswerReply, SectionReply, TaskReply
 from headway.research import budget, task_list
 from headway.research.available_tools import offered_tools
@@ -33,13 +33,17 @@ def outline(state: State, ctx: NodeContext) -> Transition:
     _declare(answer, ctx)
     part = parts.within_one_reply(answer, brief, ctx)
     halt = None if budget.can_write(ctx, part[:1]) else budget.out_of("max_calls", ctx)
-    if halt := halt or budget.out_of_steps(state, STEPS_TO_WRITE):
+    if (halt := halt or budget.out_of_steps(state, STEPS_TO_WRITE)) and journal.drafted_sections:
+        ctx.log(DraftKept(step=ctx.step("outline", f"The draft stands as it is. {halt['reason']}")))
+        if not ctx.journal.unwritten_sections:
+            return Command(update=update, goto="verify")
+    if halt:
         return Command(update=update | State(halt=halt), goto="verify")
 
     may_look_up = budget.tool_calls_left(ctx) > 0 and budget.research_seconds(ctx) > 0
     may_look_up = may_look_up and not budget.out_of_steps(state, STEPS_TO_WRITE + STEPS_TO_LOOK_UP)
     tools = [each for each in offered_tools(state, ctx) if may_look_up and section_evidence.is_lookup(each)]
-    for index in parts.without_summary([each for each in part if each not in journal.sections]):
+    for index in parts.without_summary([each for each in part if each in journal.unwritten_sections]):
         if tasks := _look_up(index, answer.sections[index], state["tasks"], tools, ctx):
             return Command(update=update | State(tasks=task_list.prune(tasks)), goto="act")
     part = parts.within_one_prompt(part, answer, state["goal"], brief, ctx)

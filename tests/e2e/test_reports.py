@@ -1,5 +1,6 @@
 """Long reports: the outline, each section's own evidence, the summary, and a person's edits."""
 
+import json
 import re
 from functools import partial
 
@@ -75,11 +76,58 @@ def test_a_report_is_written_in_one_reply_from_the_evidence_of_all_its_sections(
     assert run.status == "complete", run.reason
     assert run.answer.startswith("# Three harbours\n\nAlby is dredged every spring by a suction barge [[1]].")
     assert headings(run)[1:] == [f"## {name}" for name in ("Upkeep", "Fees & dues", "Storms", "Sources")]
-    plan, writing = world.model.prompts
-    assert ("suction barge" in plan, writing.count("by a suction barge")) == (False, 1)
+    plan, drafting, _ = world.model.prompts
+    assert ("suction barge" in plan, drafting.count("by a suction barge")) == (False, 1)
     assert not run.caveats
     assert (
-        "Corve lost" in world.cli("show", run.id, "--transcript").out.partition("Wrote the summary")[2][:900]
+        "Corve lost"
+        in world.cli("show", run.id, "--transcript").out.partition("Revised the summary")[2][:900]
+    )
+
+
+@pytest.mark.parametrize(
+    "review", ["<review>\n## Upkeep\nIt lacks the storm.\n</review>\n", "<review>It lacks the storm.\n"]
+)
+def test_a_draft_is_revised_with_the_evidence_that_its_writer_missed(world, docs, review):
+    def draft(prompt):
+        return (
+            f"{writer(prompt)}\nLOOKUP: {json.dumps(task('search_docs', query='lighthouse'))}\nLOOKUP: more"
+        )
+
+    def revision(prompt):
+        return review + writer(prompt, Upkeep=f" {fact(prompt, 'Storms')}")
+
+    run = world.agent(outline(ALBY), draft, revision).run(GOAL, docs=docs)
+    _, drafting, revising = world.model.prompts
+    assert ("lost its lighthouse" in drafting, "LOOKUP" in revising) == (False, False)
+    assert "Your draft, which has 21 words by the count below:\n# Three harbours" in revising
+    assert (run.status, "Corve lost its lighthouse in a storm [[2]]" in run.answer) == ("complete", True)
+    assert ("lacks" in run.answer, len(world.model.verified)) == (False, 1)
+
+
+def test_a_lone_section_is_revised_only_if_its_writer_asks_for_more(world, docs):
+    def model(prompt):
+        more = f"\nLOOKUP: {json.dumps(task('search_docs', query='lighthouse'))}"
+        return writer(prompt) + more * (wanted(prompt) == ["Upkeep"])
+
+    world.agent(outline(*long(ALBY, BREDE)), model).run(GOAL, docs=docs)
+    assert [*map(wanted, world.model.prompts[1:])] == [["Upkeep"], ["Upkeep"], ["Fees & dues"], [None]]
+    assert "lost its lighthouse" in world.model.prompts[2]
+
+
+@pytest.mark.parametrize("revision", [endpoint.no_quota(), "<review>It is fine.</review>"])
+def test_a_draft_stands_if_its_revision_fails(world, docs, revision):
+    run = world.agent(outline(ALBY, BREDE), writer, revision).run(GOAL, docs=docs)
+    assert (run.status, "mooring fee" in run.answer) == ("complete", True)
+    assert any("so the draft stands" in step["text"] for step in run.steps)
+
+
+@pytest.mark.parametrize("limit", [{"max_calls": 5}, {"max_tokens": 25_000}])
+def test_no_revision_is_begun_that_would_leave_too_little_to_verify_it(world, docs, limit):
+    run = world.agent(outline(ALBY, BREDE), writer).run(GOAL, docs=docs, **limit)
+    assert (run.status, [*map(wanted, world.model.prompts[1:])]) == (
+        "complete",
+        [[None, "Upkeep", "Fees & dues"]],
     )
 
 
@@ -150,7 +198,7 @@ def test_the_sections_are_found_however_the_writer_heads_them(world, docs, old, 
         GOAL, docs=docs
     )
     assert headings(run) == ["# Three harbours", "## Upkeep", "## Fees & dues", "## Sources"]
-    assert ("## Fees & dues\n\nBrede charges" in run.answer, len(world.model.prompts)) == (True, 2)
+    assert ("## Fees & dues\n\nBrede charges" in run.answer, len(world.model.prompts)) == (True, 3)
 
 
 def test_a_section_that_names_no_evidence_gets_a_search_of_the_documents(world, docs):
@@ -163,8 +211,8 @@ def test_a_writer_with_too_little_evidence_gets_more_once(world, docs):
     more = {"tasks": [task("search_docs", query="lighthouse")]}
     thin = outline(CORVE | {"tasks": [task("search_docs", query="zeppelin")]})
     run = world.agent(thin, more, writer).run(GOAL, docs=docs)
-    _, asking, writing = world.model.prompts
-    assert (run.status, "too thin" in asking, "too thin" in writing) == ("complete", True, False)
+    _, asking, writing, _ = world.model.prompts
+    assert (run.status, "LOOKUP:" in asking, "LOOKUP:" in writing) == ("complete", True, False)
 
     stubborn = world.agent(thin, more).run(GOAL, docs=docs)
     assert (stubborn.status, len(world.model.prompts)) == ("failed", 3)
@@ -301,7 +349,7 @@ def test_an_example_may_suppose_figures_but_is_verified_and_never_cited(world, d
     for marker, verdicts in (("", {}), (" [hypothetical]", {"730": "unsupported"})):
         stated = partial(writer, Upkeep=f" Dredging costs 730 a day{marker}.")
         unmended = {"fixes": [{"problem": 9, "text": ""}]}
-        world.script(outline(ALBY), stated, unmended, verifier=judging(verdicts))
+        world.script(outline(ALBY), stated, stated, unmended, verifier=judging(verdicts))
         run = world.agent().run(GOAL, docs=docs)
         assert (run.status, "730 a day [⚠" in run.answer) == ("partial", True)
 
@@ -333,7 +381,7 @@ def test_a_report_of_the_wrong_length_is_written_again_in_one_reply(world, docs)
         )
 
     run = world.agent(outline(ALBY, BREDE), model).run(GOAL, docs=docs, words=1000)
-    _, first, second = world.model.prompts
+    _, first, _, second = world.model.prompts
     assert (run.status, wanted(second), "900 to 1,100 were asked" in second) == (
         "complete",
         wanted(first),
@@ -351,15 +399,17 @@ def test_what_was_not_found_is_named_last_and_false_claims_are_mended_in_one_cal
     world.script(outline(ALBY, BREDE, gaps=["The fees"]), model, verifier=judging({"prison": "unsupported"}))
     run = world.agent().run(GOAL, docs=docs)
     assert (run.status, run.reason) == ("partial", "Not found or not done: The tides.")
-    assert ("prison" in run.answer, len(world.model.prompts)) == (False, 3)
-    assert "## Upkeep" not in world.model.prompts[2]
+    assert ("prison" in run.answer, len(world.model.prompts)) == (False, 4)
+    assert "## Upkeep" not in world.model.prompts[3]
 
 
 def test_a_repair_does_not_have_the_inferences_of_a_long_report_verified_again(world, docs):
     reasoning = "".join(f" So {'very ' * n}much follows." for n in range(45))
     model = partial(writer, Upkeep=reasoning, Fees=" Brede is a prison.")
     verifier = judging({"prison": "unsupported", "follows": "inferred"})
-    world.script(outline(ALBY, BREDE), model, {"fixes": [{"problem": 1, "text": ""}]}, verifier=verifier)
+    world.script(
+        outline(ALBY, BREDE), model, model, {"fixes": [{"problem": 1, "text": ""}]}, verifier=verifier
+    )
     run = world.agent().run(GOAL, docs=docs)
     assert (run.status, len(world.model.verified)) == ("complete", 2)
 
@@ -443,7 +493,7 @@ def test_a_person_accepts_edits_or_rejects_the_outline(world, docs):
     run = agent.resume(run, answer="# Mine\n\n## Storms\nWhat became of the lighthouse\n- words: 120")
     assert (run.status, headings(run)[1:]) == ("complete", ["## Storms", "## Sources"])
     assert "To write, in 120 words" in world.model.prompts[2]
-    assert "too thin" not in world.model.prompts[2]
+    assert "LOOKUP:" not in world.model.prompts[2]
 
     agent = world.agent(outline(ALBY, BREDE), writer, approve=True)
     run = agent.resume(agent.run(GOAL, docs=docs), answer="yes")
@@ -469,7 +519,7 @@ def test_look_ups_that_a_recursion_limit_prevents_are_caveats(world, docs):
 
 def test_unset_limits_grow_to_fit_the_sections(world, docs):
     def model(prompt):
-        return {"tasks": [task("search_docs", query="fee")]} if "too thin" in prompt else writer(prompt)
+        return {"tasks": [task("search_docs", query="fee")]} if "LOOKUP:" in prompt else writer(prompt)
 
     plans = [tasks(task("search_docs", query=f"alby{n}"), report=True) for n in range(8)]
     run = world.agent(*plans, outline(*long(ALBY) * 12), model).run(GOAL, docs=docs)

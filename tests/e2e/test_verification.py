@@ -285,6 +285,17 @@ def test_a_caveat_makes_the_answer_partial_unless_the_verifier_clears_it(world, 
     assert run.to_json()["coverage"][(docs / "notes.txt").as_uri()] == 1
 
 
+def test_caveats_that_the_verifier_flags_by_their_count_are_listed_in_a_report(world, docs):
+    for n in range(23):
+        (docs / f"broken{n:02}.docx").write_bytes(b"PK\x03\x04 and nothing more" + b"!" * n)
+    outline = answer("", title="Mills", sections=[{"heading": "Today"}])
+    model = world.script(outline, f"{RIGHT}\n\n## Today\n\n{RIGHT}", verifier=judging(caveats=["K21"]))
+    run = world.agent().run(GOAL, docs=[docs])
+    assert "K21 There are 3 more caveats" in model.verified[0]
+    assert (run.status, re.findall(r"^- broken(\d+)", run.answer, re.M)) == ("partial", ["20", "21", "22"])
+    assert "20 minor caveats" in run.answer
+
+
 def test_an_answer_keeps_all_of_its_twelve_tables(world, docs):
     (docs / "mills.csv").write_text("Mill,Staff\n" + "".join(f"Mill {n},{n}00\n" for n in range(1, 13)))
 

@@ -22,7 +22,9 @@ def words_for(index: int, outline: AnswerReply, brief: Brief, journal: Journal) 
     summary = min(total * SUMMARY_SHARE, LONGEST_SUMMARY_WORDS) if outline.title else 0
     planned = {SUMMARY: summary, **_shares(outline.sections, total - summary)}
     pending = {index, *journal.pending_sections}
-    left = total - sum(words for n, words in _written(outline, brief, journal).items() if n not in pending)
+    left = total - sum(
+        words for n, words in written_words(outline, brief, journal).items() if n not in pending
+    )
     stretch = min(max(left / sum(planned[n] for n in pending), 1 / MOST_STRETCH), MOST_STRETCH)
     return max(int(planned[index] * stretch), 1)
 
@@ -34,7 +36,7 @@ def _shares(sections: Sequence[SectionReply], total: float) -> dict[int, float]:
     return {index: total * weight / sum(weights) for index, weight in enumerate(weights)}
 
 
-def _written(outline: AnswerReply, brief: Brief, journal: Journal) -> Mapping[int, int]:
+def written_words(outline: AnswerReply, brief: Brief, journal: Journal) -> Mapping[int, int]:
     language = language_code(brief["language"])
     headings = {index: each.heading for index, each in enumerate(outline.sections)}
     return {

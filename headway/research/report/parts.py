@@ -22,6 +22,7 @@ MOST_WORDS = 3000  # Models that are asked for more in one reply fall short of t
 USUAL_SECTION_WORDS = 400
 TOKENS_PER_WORD = 2  # with the citations
 CHARS_PER_TOKEN = 3
+REVISED_COST = 3  # times that of writing: the draft, its revision, and their verification
 FRAME_TOKENS = 5000  # about what a prompt takes without passages
 
 
@@ -39,17 +40,34 @@ def within_one_prompt(
     sections: Sequence[int], outline: AnswerReply, goal: str, brief: Brief, ctx: NodeContext
 ) -> list[int]:
     """Drop the last of the sections until their evidence fits the window, and their call fits the budget."""
-    part, left = [*sections], budget.for_writing(ctx)
-    while len(part) > 1 and (model := ctx.model):
-        evidence = evidence_for(ctx, part, outline, goal)
-        chars = text_size(evidence.values()) + LABEL_CHARS * len(evidence)
-        sent = chars // CHARS_PER_TOKEN + FRAME_TOKENS
-        received = _words(part, outline, brief, ctx) * TOKENS_PER_WORD + model.write_up_tokens
-        is_affordable = sent + received <= left.tokens and model.cost(sent, received) <= left.dollars
-        if sent <= model.prompt_tokens and is_affordable and budget.can_write(ctx, part):
-            break
+    part = [*sections]
+    while len(part) > 1 and not (_fits(part, outline, goal, brief, ctx) and budget.can_write(ctx, part)):
         part.pop()
     return sorted(part)
+
+
+def is_to_be_revised(
+    part: Sequence[int], outline: AnswerReply, goal: str, brief: Brief, ctx: NodeContext
+) -> bool:
+    """Tell whether a part that is about to be written is a draft, which its writer then reviews and rewrites.
+
+    Judges much prefer a revised report. But that must leave enough of the budget to verify and repair it.
+    """
+    is_new_report = bool(outline.title) and len(part) > 1 and ctx.journal.sections.keys().isdisjoint(part)
+    has_calls = budget.can_write(ctx, part, spare=len(part))
+    return is_new_report and has_calls and _fits(part, outline, goal, brief, ctx, times=REVISED_COST)
+
+
+def _fits(
+    part: Sequence[int], outline: AnswerReply, goal: str, brief: Brief, ctx: NodeContext, times: int = 1
+) -> bool:
+    """Tell whether the part's prompt fits the window, and `times` its cost fits the budget."""
+    assert ctx.model
+    evidence, left = evidence_for(ctx, part, outline, goal), budget.for_writing(ctx).shared_by(times)
+    sent = (text_size(evidence.values()) + LABEL_CHARS * len(evidence)) // CHARS_PER_TOKEN + FRAME_TOKENS
+    received = _words(part, outline, brief, ctx) * TOKENS_PER_WORD + ctx.model.write_up_tokens
+    is_affordable = sent + received <= left.tokens and ctx.model.cost(sent, received) <= left.dollars
+    return is_affordable and sent <= ctx.model.prompt_tokens
 
 
 def without_summary(sections: Sequence[int]) -> list[int]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from headway.checkpoints.journal import SUMMARY, Journal
 from headway.checkpoints.journal_events import RepairRequest, WrittenSection
@@ -20,13 +20,15 @@ from headway.research.node_context import NodeContext
 from headway.research.prompt_context import build_prompt
 from headway.research.report import section_evidence
 from headway.research.report.assembly import section_texts
-from headway.research.report.lengths import words_for
-from headway.research.report.parts import without_summary
+from headway.research.report.lengths import words_for, written_words
+from headway.research.report.parts import is_to_be_revised, without_summary
 from headway.research.report.reply_text import split_reply
 from headway.state import SectionJob
 from headway.tools.signature import signature
 
 _CALCULATION = re.compile(r"^CALC: *(.+)$", re.MULTILINE)
+_LOOKUP = re.compile(r"^LOOKUP: *(.+)$", re.MULTILINE)
+_REVIEW = re.compile(r"<review>(?:.*?</review>|.*?(?=^#|\Z))", re.DOTALL | re.MULTILINE)
 _GAP = re.compile(r"^GAP: *(.+)$", re.MULTILINE)
 WORDS_IN_A_TIMEOUT = 1000  # A longer text gets more time, unless --model-timeout is set.
 
@@ -35,7 +37,8 @@ WORDS_IN_A_TIMEOUT = 1000  # A longer text gets more time, unless --model-timeou
 class Written:
     sections: list[WrittenSection] = field(default_factory=list)
     calculations: list[str] = field(default_factory=list)
-    tasks: list[TaskReply] = field(default_factory=list)  # given in place of a text, to get more evidence
+    tasks: list[TaskReply] = field(default_factory=list)  # look-ups for more evidence
+    is_draft: bool = False
 
 
 def ask_for_text(
@@ -63,6 +66,8 @@ def _ask_for_sections(
     tables = [table for index in sections if (table := section_evidence.table_for(journal, index))]
     others = {index: text for index, text in journal.sections.items() if index not in part}
     words = {index: words_for(index, outline, job["brief"], journal) for index in part}
+    is_draft = is_to_be_revised(part, outline, job["goal"], job["brief"], ctx)
+    lengths = written_words(outline, job["brief"], journal)
     prompt = build_prompt(
         "sections",
         ctx,
@@ -73,6 +78,9 @@ def _ask_for_sections(
         sections=max(len(sections), 1),
         outline=outline,
         words=words,
+        is_draft=is_draft,
+        revising=bool(journal.drafted_sections),
+        draft_words=sum(lengths.get(index, 0) for index in part),
         total=sum(words.values()) if all(words.values()) else 0,
         writes_summary=SUMMARY in part,
         summary_words=words.get(SUMMARY),
@@ -94,9 +102,9 @@ def _ask_for_sections(
     limits, timeouts = budget.for_writing(ctx, job["share"]), sum(words.values()) / WORDS_IN_A_TIMEOUT
     result = ctx.handle.wait(ctx.model.ask(prompt, None, limits, ctx.notify, timeouts=timeouts))
     written = _read(result.value or "", part, outline)
-    # A request that was not offered, or is a second one, is not the text.
-    is_usable = written.sections or (written.tasks and tools)
-    return ModelResult(written if is_usable else None, result.failure, result.usage)
+    tasks = written.tasks if tools else []
+    written = replace(written, tasks=tasks, is_draft=is_draft or bool(tasks))
+    return ModelResult(written if written.sections or tasks else None, result.failure, result.usage)
 
 
 def _read(text: str, part: Sequence[int], outline: AnswerReply) -> Written:
@@ -104,11 +112,14 @@ def _read(text: str, part: Sequence[int], outline: AnswerReply) -> Written:
         if reply.tasks:
             return Written(tasks=reply.tasks)
         text = reply.answer.text if reply.answer else text
-    texts = split_reply(_GAP.sub("", _CALCULATION.sub("", text)), part, outline)
+    text = _REVIEW.sub("", text, count=1)
+    texts = split_reply(_LOOKUP.sub("", _GAP.sub("", _CALCULATION.sub("", text))), part, outline)
+    lookups = (_as_json(f'{{"tasks": [{line}]}}') for line in _LOOKUP.findall(text))
+    tasks = [task for reply in lookups if reply for task in reply.tasks]
     sections = [WrittenSection(index=index, text=each, gaps=[]) for index, each in texts.items()]
     for first in sections[:1]:
         first["gaps"] = _GAP.findall(text)
-    return Written(sections, _CALCULATION.findall(text)[: MOST_CALCULATIONS * len(part)])
+    return Written(sections, _CALCULATION.findall(text)[: MOST_CALCULATIONS * len(part)], tasks)
 
 
 def _ask_for_fixes(

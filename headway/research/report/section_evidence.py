@@ -5,7 +5,13 @@ from itertools import zip_longest
 
 from headway.assembly import AssembledTable, Cell
 from headway.checkpoints.journal import SUMMARY, Journal
-from headway.checkpoints.journal_events import SectionDeferred, SectionQueried, SectionResearched, ToolCalled
+from headway.checkpoints.journal_events import (
+    SectionDeferred,
+    SectionQueried,
+    SectionResearched,
+    SectionWritten,
+    ToolCalled,
+)
 from headway.evidence import EVIDENCE_ID, Evidence, text_size
 from headway.models.replies import AnswerReply, SectionReply, TaskReply
 from headway.research.available_tools import FILE_TOOLS
@@ -31,12 +37,18 @@ def tasks_to_start(ctx: NodeContext, index: int, section: SectionReply) -> list[
     wanted = [_planned(section, ctx)]
     wanted += [
         list(map(TaskReply.model_validate, each.tasks))
-        for each in since.all(SectionDeferred)
-        if each.index == index
+        for each in since.events
+        if isinstance(each, SectionDeferred | SectionWritten) and _asker(each) == index
     ]
     wanted = [tasks for tasks in wanted if tasks]
     started = sum(each.index == index for each in since.all(SectionResearched))
     return wanted[started] if started < len(wanted) else []
+
+
+def _asker(event: SectionDeferred | SectionWritten) -> int:
+    """A writer's look-ups count as those of its first section. A summary has none."""
+    written = event.sections if isinstance(event, SectionWritten) else []
+    return next((each["index"] for each in written if each["index"] != SUMMARY), event.index)
 
 
 def _planned(section: SectionReply, ctx: NodeContext) -> list[TaskReply]:
