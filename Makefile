@@ -19,7 +19,7 @@ demo: $(VENV)/.installed
 install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -rs -n auto
+	$(BIN)/pytest -q -rs -n auto --dist worksteal
 
 # Reruns what `make test` skipped for want of an extra, Chromium or a CJK font. Here a skip is a failure.
 test-skipped: $(VENV)/.installed-dev $(VENV)/.installed-models

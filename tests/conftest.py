@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -12,9 +13,18 @@ settings.load_profile("seeded")
 # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# With every library and test loaded, a collection of garbage is slow. The command has the same threshold.
+gc.set_threshold(100_000)
+
 CLOSED_PORT = "http://127.0.0.1:9"
 SERVICES = ["WIKIPEDIA", "DUCKDUCKGO", "TAVILY", "SERPAPI", "ARXIV", "OPENALEX", "WEATHER", "GEOCODING"]
 INHERITED = "HEADWAY OPENAI ANTHROPIC GOOGLE GEMINI OLLAMA TAVILY SERPAPI OPENALEX LANGSMITH LANGCHAIN"
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a deadline or a rate limit."""
+    return (yield) + 1
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,6 +16,7 @@ from pathlib import Path
 import httpx
 
 from tests.conftest import INHERITED
+from tests.deadlines import until
 
 TOKEN = "the-team's-token-0123456789"
 QUICK_TAKEOVER = {
@@ -24,14 +24,6 @@ QUICK_TAKEOVER = {
     "HEARTBEAT_INTERVAL_SECONDS": "1",
     "REAPER_INTERVAL_SECONDS": "1",
 }
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
-    return result
 
 
 def free_port():

@@ -57,7 +57,8 @@ def test_syntax_newer_than_the_hosts_still_has_its_literals_recorded():
         ("while True: print('a' * 10000)", "MemoryError"),
     ],
 )
-def test_code_that_fails_is_bad_arguments_with_the_reason(code, message):
+def test_code_that_fails_is_bad_arguments_with_the_reason(code, message, monkeypatch):
+    monkeypatch.setattr(python_sandbox, "SECONDS", 2)  # Endless printing goes on up to the time limit.
     outcome = run(code)
     assert (outcome.kind, outcome.passages) == ("bad_arguments", [])
     assert message in outcome.detail

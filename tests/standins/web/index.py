@@ -4,6 +4,7 @@ import html
 import math
 import re
 from collections import Counter
+from functools import lru_cache
 
 from tests.standins.server import Reply
 
@@ -23,6 +24,19 @@ def terms(text):
     return found
 
 
+@lru_cache(maxsize=256)  # Most tests serve the same pages.
+def text_and_counts(markup):
+    text = " ".join(html.unescape(MARKUP.sub(" ", markup)).split())
+    return text, Counter(terms(text))
+
+
+@lru_cache(maxsize=256)
+def windows_of(text):
+    """Each piece of the text that may be a snippet, with its terms."""
+    windows = (text[i : i + 240] for i in range(0, min(len(text), 20_000), 120))
+    return {window: set(terms(window)) for window in windows}
+
+
 class Entry:
     def __init__(self, key, page):
         body = page.body if isinstance(page, Reply) else page
@@ -30,19 +44,19 @@ class Entry:
             body = "" if body.startswith(b"%PDF") else body.decode(errors="replace")
         self.key, self.page = key, page
         self.html = body if isinstance(body, str) else ""
-        self.text = " ".join(html.unescape(MARKUP.sub(" ", self.html)).split())
+        self.text, counts = text_and_counts(self.html)
         self.title = key
         if key.startswith("/wiki/"):
             self.title = key.removeprefix("/wiki/").replace("_", " ")
         elif key.startswith("/") and (tag := re.search(r"<title>([^<]+)", self.html)):
             self.title = html.unescape(tag[1]).strip()
         self.title_terms = set(terms(self.title))
-        self.counts = Counter(terms(f"{self.title} {self.text}"))
+        self.counts = counts.copy()
+        self.counts.update(terms(self.title))
 
     def snippet(self, query):
-        wanted = set(terms(query))
-        windows = [self.text[i : i + 240] for i in range(0, min(len(self.text), 20_000), 120)]
-        return max(windows, key=lambda window: len(wanted.intersection(terms(window))), default="")
+        wanted, windows = set(terms(query)), windows_of(self.text)
+        return max(windows, key=lambda window: len(wanted & windows[window]), default="")
 
 
 class Index:
