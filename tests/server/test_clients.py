@@ -6,9 +6,10 @@ import signal
 import pytest
 
 from headway import Agent, UsageError
+from tests.deadlines import until
 from tests.e2e.jobs import file_named, rows_of
 from tests.graph import script
-from tests.server.cluster import TOKEN, until
+from tests.server.cluster import TOKEN
 from tests.standins.model import bad_key
 from tests.standins.script import answer, cite, search, table_with, tasks
 

@@ -8,9 +8,10 @@ from contextlib import ExitStack
 import pytest
 
 from headway import Agent, UsageError
+from tests.deadlines import until
 from tests.e2e.jobs import file_named
 from tests.e2e.pages import LIBRARY
-from tests.server.cluster import TOKEN, until
+from tests.server.cluster import TOKEN
 from tests.server.conftest import Team
 from tests.standins.langsmith import LangSmith
 from tests.standins.script import passages

@@ -7,8 +7,9 @@ from contextlib import ExitStack
 import pytest
 
 from headway import Agent
+from tests.deadlines import until
 from tests.e2e.jobs import rows_of
-from tests.server.cluster import TOKEN, until
+from tests.server.cluster import TOKEN
 from tests.server.conftest import Team
 
 pytestmark = [pytest.mark.server, pytest.mark.timeout(240)]
