@@ -36,8 +36,7 @@ def read(plan: TablePlan, reading: Reading, goal: str, limits: UsageLimits, ctx:
     source = ItemSource(plan, reading, earlier, goal, ctx)
     event = _read_source(event, source, plan, reading, goal, limits, ctx)
     found = {value["field"] for row in event.rows for value in row if value["text"]}
-    versions = partial(source.versions, lacks_values=len(found) < len(event.fields))
-    return replace(event, sources=ctx.handle.offload(versions))
+    return replace(event, sources=source.versions(lacks_values=len(found) < len(event.fields)))
 
 
 def _read_source(

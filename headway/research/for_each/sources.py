@@ -91,17 +91,9 @@ class ItemSource:
 
     def versions(self, *, lacks_values: bool) -> list[str]:
         """The local files that were read, as "URL VERSION". What a search did not find rests on them all."""
-        urls, corpus = (
-            [self._item["url"], *(each.url for each in self.outcome.documents)],
-            self._ctx.resources.corpus,
-        )
-        has_searched = self.tool_calls and not self._item["url"]
-        if (
-            corpus
-            and lacks_values
-            and has_searched
-            and search_tool_for(self._plan, self._ctx) == "search_docs"
-        ):
+        urls = [self._item["url"], *(each.url for each in self.outcome.documents)]
+        tool = search_tool_for(self._plan, self._ctx) if self.tool_calls and not self._item["url"] else ""
+        if lacks_values and tool == "search_docs" and (corpus := self._ctx.resources.corpus):
             urls += [root.as_uri() for root in corpus.roots]
         local = (url for url in dict.fromkeys(urls) if url.startswith("file:"))
         return [f"{url} {self._ctx.handle.version_read([path_of(url)])}" for url in local]
