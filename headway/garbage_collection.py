@@ -1,4 +1,4 @@
-"""Avoids two kinds of garbage collection that achieve nothing: during large imports, and at exit."""
+"""Avoids two kinds of garbage collection that achieve nothing: while many objects are made, and at exit."""
 
 import atexit
 import gc
@@ -21,7 +21,7 @@ _NOTHING_TO_SAVE = frozenset(
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Imports create many objects and almost no garbage, so collecting during them is wasted work."""
+    """Imports and the PDF reader create many objects and almost no cycles, so collecting is wasted work."""
     was_on = gc.isenabled()
     gc.disable()
     try:

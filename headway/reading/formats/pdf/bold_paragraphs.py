@@ -1,5 +1,6 @@
 """Gives each wholly bold paragraph a block of its own. LiteParse joins some to the text around them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +12,7 @@ from headway.reading.formats.pdf.fonts import PageFonts, is_bold, is_italic
 from headway.reading.formats.pdf.lines import Line, Run, Span, is_inside, lines_of
 
 _NEXT_LINE = 1.45  # of the text's height. Lines that are further apart belong to two paragraphs.
+_END_OF_LEAD = re.compile(r"[.:\"”] | [,–—-] |[(]\w[)]")
 _LONG_LINE = 80  # characters
 _UNDIVIDED = 0.9  # the share of its lines without cells at which a block is no table
 _FULL_LINE = 0.85  # of the width of the lines around it
@@ -119,11 +121,19 @@ def style_of_line(line: Line, fonts: PageFonts) -> Style | None:
     if any(b.x - a.x - a.width > 3 * a.height for a, b in pairwise(items[1:])):
         return None  # These are the cells of a row. Only a heading's number stands apart from it.
     words = [word for word in worded[-1].words if any(map(str.isalpha, word.text))]
+    if _is_title(worded[-1].text):
+        words = []  # To look up a font, the page has to be parsed a second time.
     for word in words[len(words) // 2 :][:1] + words[-1:]:
         font = fonts.of(Span("", word.x, word.x + word.width, word.y, word.height))
         if font and not is_bold(font):
             return None
     return Style(round(line.box.height), is_italic(worded[0].font_name or ""))
+
+
+def _is_title(text: str) -> bool:
+    """Whether a run that starts in bold is too plain to be a bold lead with other text after it."""
+    lower_case = [word for word in text.split() if len(word) > 3 and word.islower()]
+    return len(lower_case) < 2 and text.lower() != text and not _END_OF_LEAD.search(text)
 
 
 def _groups(lines: list[_Printed]) -> list[list[_Printed]]:

@@ -9,6 +9,7 @@ import pypdfium2
 from liteparse import LiteParse, ParseError
 from liteparse.types import LayoutBlock, ParsedPage
 
+from headway.garbage_collection import collector_paused
 from headway.reading.blocks import Outline
 from headway.reading.formats import ocr
 from headway.reading.formats.pdf.column_pages import ColumnPages
@@ -33,7 +34,7 @@ _BATCH_PAGES = 50
 def read_pdf(data: bytes, outline: Outline) -> None:
     name = outline.name
     try:
-        with pypdfium2.PdfDocument(data) as pdf:
+        with collector_paused(), pypdfium2.PdfDocument(data) as pdf:
             if len(pdf) > MOST_PAGES:
                 raise Unreadable(f"{name} has more than {MOST_PAGES:,} pages, which is the limit. Split it.")
             _read(data, pdf, outline)
@@ -54,7 +55,7 @@ def _read(data: bytes, pdf: pypdfium2.PdfDocument, outline: Outline) -> None:
         pages[number] = elements
         body.note(legible.text_items)
         anchors[number] = list(anchors_of(legible))
-        if legible is not page or is_picture(page, pdf[number - 1]):
+        if legible is not page or is_picture(page, pdf):
             if ocr.is_installed() and len(scans) < ocr.MOST_PAGES:
                 scans[number] = read_scan(pdf[number - 1], legible.text_items)
             if not scans.get(number):

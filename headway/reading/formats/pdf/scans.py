@@ -17,13 +17,13 @@ _STAMP_CHARS = 200  # Scanners and archives print up to about this much real tex
 _OUTLINE_SEGMENTS = 500  # A line of text that is drawn as shapes has about this many.
 
 
-def is_picture(parsed: ParsedPage, page: pypdfium2.PdfPage) -> bool:
+def is_picture(parsed: ParsedPage, pdf: pypdfium2.PdfDocument) -> bool:
     """Whether a page with little or no text is mostly a picture, or has its letters drawn as shapes."""
     characters = sum(len(item.text.strip()) for item in parsed.text_items)
     if characters > _STAMP_CHARS:
         return False
     area = segments = 0
-    for part in page.get_objects():
+    for part in pdf[parsed.page_num - 1].get_objects():
         if part.type == raw.FPDF_PAGEOBJ_IMAGE:
             left, bottom, right, top = part.get_bounds()
             area += (right - left) * (top - bottom)
