@@ -9,7 +9,7 @@ from urllib.parse import quote_from_bytes, unquote
 from headway.reading.blocks import tidy
 
 # Increase this whenever documents are cut or tokenised differently, so that they are indexed again.
-_READER_VERSION = 8
+_READER_VERSION = 9
 _HIDDEN = (".", "~$", "__MACOSX", "__pycache__")  # ~$ marks the lock file of an open Office document.
 
 

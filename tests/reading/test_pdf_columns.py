@@ -126,3 +126,9 @@ def test_a_line_that_reaches_across_the_gutter_stays_in_its_column(longer):
     words = " ".join(block.text for block in passages(document))
     assert words.rindex("harbour") < words.index("seaport")
     assert words.count(PROSE.replace("harbour", "seaport")) == 5
+
+
+def test_a_row_of_dots_and_a_power_are_read_in_a_column():
+    power = f"BT /F 10 Tf {LEFT} 560 Td (It held 10) Tj /F 7 Tf 4 Ts (6) Tj /F 10 Tf 0 Ts ( tons.) Tj ET\n"
+    document = read(column(LEFT, FILLER) + text(LEFT, 220, "." * 40) + power + column(RIGHT, FILLER))
+    assert "It held 10^6 tons." in document.excerpt("", 9000)

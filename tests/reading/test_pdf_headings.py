@@ -115,3 +115,22 @@ def test_a_sentence_goes_on_from_one_column_to_the_next():
 
 def test_text_that_two_pages_share_is_selected_from_each():
     assert [passage.page for passage in read(page(BODY), page(BODY)).select("dredge", 5000)] == [1, 2]
+
+
+@pytest.mark.parametrize(("font", "case"), [("I", str.title), ("F", str.upper)], ids=["italics", "capitals"])
+def test_titles_in_other_type_are_headings_only_in_a_series(font, case):
+    titles = [case(title) for title in ("harbour dues", "pilot fees", "berth rents")]
+    parts = [part for title in titles for part in ((font, title), BODY)]
+    assert sections(read(page(BODY, *parts))) == ["", *titles]
+    assert sections(read(page(BODY, *parts[:2], BODY, BODY))) == [""]
+
+
+def test_numbered_headings_are_found_on_a_page_of_shaded_bands():
+    names = ["Item 2. Properties", "Item 3. Legal Proceedings", "Item 4. Mine Safety"]
+    content = ""
+    for at, name in enumerate(names):
+        y = 110 + 110 * at
+        content += f"0.8 g 45 {796 - y} 510 15 re B 0 g\n45 {701 - y} 510 95 re S\n"
+        content += text(50, y, name, font="B") + text(50, y + 22, PROSE) + text(50, y + 34, PROSE)
+        content += row(y + 54, "", "2018", "2017") + row(y + 68, "Quays", "12", "14")
+    assert {section.split(" > ")[0] for section in sections(read(content, page(BODY)))} == set(names)

@@ -123,7 +123,7 @@ class _PageReader:
         self.tallest = max(heights, default=0)
 
     def read(self, region: Region) -> Iterator[Element]:
-        lines = lines_of(region.runs)
+        lines = [line for line in lines_of(region.runs) if line.text]  # A row of dots has none.
         styles = {line: style_of_line(line, self.fonts) for line in lines}
         paragraphs = paragraphs_of(lines, region.column, styles)
         texts: list[Text | None] = []
@@ -134,9 +134,8 @@ class _PageReader:
             texts.insert(0, None if is_label and is_among_cells else text)
         for is_loose, group in groupby(zip(paragraphs, texts, strict=True), key=lambda pair: pair[1] is None):
             if is_loose:
-                yield from self._loose(
-                    [line for paragraph, _ in group for line in paragraph.lines], region.column
-                )
+                loose = [line for paragraph, _ in group for line in paragraph.lines]
+                yield from self._loose(loose, region.column)
             else:
                 yield from (text for _, text in group if text)
 

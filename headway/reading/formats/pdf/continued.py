@@ -34,16 +34,14 @@ def join_sentences(pages: Mapping[int, list[Element]]) -> None:
                 if not element.text:
                     continue
             if not (alike and alike[0][1].ends_full and element.text.count(" ") <= _FEWEST_SPACES):
-                unfinished = [
-                    *(pair for pair in unfinished if pair[1].size > element.size),
-                    (number, element),
-                ]
+                unfinished = [pair for pair in unfinished if pair[1].size > element.size]
+                unfinished.append((number, element))
             kept.append(element)
         elements[:] = kept
 
 
 def _first_end(text: str) -> int:
-    return next(iter(sentence_ends(text)), len(text))
+    return next(iter(sentence_ends(text.replace("\n", " "))), len(text))
 
 
 def _goes_on(before: Text, after: Text) -> bool:

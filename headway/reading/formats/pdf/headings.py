@@ -1,13 +1,14 @@
-"""Decides which bold paragraphs of a PDF are headings, from their type and their place."""
+"""Decides which paragraphs of a PDF are headings, from their type and their place."""
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from itertools import pairwise
 
 from headway.reading.blocks import PASSAGE_CHARS
 from headway.reading.formats.pdf.bold_paragraphs import Style
 from headway.reading.formats.pdf.page import BOLD_LEVEL, Element, Text
+from headway.reading.formats.pdf.title_lines import NUMBER
 
 _MOST_LINES = 6
 _LONGEST_TITLE = 90  # for a heading that has nothing but its bold type to show that it is one
@@ -16,13 +17,13 @@ _SMALL = 0.9
 _FEWEST_IN_SERIES = 3
 _SERIES_PAGES = 4  # how far from a heading the others of its series are looked for
 _LONGEST_FOOTER = 80
-_NUMBER = re.compile(r"[^\W\d]+\.? \d+[A-Za-z]?[.:]|\d+\.\d")  # as in "Item 1A." and "Figure 3:"
+_SHORTEST_WRAPPED = 50  # characters in a full line of prose
 _LABEL = re.compile(r"[^\W\d]+(?: \d+)?(?:[:!]| ?[—–])")  # as in "Warning:" and "Abstract—"
 _FULL_STOP = re.compile(r"[.?!。][\"”’)]*(?:\^\S+)?$")  # A footnote's mark may follow it.
 
 
 def mark_headings(pages: Mapping[int, list[Element]], body_size: float) -> None:
-    """Set `level` and `series` on the bold paragraphs that are headings."""
+    """Set `level` and `series` on the paragraphs that are headings."""
     if not body_size:
         return
     _join_across_pages(pages)
@@ -34,7 +35,7 @@ def mark_headings(pages: Mapping[int, list[Element]], body_size: float) -> None:
             continue
         if text.is_ranked:
             continue
-        is_numbered, is_sentence = bool(_NUMBER.match(text.text)), _is_sentence(text.text)
+        is_numbered, is_sentence = bool(NUMBER.match(text.text)), _is_sentence(text.text)
         is_large = style.size > _LARGE * body_size
         if text.level and (is_numbered or not is_sentence):
             if style.is_italic and not is_numbered and not is_large:
@@ -58,6 +59,34 @@ def mark_headings(pages: Mapping[int, list[Element]], body_size: float) -> None:
             if near >= _FEWEST_IN_SERIES or is_title:
                 text.level = BOLD_LEVEL if is_sentence else levels.get(style, BOLD_LEVEL)
                 text.series = (style, is_sentence) if is_sentence or style.is_italic else None
+    _mark_other_types(placed, body_size)
+
+
+def _mark_other_types(placed: list[tuple[int, Element]], body_size: float) -> None:
+    """Italics and capitals have many uses. Their titles are headings where several stand above prose."""
+    titles: list[tuple[int, Text]] = []
+    above_prose: defaultdict[Hashable, list[tuple[int, str]]] = defaultdict(list)
+    for (number, text), (_, following) in pairwise(placed):
+        if not (isinstance(text, Text) and text.other_type) or text.level or text.size < _SMALL * body_size:
+            continue
+        if len(text.text) < _LONGEST_TITLE and text.text[:1].isalpha() and _may_head(text):
+            titles.append((number, text))
+            if isinstance(following, Text) and _is_plain_paragraph(following):
+                above_prose[text.other_type].append((number, text.text))
+    for number, text in titles:
+        near = {title for at, title in above_prose[text.other_type] if abs(number - at) <= _SERIES_PAGES}
+        if len(near) >= _FEWEST_IN_SERIES:
+            text.level, text.series = BOLD_LEVEL, text.other_type
+
+
+def _is_plain_paragraph(text: Text) -> bool:
+    is_set_off = text.other_type or text.style or text.level
+    return (
+        len(text.lines) > 1
+        and len(text.lines[0]) > _SHORTEST_WRAPPED
+        and text.text[:1].isupper()
+        and not is_set_off
+    )
 
 
 def _styles_near(pages: Mapping[int, list[Element]], number: int) -> set[Style | None]:
@@ -94,6 +123,8 @@ def _introduces(text: Text, following: Element) -> bool:
         is_larger = following.size > _LARGE * text.size
         is_alike = following.style == text.style and _is_sentence(text.text) >= _is_sentence(following.text)
         return not (is_larger or is_alike)
+    if following.other_type and _is_sentence(text.text):
+        return True
     return not following.level and following.text.count(" ") > 4
 
 

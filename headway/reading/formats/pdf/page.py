@@ -3,17 +3,18 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from liteparse.types import LayoutBlock, LayoutCell, ParsedPage, TextItem
 
 from headway.reading.formats.pdf.bold_paragraphs import Style, indexes_of, with_bold_apart
 from headway.reading.formats.pdf.figure_tables import Grid, figure_tables
-from headway.reading.formats.pdf.fonts import PageFonts
+from headway.reading.formats.pdf.fonts import PageFonts, is_italic
 from headway.reading.formats.pdf.lines import Line, Run, Span, is_inside, is_superscript, lines_of
+from headway.reading.formats.pdf.title_lines import is_numbered_in_bold, other_type, titles_among
 
 BOLD_LEVEL = 6  # of a heading that the library does not rank
-_MARKUP = re.compile(r"\\([\\*_`])|\*+|</?su[bp]>")
+_MARKUP = re.compile(r"\\([\\*_`])|\*+|</?(?:su[bp]|u)>")
 _POWER = re.compile(r"<sup>(?=[-−+]?\d)")
 _PHRASE = re.compile(r"[^\W\d] [^\W\d]+ [^\W\d]|[\u3040-\u9fff]{8}")
 _NOT_A_LETTER = re.compile(r"[\W\d]+")
@@ -31,6 +32,7 @@ class Text:
     lines: Sequence[str] = ()  # as they are printed
     size: float = 0
     style: Style | None = None  # if all of it is bold
+    other_type: Hashable = None  # if all of it is in italics or capitals, and is not bold
     series: Hashable = None  # A subheading has no fixed level. It ranks with the others of its series.
     is_ranked: bool = False  # Its level as a heading can be compared with those on other pages.
     is_aside: bool = False  # It stands outside the flow of the text, as a caption does.
@@ -159,7 +161,8 @@ def _elements(blocks: list[_Block]) -> list[Element]:
     for number, block in enumerate(blocks):
         source = block.source
         level = (source.level or 1) if source.kind == "heading" else _level_of_bold_line(block)
-        if (source.text or block.style) and used.isdisjoint(block.runs):
+        has_title = source.kind == "paragraph" and not block.style and titles_among(block.lines)
+        if (source.text or block.style) and not has_title and used.isdisjoint(block.runs):
             size = max((round(run.box.height) for run in block.runs), default=0)
             printed = [" ".join(run.box.text.strip() for run in line.runs) for line in block.lines]
             text = f"{source.marker or ''} {_text_of(block)}".lstrip()
@@ -167,12 +170,25 @@ def _elements(blocks: list[_Block]) -> list[Element]:
         elif rest := lines_of(run for run in block.runs if run not in used):
             tops = sorted(top for at, top, _ in placed if at == number)
             for above, below in pairwise([float("-inf"), *tops, float("inf")]):
-                if part := [line for line in rest if above <= line.box.top < below]:
-                    text = "\n".join(line.text for line in part)
-                    element = Text(text, level, source.kind != "paragraph", source.kind == "running")
-                    element.lines = text.split("\n")
-                    placed.append((number, part[0].box.top, element))
+                part = [line for line in rest if above <= line.box.top < below]
+                placed += [(number, top, text) for top, text in _texts_of_lines(part, source.kind, level)]
     return [element for _, _, element in sorted(placed, key=lambda entry: entry[:2])]
+
+
+def _texts_of_lines(lines: list[Line], kind: str, level: int) -> Iterator[tuple[float, Text]]:
+    """Each with its top. A line that may be a heading is a text of its own."""
+    titles = titles_among(lines) if kind in ("paragraph", "table") else set()
+    numbered = set(filter(is_numbered_in_bold, lines)) if kind == "table" else set()
+    for title, group in groupby(lines, key=lambda line: line if line in titles or line in numbered else None):
+        own = list(group)
+        printed = [line.text for line in own]
+        size = max(round(run.box.height) for line in own for run in line.runs)
+        text = Text("\n".join(printed), level, kind != "paragraph", kind == "running", printed, size)
+        if title in numbered:
+            text.style = Style(size, is_italic(own[0].runs[0].font))
+        elif title:
+            text.other_type = other_type(title)
+        yield own[0].box.top, text
 
 
 def _level_of_bold_line(block: _Block) -> int:
