@@ -34,6 +34,7 @@ _TITLE_TERM_WEIGHT = 0.3
 # Ranking favours tables, which suits a page with a few. A collection may have hundreds, and they would crowd
 # out its prose without this factor.
 _AMONG_TABLES = 1.5
+_BLOCKS_TO_TELL_RARITY = 30
 _NAMED = 0.75  # A document with at least this prior is taken to be one that the question is about.
 _NAME_SHARE = 0.2  # the most that the terms in their names weigh together, as a share of the other terms
 _PRIOR_POWER = 1.4  # With its name discounted, such a document needs a greater lead over the others.
@@ -142,9 +143,7 @@ def from_collection(
     selection = _Selection(entries, budget)
     if len(documents) == 1 and all(selection.add_whole(index) for index in range(len(entries))):
         return selection.chunks()
-    # Only the best document tells how rare a term is, since most others give only the parts that match.
-    best = max((priors[entry.block.url] for entry in entries), default=0)
-    weights = weigh_terms([entry for entry in entries if priors[entry.block.url] == best], wanted)
+    weights = _weigh_in_collection(entries, wanted, priors)
     factors = _name_factors([entry for entry in entries if priors[entry.block.url] >= _NAMED], weights)
     weights = {term: weight * factors.get(term, 1) for term, weight in weights.items()}
     both = zip(
@@ -156,6 +155,20 @@ def from_collection(
     ]
     # Headings are charged to the budget, or its end would fill with single rows under long headings.
     return _fill_budget(entries, _by_score(entries, scores, weights), question, budget, for_excerpt=True)
+
+
+def _weigh_in_collection(
+    entries: Sequence[Entry], wanted: Sequence[str], priors: Mapping[str, float]
+) -> Weights:
+    """Weigh terms by how rare they are in the best document, as far as it is long enough to tell.
+
+    Most other documents give only the parts that match, among which the deciding term would seem common.
+    """
+    best = max((priors[entry.block.url] for entry in entries), default=0)
+    of_best = [entry for entry in entries if priors[entry.block.url] == best]
+    trust = min(1, len(of_best) / _BLOCKS_TO_TELL_RARITY)
+    in_best, in_all = weigh_terms(of_best, wanted), weigh_terms(entries, wanted)
+    return {term: trust * in_best[term] + (1 - trust) * in_all[term] for term in wanted}
 
 
 def _name_factors(entries: Sequence[Entry], weights: Weights) -> dict[str, float]:

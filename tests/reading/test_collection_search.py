@@ -159,17 +159,19 @@ def test_the_words_that_name_a_document_do_not_choose_its_passages(tmp_path, wit
     assert "500 pounds" in passage.text
 
 
-def test_a_term_that_each_document_has_once_is_rare(tmp_path):
-    def history(town):
-        fares = [f"The cost of ticket {n} rose, and the cost of coal too." for n in range(3)]
-        texts = [f"Dredging took {len(town)}00 pounds, which came from a levy on all boats.", *fares]
-        return "\n\n".join(f"# Part {n}\n\n{text}" for n, text in enumerate(texts))
-
-    files = {f"Port{n}.md": f"Dredging began in year {n}." for n in range(20)} | {
-        "Brill.md": history("Brill")
-    }
+def test_a_term_that_a_long_document_has_once_is_rare_however_many_others_have_it(tmp_path):
+    fares = [f"The cost of ticket {n} rose, and the cost of coal too." for n in range(3)]
+    texts = ["Dredging took 500 pounds, from a levy on all boats.", *fares, FILLER]
+    files = {f"Port{n}.md": f"Dredging began in year {n}." for n in range(20)}
+    files["Brill.md"] = "\n\n".join(f"# Part {n}\n\n{text}" for n, text in enumerate(texts))
     passages = load(folder(tmp_path, files)).select("Brill dredging cost", 90)
-    assert [passage.text[:17] for passage in passages] == ["Dredging took 500"]
+    assert [each.text for each in passages if each.title == "Brill.md"] == [texts[0]]
+
+
+def test_among_short_notes_a_term_is_weighed_by_how_many_of_them_have_it(tmp_path):
+    files = {f"{n}.txt": f"The team held its meeting {n}." for n in range(12)}
+    files["last.txt"] = "The dredger was sold."
+    assert "sold" in best(load(folder(tmp_path, files)), "team meeting on the dredger")
 
 
 @pytest.mark.parametrize(
