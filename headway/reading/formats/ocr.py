@@ -47,9 +47,8 @@ def add_caveats(outline: Outline, recognised: list[int], unread: list[int]) -> N
     """Say which pages were read by OCR, and which still need it."""
     name = outline.name
     if recognised:
-        outline.caveat(
-            "assumed", f"The text of {name}, {page_list(recognised)}, is from OCR, which can misread."
-        )
+        text = f"Text on {page_list(recognised)} of {name} is from OCR, which can misread."
+        outline.caveat("assumed", f"{text} Its passages are labelled {LABEL}.")
     if not unread:
         return
     if not is_installed():
