@@ -1,7 +1,7 @@
 """Puts off running the `__init__.py` of a few libraries until one of its names is used.
 
 LangChain and its clients import these packages for a submodule or two, or for a feature that most runs never
-use, and each `__init__.py` would then load hundreds of modules. This saves about a third of start-up time.
+use, and each `__init__.py` would then load hundreds of modules. This saves about a quarter of start-up time.
 `importlib.util.LazyLoader` does not serve, since importing a submodule makes it run the package.
 """
 
@@ -15,16 +15,16 @@ from types import ModuleType
 from typing import Any
 
 # List a package only if its `__init__.py` does nothing but define names, and none of the modules that it
-# imports needs those names, other than the names of modules.
+# imports needs those names, other than the names of modules. Nor may it be what loads httpx or NumPy:
+# OpenAI's client and LangGraph use those as soon as they are in `sys.modules`, and so fail while another
+# thread is still importing them.
 PACKAGES = frozenset(
     {
         "langchain_openai",
         "langchain_openai.chat_models",
-        "langgraph_sdk",
         "langsmith.types",
         "openai.types",
         "openai.types.responses",
-        "sqlite_vec",  # which imports NumPy
     }
 )
 

@@ -20,7 +20,7 @@ def python(script, *arguments):
     return done.stdout
 
 
-def test_connecting_to_a_model_loads_no_library_that_a_run_may_never_use():
+def test_connecting_to_a_model_loads_what_its_client_looks_for_and_little_else():
     script = """
 import sys
 from headway import Agent
@@ -29,8 +29,10 @@ from headway.models.client import connect
 connect(Agent(model="openai:gpt-6-luna", openai_api_key="key").settings)
 print(*sys.modules)
 """
-    unused = {"numpy", "httpx", "langgraph_sdk.client", "langchain_openai.llms", "openai.types.batch"}
-    assert not unused & set(python(script).split())
+    loaded = set(python(script).split())
+    assert not {"langchain_openai.llms", "openai.types.batch"} & loaded
+    # A reply that came while another thread was importing one of these would be lost.
+    assert {"httpx", "numpy"} <= loaded
 
 
 def test_a_deferred_package_has_all_its_names_in_every_thread():
@@ -64,17 +66,17 @@ print(AzureChatOpenAI.__name__, Batch.__name__, openai.types.responses.Response.
 
 
 def test_a_module_of_a_deferred_package_can_import_its_sibling():
-    Path("sqlite_vec").mkdir()  # It stands in for a later version of that package.
-    Path("sqlite_vec/__init__.py").write_text("from .first import NAME")
-    Path("sqlite_vec/first.py").write_text("from . import second\nNAME = second.NAME")
-    Path("sqlite_vec/second.py").write_text("NAME = 'found'")
+    Path("langchain_openai").mkdir()  # It stands in for a later version of that package.
+    Path("langchain_openai/__init__.py").write_text("from .first import NAME")
+    Path("langchain_openai/first.py").write_text("from . import second\nNAME = second.NAME")
+    Path("langchain_openai/second.py").write_text("NAME = 'found'")
     script = """
 from headway.deferred_imports import defer_imports
 
 defer_imports()
-import sqlite_vec.first
+import langchain_openai.first
 
-print(sqlite_vec.NAME)
+print(langchain_openai.NAME)
 """
     assert python(script).split() == ["found"]
 
