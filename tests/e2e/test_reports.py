@@ -131,6 +131,14 @@ def test_no_revision_is_begun_that_would_leave_too_little_to_verify_it(world, do
     )
 
 
+def test_a_report_whose_goal_sets_its_own_opening_has_a_title_and_no_summary(world, docs):
+    run = world.agent(outline(ALBY), lambda prompt: report(prompt, fact(prompt, "Upkeep"))).run(
+        GOAL, docs=docs
+    )
+    assert (run.status, len(world.model.prompts)) == ("complete", 3)
+    assert (run.answer.startswith("# A report\n\n## Upkeep"), "Summary" in run._repr_html_()) == (True, False)
+
+
 def test_the_page_has_contents_and_so_has_the_markdown_of_a_long_report(world, docs):
     run = world.agent(outline(ALBY, BREDE, CORVE), writer).run(GOAL, docs=docs)
     assert ("Contents" in run.answer, 'fees--dues">Fees &amp; dues</a>' in run._repr_html_()) == (False, True)

@@ -26,7 +26,8 @@ def split_reply(text: str, part: Sequence[int], outline: AnswerReply) -> dict[in
     lines = _unwrapped(text).split("\n")
     headings, title = _headings(lines), one_line(outline.title)
     names = {index: outline.sections[index].heading for index in part if index != SUMMARY}
-    if SUMMARY in part and headings and headings[0].level == 1 and not _named(headings[0], names):
+    has_title = SUMMARY in part and any(each.level == 1 and not _named(each, names) for each in headings[:1])
+    if has_title:
         title = headings[0].words or title
         lines[headings[0].first : headings[0].end] = [""] * (headings[0].end - headings[0].first)
         del headings[0]
@@ -35,7 +36,9 @@ def split_reply(text: str, part: Sequence[int], outline: AnswerReply) -> dict[in
     for (index, _, start), (_, end, _) in pairwise([*starts, (0, len(lines), 0)]):
         texts[index] = f"{texts.get(index, '')}\n" + "\n".join(lines[start:end])
     bodies = {index: _as_body(text, is_summary=index == SUMMARY) for index, text in texts.items()}
-    return {n: f"# {title}\n\n{body}" if n == SUMMARY else body for n, body in bodies.items() if body.strip()}
+    if has_title or bodies.get(SUMMARY):  # A goal that sets its own opening gets the title alone.
+        bodies[SUMMARY] = f"# {title}\n\n{bodies[SUMMARY]}".strip()
+    return {index: body for index, body in bodies.items() if body.strip()}
 
 
 def _matched(headings: Sequence[_Heading], names: dict[int, str]) -> dict[int, _Heading]:
