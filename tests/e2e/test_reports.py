@@ -5,16 +5,17 @@ import re
 from functools import partial
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from headway.answers.markdown.citation_markers import make_tag
-from headway.answers.markdown.citation_runs import with_runs_joined
+from headway.answers.markdown.thinning import with_runs_joined
 from headway.evidence import Passage
 from tests.reading.test_publication import paper_pdf
 from tests.standins import model as endpoint
 from tests.standins.items import by_patterns, is_item, table_name
 from tests.standins.reports import is_writing, report, wanted
 from tests.standins.script import answer, cite, passages, task, tasks
-from tests.standins.verifier import judging
+from tests.standins.verifier import claims, judging, lines
 
 GOAL = "Write a report on the harbours."
 FACTS = {
@@ -339,6 +340,32 @@ def test_code_does_a_sections_arithmetic(world, docs):
     run = world.agent(outline(ALBY), model).run(goal, docs=docs)
     assert (run.status, "420 a year" in run.answer, "CALC" in run.answer) == ("complete", True, False)
     assert [each.text for each in run.journal.evidence.values() if each.computation] == ["12 * 35 = 420"]
+
+
+def test_the_markdown_cites_a_worked_out_figure_to_its_inputs_and_the_page_shows_the_sum(world, docs):
+    (docs[0] / "quay.md").write_text("The quay has 12 berths, and each is 35 metres long.")
+
+    def model(prompt):
+        text = f"The berths have 420 metres {cite(prompt, '12 berths')}.\n\nCALC: 12 * 35"
+        return report(prompt, text, "It is long.")
+
+    def verifier(prompt):
+        reply = judging()(prompt)
+        pointed = {each.id for each in claims(prompt) if each.text.startswith("The berths")}
+        both = {"verdict": "supported", "at": [number for number, _, line in lines(prompt) if "12" in line]}
+        return reply | {
+            "claims": [each | both if each["id"] in pointed else each for each in reply["claims"]]
+        }
+
+    section = {"heading": "Quay", "tasks": [task("search_docs", query="berths")]}
+    world.script(outline(section), model, verifier=verifier)
+    run = world.agent().run("Write a report on the quay.", docs=docs)
+    assert (run.status, "420 metres [[1]]." in run.answer, "12 * 35" in run.answer) == (
+        "complete",
+        True,
+        False,
+    )
+    assert "12 * 35" in LexborHTMLParser(run._repr_html_()).css_first(".hw-sources").text()
 
 
 def test_an_example_may_suppose_figures_but_is_verified_and_never_cited(world, docs):

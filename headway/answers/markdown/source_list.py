@@ -12,8 +12,8 @@ from urllib.parse import unquote, urlsplit
 from headway.answers.labels import Labels
 from headway.answers.markdown import inline
 from headway.answers.markdown.citation_markers import cited_in, replace_tags
-from headway.answers.markdown.citation_runs import with_runs_joined
 from headway.answers.markdown.inline import code_span, escape, link_target
+from headway.answers.markdown.thinning import is_arithmetic, with_runs_joined, without_arithmetic
 from headway.evidence import Evidence, Passage, Span
 from headway.publication import Publication, unknown
 from headway.state import Source
@@ -226,9 +226,11 @@ def with_sources(
     def warning(verdict: str) -> str:
         return "" if verdict == "inferred" else f"[⚠ {getattr(labels, verdict)}]"
 
+    if is_report:
+        body = with_runs_joined(without_arithmetic(body, sources.evidence), sources.evidence)
+        also = [id_ for id_ in also if not is_arithmetic(sources.evidence[id_])]
     for spans in [*cited_in(body), [Span(id_) for id_ in also]]:
         sources.cite(spans)
-    body = with_runs_joined(body, sources.evidence) if is_report else body
     text = replace_tags(body, lambda spans: links(sources.cite(spans)), warning)
     if sources.is_numeric:
         lines = list(map(numbered, sources.sources))

@@ -1,15 +1,30 @@
-"""Cites a run of sentences from the same sources once, at its end, as a report by a person would."""
+"""Thins a report's citations for reading: one for a run of sentences, and none for plain arithmetic."""
 
 import re
 from itertools import pairwise
 
 from headway.answers.markdown.citation_markers import TAG, cited_in, make_tag
-from headway.evidence import Evidence, Span
+from headway.evidence import Evidence, Passage, Span
 
 MOST_PAGES = 3  # in the citation of a run, so that a reader still knows where to look
 _END_OF_RUN = re.compile(
     r"\n(?! *\d+\. )|(?<!\\)\|"
 )  # a line other than a list's next step, or a table's cell
+
+
+def without_arithmetic(text: str, evidence: Evidence) -> str:
+    """Leave out the citation of a calculation wherever a source, which has its inputs, is cited beside it."""
+
+    def thinned(tag: re.Match[str]) -> str:
+        spans = [each for cited in cited_in(tag[0]) for each in cited if each.id in evidence]
+        kept = [each for each in spans if not is_arithmetic(evidence[each.id])]
+        return tag[1] + make_tag(",".join(map(str, kept))) if kept else tag[0]
+
+    return TAG.sub(thinned, text)
+
+
+def is_arithmetic(passage: Passage) -> bool:
+    return passage.url == "tool:calculate"
 
 
 def with_runs_joined(text: str, evidence: Evidence) -> str:
