@@ -74,11 +74,14 @@ def _column_widths(cells: list[list[str]]) -> list[Emu]:
 
 
 def _anchors(answer: Answer, blocks: Sequence[Block]) -> list[str]:
-    """The anchor of each heading. The body has the headings without their citations, but lacks the last."""
+    """The anchor of each heading. The body has the headings without their citations, but lacks the last.
+
+    Only a list of contents links to them. A text without one has fewer headings than its body.
+    """
     in_body, in_text = (
         [block.text for block in each if block.kind == "heading"] for each in (parse(answer.body), blocks)
     )
-    return slugs(in_body + in_text[len(in_body) :])
+    return slugs(in_body + in_text[len(in_body) :] if "](#" in answer.text else in_text)
 
 
 def _undated(archive: io.BytesIO) -> bytes:
