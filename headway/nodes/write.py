@@ -35,7 +35,7 @@ def write(
     result = ask_for_text(job, ctx, outline, part)
     written, usage = result.value, result.usage
     if written is None and is_revision:
-        why = result.failure.message if result.failure else "The model gave no text."
+        why = result.failure.message if result.failure else "The model gave too little text."
         return DraftKept(
             step=ctx.step("write", f"Could not revise {name}, so the draft stands. {why}", usage)
         )
@@ -53,12 +53,9 @@ def write(
         first = next(index for index in part if index != SUMMARY)
         return SectionDeferred(step=step, index=first, tasks=tasks, shown=newly_shown(ctx))
     name = _name([each["index"] for each in written.sections], outline)
+    did = "Revised" if is_revision else "Drafted" if written.is_draft else "Wrote"
     return SectionWritten(
-        step=ctx.step(
-            "write",
-            f"{'Revised' if is_revision else 'Drafted' if written.is_draft else 'Wrote'} {name}.",
-            usage,
-        ),
+        step=ctx.step("write", f"{did} {name}.", usage),
         **written.sections[0],
         further=written.sections[1:],
         calculations=written.calculations,

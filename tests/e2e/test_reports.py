@@ -87,7 +87,12 @@ def test_a_report_is_written_in_one_reply_from_the_evidence_of_all_its_sections(
 
 
 @pytest.mark.parametrize(
-    "review", ["<review>\n## Upkeep\nIt lacks the storm.\n</review>\n", "<review>It lacks the storm.\n"]
+    "review",
+    [
+        "<review>\n## Upkeep\nIt lacks the storm.\n</review>\n",
+        "<review>It lacks the storm.\n",
+        "It lacks the storm.\n\n",
+    ],
 )
 def test_a_draft_is_revised_with_the_evidence_that_its_writer_missed(world, docs, review):
     def draft(prompt):
@@ -116,7 +121,14 @@ def test_a_lone_section_is_revised_only_if_its_writer_asks_for_more(world, docs)
     assert "lost its lighthouse" in world.model.prompts[2]
 
 
-@pytest.mark.parametrize("revision", [endpoint.no_quota(), "<review>It is fine.</review>"])
+@pytest.mark.parametrize(
+    "revision",
+    [
+        endpoint.no_quota(),
+        "<review>It is fine.</review>",
+        "## Upkeep\n\nAs before.\n\n## Fees & dues\n\nAs before.",
+    ],
+)
 def test_a_draft_stands_if_its_revision_fails(world, docs, revision):
     run = world.agent(outline(ALBY, BREDE), writer, revision).run(GOAL, docs=docs)
     assert (run.status, "mooring fee" in run.answer) == ("complete", True)

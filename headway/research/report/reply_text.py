@@ -29,7 +29,7 @@ def split_reply(text: str, part: Sequence[int], outline: AnswerReply) -> dict[in
     has_title = SUMMARY in part and any(each.level == 1 and not _named(each, names) for each in headings[:1])
     if has_title:
         title = headings[0].words or title
-        lines[headings[0].first : headings[0].end] = [""] * (headings[0].end - headings[0].first)
+        lines[: headings[0].end] = [""] * headings[0].end  # What precedes the title is no part of the report.
         del headings[0]
     starts = [(part[0], 0, 0), *((n, each.first, each.end) for n, each in _matched(headings, names).items())]
     texts: dict[int, str] = {}

@@ -102,9 +102,17 @@ def _ask_for_sections(
     limits, timeouts = budget.for_writing(ctx, job["share"]), sum(words.values()) / WORDS_IN_A_TIMEOUT
     result = ctx.handle.wait(ctx.model.ask(prompt, None, limits, ctx.notify, timeouts=timeouts))
     written = _read(result.value or "", part, outline)
+    if journal.drafted_sections and _is_stub(written, journal):
+        written = Written()
     tasks = written.tasks if tools else []
     written = replace(written, tasks=tasks, is_draft=is_draft or bool(tasks))
     return ModelResult(written if written.sections or tasks else None, result.failure, result.usage)
+
+
+def _is_stub(revision: Written, journal: Journal) -> bool:
+    """Tell whether a revision is under half as long as the draft, as one that says "no changes" is."""
+    before = sum(len(journal.sections.get(each["index"], "")) for each in revision.sections)
+    return 2 * sum(len(each["text"]) for each in revision.sections) < before
 
 
 def _read(text: str, part: Sequence[int], outline: AnswerReply) -> Written:
