@@ -36,7 +36,7 @@ _NO_VETO = Support([], [], 0, [])
 _MEMORY_NOT_ALLOWED = "Claims from memory are not allowed in this run. Cite evidence, or name this as a gap."
 _HYPOTHETICAL = (
     "the writer calls its figures supposed, so they were not looked up. It is inferred if a reader can tell "
-    "that it is only an example, its arithmetic is right, and it misstates no source"
+    "that it is only an example or a proposal, its arithmetic is right, and it misstates no source"
 )
 
 _Check = Callable[[Checker, list[str]], Support]  # checks one claim against the given evidence ids
