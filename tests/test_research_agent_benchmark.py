@@ -100,3 +100,15 @@ def test_a_citation_with_no_page_that_fails_is_judged_on_its_whole_document():
 
 def test_a_list_of_contents_and_a_link_to_an_export_are_no_citations():
     assert Report("- [Depth](#depth)\n\n## Depth\n\nAll are in [`table.csv`](table.csv).").claims() == []
+
+
+def test_a_reference_link_reads_and_counts_as_an_inline_one():
+    inline = Report("Writes wait ([Lee, 2010](log.pdf)).")
+    by_label = Report("Writes wait ([Lee, 2010][log]).\n\n[log]: log.pdf")
+    assert by_label.unnamed() == inline.unnamed() == "Writes wait (Lee, 2010)."
+    assert [claim.sources[0].file for claim in by_label.claims()] == ["log.pdf"]
+
+
+def test_a_section_after_the_source_list_is_part_of_the_report():
+    report = Report("Writes wait.\n\n## References\n\n- [Logs](log.pdf)\n\n## Next\n\nMeasure them.")
+    assert (report.words(), report.claims()) == (5, [])

@@ -11,9 +11,12 @@ from markdown_it import MarkdownIt
 
 CONTEXT_WORDS = 70
 NAMES = re.compile(r"\bheadway\b|\bgpt[- _]?researcher\b|\bpaper[- _]?qa2?\b", re.I)
-SOURCE_LIST = re.compile(r"^(?:#+ |\*\*)(?:\d+\. )?(?:Sources|References|Bibliography)\W*$", re.I | re.M)
+SOURCE_LIST = re.compile(
+    r"^(?:#+ |\*\*)(?:\d+\. )?(?:Sources|References|Bibliography)[^\w\n]*$.*?(?=^##? |\Z)", re.I | re.M | re.S
+)
 DEFINITION = re.compile(r"^\[([^\]\n]+)\]: <?([^\s>]+)>?$", re.M)
 LINK = re.compile(r"\[([^\[\]\n]*)\]\(([^()\s]+)\)")  # gpt-researcher's citations
+REFERENCE_LINK = re.compile(r"\[([^\[\]\n]*)\]\[([^\[\]\n]+)\]")
 MARKER = re.compile(r"\[\[([^\[\]\n]+)\]\]")  # Headway's
 CHUNK = re.compile(r"([^\s(),;]+) pages (\d+)-(\d+)")  # paper-qa's
 TAG = re.compile(r"⟦(\d+)⟧")  # stands for a citation of any kind
@@ -53,8 +56,7 @@ class Report:
 
     def unnamed(self) -> str:
         """The whole report as it reads once rendered, so with its citations but no addresses."""
-        text = MARKER.sub(r"[\1]", LINK.sub(r"\1", DEFINITION.sub("", self.markdown)))
-        text = re.sub(r"^(\d+\. )\[(.+?)\]\[\d+\]", r"\1\2", text, flags=re.M)
+        text = MARKER.sub(r"[\1]", LINK.sub(r"\1", self._with_inline_links()))
         return NAMES.sub("the system", text).strip()
 
     def uncited(self) -> str:
@@ -71,6 +73,14 @@ class Report:
             for unit, context in _units(text)
             if (tags := TAG.findall(unit))
         ]
+
+    def _with_inline_links(self) -> str:
+        """The Markdown with `[text](address)` for each `[text][label]`, and no definitions of labels."""
+        targets = dict(DEFINITION.findall(self.markdown))
+        return REFERENCE_LINK.sub(
+            lambda found: f"[{found[1]}]({targets[found[2]]})" if found[2] in targets else found[0],
+            DEFINITION.sub("", self.markdown),
+        )
 
     def _tagged(self) -> tuple[str, list[Source]]:
         sources: list[Source] = []
@@ -95,7 +105,7 @@ class Report:
             is_aside = re.search(r"[(;] ?$", found.string[: found.start()][-2:])
             return ("" if is_aside else found[1]) + tag(_source_at(found[2]))
 
-        text = SOURCE_LIST.split(DEFINITION.sub("", self.markdown))[0]
+        text = SOURCE_LIST.sub("", self._with_inline_links())
         text = MARKER.sub(marker, text)
         text = CHUNK.sub(chunk, LINK.sub(link, text))
         return BRACKETED_TAGS.sub(lambda found: re.sub(r"[\s,;]", "", found[1]), text), sources
